@@ -1,0 +1,47 @@
+"""Coreference resolution: which words in a text refer to the same thing.
+
+Only the names listed here are public. They are imported on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from corefkit._version import __version__
+
+if TYPE_CHECKING:
+    from corefkit.api import bench, load, read, score, train, write
+    from corefkit.backends.trained import TrainedModel
+    from corefkit.document import Attributes, Document, Mention, Span
+    from corefkit.errors import CorefkitError, CorefkitWarning, FormatError
+    from corefkit.scoring import Scores
+
+__all__ = [
+    "Attributes",
+    "CorefkitError",
+    "CorefkitWarning",
+    "Document",
+    "FormatError",
+    "Mention",
+    "Scores",
+    "Span",
+    "TrainedModel",
+    "__version__",
+    "bench",
+    "load",
+    "read",
+    "score",
+    "train",
+    "write",
+]
+
+_HOMES = ("corefkit.errors", "corefkit.document", "corefkit.api")  # lightest first
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'corefkit' has no attribute {name!r}")
+    return next(getattr(home, name) for home in map(import_module, _HOMES) if hasattr(home, name))
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""The Model protocol, the registry of back-ends, and the model folder."""

@@ -1,0 +1,92 @@
+"""`model.json`: all that a model folder says about its weights."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corefkit.backends.protocol import Task
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, FormatError
+from corefkit.files import check_writable, digest, write_json
+from corefkit.given import Given
+from corefkit.schema import from_json, to_json
+from corefkit.scoring import Singletons
+
+FORMAT_VERSION = 1
+FILE_NAME = "model.json"
+
+
+class TrainingData(NamedTuple):
+    corpora: list[dict[str, str | None]]  # name, licence and credit
+    documents: list[tuple[str, str]]  # name and token hash, of dev documents too
+
+
+class Card(NamedTuple):
+    format_version: int
+    corefkit_version: str
+    run: str  # a hash of everything that determined the model
+    backend: str
+    options: dict[str, Any]
+    given: list[str]
+    language: str
+    scheme: str | None
+    singletons: Singletons
+    predicts_singletons: bool
+    seed: int
+    dev_scores: dict[str, Any]
+    state: dict[str, Any]  # the back-end's own
+    training_data: TrainingData
+
+    @property
+    def task(self) -> Task:
+        return Task(Given.parse(self.given), self.language, self.singletons, self.seed)
+
+
+def token_hash(document: Document) -> str:
+    return digest(document.tokens)
+
+
+def seen_in(data: TrainingData, documents: Iterable[Document]) -> list[str]:
+    """The names of the documents that the model has learned from, under any name."""
+    hashes = {token_hash for _, token_hash in data.documents}
+    return [d.name for d in documents if d.tokens and token_hash(d) in hashes]
+
+
+def write_card(card: Card, folder: Path) -> None:
+    value = {name: to_json(part) for name, part in card._asdict().items()}
+    write_json(folder / FILE_NAME, value | {"training_data": card.training_data._asdict()})
+
+
+def read_card(folder: Path) -> Card:
+    path = folder / FILE_NAME
+    if not path.is_file():
+        cause = f"has no {FILE_NAME}, so it is not a model" if folder.exists() else "does not exist"
+        raise CorefkitError(f'{folder} {cause}.\nGive the folder that "corefkit train" wrote.')
+    try:
+        value = from_json(dict[str, Any], json.loads(path.read_bytes()), "the model")
+        if (
+            version := from_json(int, value.get("format_version"), "format_version")
+        ) > FORMAT_VERSION:
+            cause = f"the model is in format {version}; this corefkit reads {FORMAT_VERSION}."
+            raise FormatError(str(path), None, cause, "Upgrade corefkit.")
+        return from_json(Card, value, "the model")
+    except (OSError, ValueError) as error:
+        raise damaged(path, error) from None
+
+
+def damaged(path: Path, error: Exception) -> FormatError:
+    cause = f"the model is damaged ({' '.join(str(error).split())[:200]})."
+    line = getattr(error, "lineno", None)
+    return FormatError(str(path), line, cause, "Copy its whole folder again, or train it anew.")
+
+
+def check_replaceable(folder: Path, *, force: bool) -> None:
+    """Fail unless a model may be saved as `folder`. Even by force, only a model is replaced."""
+    check_writable(folder)
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    if not (folder / FILE_NAME).is_file():
+        raise CorefkitError(f"{folder} exists and is not a model.\nChoose a new or empty folder.")
+    if not force:
+        raise CorefkitError(f"{folder} holds another model.\nChoose a new folder, or pass --force.")

@@ -1,0 +1,96 @@
+"""A back-end's options: one frozen dataclass that serves `--set`, `--help` and the model folder."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import field, fields
+from typing import Any, TypeVar, cast
+
+from corefkit.errors import CorefkitError, unknown
+from corefkit.schema import MismatchError, convert, describe, field_types
+
+T = TypeVar("T")
+
+
+def option(
+    default: T,
+    help: str,
+    low: float = -math.inf,
+    high: float = math.inf,
+    *,
+    adjustable: bool = False,
+) -> T:
+    """A field with its help text and, for a number, its inclusive limits.
+
+    An adjustable option may be changed after training.
+    """
+    metadata = {"help": help, "limits": (low, high), "adjustable": adjustable}
+    return cast(T, field(default=default, metadata=metadata))
+
+
+def parse_options(kind: Any, values: Mapping[str, object], backend: str) -> Any:
+    """An instance of the options class `kind`. Values may be text, as on the command line."""
+    declared = {each.name: each for each in fields(kind)}
+    parsed = {}
+    for key, raw in values.items():
+        if key not in declared:
+            raise unknown(f"{backend} option", key, declared)
+        low, high = declared[key].metadata.get("limits", (-math.inf, math.inf))
+        annotation = field_types(kind)[key]
+        try:
+            value = parsed[key] = _parse(annotation, raw)
+            if isinstance(value, int | float) and not (
+                math.isfinite(value) and low <= value <= high
+            ):
+                raise MismatchError
+        except MismatchError:
+            limits = (f", from {low:g}" if low > -math.inf else "") + (
+                f" to {high:g}" if high < math.inf else ""
+            )
+            raise CorefkitError(
+                f'the {backend} option {key} cannot be "{raw}".\n'
+                f"Give {describe(annotation)}{limits}."
+            ) from None
+    return kind(**parsed)
+
+
+def check_adjustable(options: Any, keys: Iterable[str]) -> None:
+    adjustable = [each.name for each in fields(options) if each.metadata.get("adjustable")]
+    for key in keys:
+        if key not in adjustable:
+            raise CorefkitError(
+                f"the option {key} is fixed once a model is trained.\n"
+                f"Train with it instead. Those that can be set now: {', '.join(adjustable) or 'none'}."
+            )
+
+
+def describe_options(kind: Any) -> list[tuple[str, str]]:
+    """`key=default` and its help, for each option."""
+    return [(f"{f.name}={show(f.default)}", f.metadata.get("help", "")) for f in fields(kind)]
+
+
+def show(value: object) -> str:
+    """As `--set` takes it."""
+    return "auto" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def _parse(annotation: Any, raw: object) -> object:
+    readings = [raw]
+    if isinstance(raw, str):
+        try:
+            readings.insert(0, None if raw == "auto" else json.loads(raw.lower()))
+        except ValueError:
+            readings.append(_number(raw))
+    for reading in readings:
+        try:
+            return convert(annotation, reading, "")
+        except MismatchError:
+            continue
+    raise MismatchError
+
+
+def _number(text: str) -> float | str:
+    try:
+        return float(text)  # JSON has no ".5"
+    except ValueError:
+        return text

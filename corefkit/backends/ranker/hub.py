@@ -1,0 +1,88 @@
+"""Getting a pretrained encoder from its hub or a folder."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub
+import transformers
+
+from corefkit.errors import CorefkitError
+from corefkit.files import digest
+from corefkit.progress import note
+
+_WEIGHTS = (".safetensors", ".bin")
+
+
+def pin(name: str) -> tuple[str, str]:
+    """The encoder's lasting name and revision: a hub's commit, or a hash of a folder's files."""
+    with _explained(name):
+        if not Path(name).is_dir():
+            config = huggingface_hub.try_to_load_from_cache(name, "config.json")
+            if not isinstance(config, str):
+                config = huggingface_hub.hf_hub_download(name, "config.json")
+            return name, Path(config).parent.name
+        files = sorted(path for path in Path(name).iterdir() if path.suffix in (*_WEIGHTS, ".json"))
+        return os.fspath(Path(name).resolve()), digest([_file_hash(path) for path in files])
+
+
+def load(name: str, revision: str) -> tuple[Any, Any]:
+    """The tokeniser and network. They are downloaded only if they are not on this machine."""
+    with _explained(name):
+        try:
+            return _load(name, revision, download=False)
+        except (OSError, ValueError):
+            if Path(name).is_absolute():
+                raise
+        note(f"Downloading the encoder {name}. This happens once.")
+        return _load(name, revision, download=True)
+
+
+def _load(name: str, revision: str, *, download: bool) -> tuple[Any, Any]:
+    where = {"revision": revision, "local_files_only": not download, "trust_remote_code": False}
+    with _quiet(keep_bars=download):
+        network = transformers.AutoModel.from_pretrained(name, dtype="float32", **where)
+        tokeniser = transformers.AutoTokenizer.from_pretrained(name, **where)
+    # Without its files, a tokeniser loads all the same, knowing only its special tokens.
+    if len(tokeniser) <= len(tokeniser.all_special_ids):
+        raise OSError("its tokeniser's files are missing")
+    return tokeniser, network
+
+
+@contextmanager
+def _quiet(*, keep_bars: bool) -> Iterator[None]:
+    """Transformers reports the unused language-model head as if it were a fault."""
+    settings = transformers.utils.logging
+    verbosity, bars = settings.get_verbosity(), settings.is_progress_bar_enabled()
+    settings.set_verbosity_error()
+    if not keep_bars:
+        settings.disable_progress_bar()
+    try:
+        yield
+    finally:
+        settings.set_verbosity(verbosity)
+        if bars:
+            settings.enable_progress_bar()
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub, its HTTP client and each loader have kinds of their own
+        cause = str(error).strip().partition("\n")[0][:160].rstrip(".") or type(error).__name__
+        if Path(name).is_absolute() and not Path(name).exists():
+            cause = "there is no such folder"
+        raise CorefkitError(
+            f'cannot get the encoder "{name}": {cause}.\n'
+            "Check its name and your connection to huggingface.co, or give a local copy with "
+            "--set encoder=FOLDER."
+        ) from error
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

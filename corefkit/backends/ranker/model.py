@@ -1,0 +1,122 @@
+"""`cluster-rank` behind the Model protocol."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save
+
+from corefkit.backends.protocol import Task
+from corefkit.backends.ranker import hub, training
+from corefkit.backends.ranker.cache import cached
+from corefkit.backends.ranker.decoding import decode
+from corefkit.backends.ranker.devices import choose_device
+from corefkit.backends.ranker.encoder import Encoder, EncoderSpec, Features
+from corefkit.backends.ranker.network import Network
+from corefkit.backends.ranker.options import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, RankerOptions
+from corefkit.backends.ranker.oracle import Gold
+from corefkit.backends.ranker.passage import Passage
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, warn
+from corefkit.given import Prediction
+from corefkit.progress import track
+from corefkit.schema import from_json, to_json
+from corefkit.scoring import Scores
+
+_WEIGHTS = "weights.safetensors"
+_PROBE = "encoder_probe"
+_LEAST_PROBE_COSINE = 0.98
+
+
+class ClusterRanker:
+    network: Network
+    types: list[str]  # of non-referring mention
+
+    def __init__(self, options: RankerOptions, task: Task, device: str) -> None:
+        self.options, self.task, self.device = options, task, device
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        default = ENGLISH_ENCODER if self.task.language == "en" else MULTILINGUAL_ENCODER
+        return Encoder.configure(self.options.encoder or default, self.options, self.device)
+
+    def prepare(self) -> None:
+        self.device = choose_device(self.device)
+        _ = self.encoder
+
+    def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
+        self.prepare()
+        passages = [
+            self._passage(document, cached(self.encoder, document.tokens))
+            for document in track(self.task.inputs([*train, *dev]), "Encoding")
+        ]
+        self.types = sorted(
+            {m.non_referring_type or "unknown" for d in train for m in d.non_referring}
+        )
+        examples = [(p, Gold.of(d, self.types)) for p, d in zip(passages, train, strict=False)]
+
+        def evaluate() -> Scores:
+            remaining = track(passages[len(train) :], "Scoring dev")
+            return self.task.score(dev, (decode(self.network, p, self.types) for p in remaining))
+
+        with torch.random.fork_rng([self.device] if self.device == "cuda" else []):
+            torch.manual_seed(self.task.seed)
+            self.network = self._network()
+            return training.train(self.network, examples, evaluate, self.task.seed)
+
+    def predict(self, documents: Iterable[Document]) -> Iterator[Prediction]:
+        for document in documents:
+            passage = self._passage(document, self.encoder.encode(document.tokens))
+            yield decode(self.network, passage, self.types)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        tensors = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
+        (folder / _WEIGHTS).write_bytes(save(tensors | {_PROBE: self.encoder.probe()}))
+        return {
+            "encoder": to_json(self.encoder.spec),
+            "encoder_option": self.options.encoder,
+            "non_referring_types": self.types,
+        }
+
+    def load(self, folder: Path, state: Mapping[str, Any]) -> None:
+        tensors = load_file(folder / _WEIGHTS)
+        self.types = from_json(list[str], state["non_referring_types"], "non_referring_types")
+        self.device = choose_device(self.device)
+        spec = from_json(EncoderSpec, state["encoder"], "encoder")
+        if self.options.encoder and self.options.encoder != state["encoder_option"]:
+            name, revision = hub.pin(self.options.encoder)  # the user points at another copy
+            spec = replace(spec, name=name, revision=revision)
+        self.encoder = Encoder(spec, self.device)
+        self._check_encoder(tensors.pop(_PROBE))
+        with torch.random.fork_rng([]):
+            self.network = self._network().eval()
+        try:
+            self.network.load_state_dict(tensors)
+        except RuntimeError as error:
+            raise ValueError("its weights do not fit its options") from error
+
+    def _check_encoder(self, expected: torch.Tensor) -> None:
+        spec = self.encoder.spec
+        if (
+            max(spec.layers) > self.encoder.depth
+            or (probe := self.encoder.probe()).shape != expected.shape
+        ):
+            raise CorefkitError(
+                f'the encoder "{spec.name}" is not of the size that this model was trained with.\n'
+                "Give a copy of the encoder named in its model.json."
+            )
+        if (cosine := float(torch.cosine_similarity(probe, expected, dim=0))) < _LEAST_PROBE_COSINE:
+            warn(
+                f'the encoder "{spec.name}" no longer gives what it gave in training (cosine '
+                f"{cosine:.2f}), so predictions will be poor. Restore it, or train the model anew."
+            )
+
+    def _network(self) -> Network:
+        layers = len(self.encoder.spec.layers)
+        return Network(layers, self.encoder.width, len(self.types), self.options).to(self.device)
+
+    def _passage(self, document: Document, features: Features) -> Passage:
+        return Passage.of(document, features, mentions_given=self.task.given.mentions)

@@ -1,0 +1,97 @@
+"""The training loss. With spans grouped by their gold entity, every state is known in advance."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from corefkit.backends.numbering import Ints
+from corefkit.backends.ranker.clusters import Clusters
+from corefkit.backends.ranker.devices import beside
+from corefkit.backends.ranker.network import (
+    FIRST_TYPE,
+    NEW_ENTITY,
+    NOT_A_MENTION,
+    Links,
+    Network,
+    Reading,
+    States,
+)
+from corefkit.backends.ranker.passage import Passage
+from corefkit.backends.ranker.spans import Spans
+from corefkit.document import Document, Span
+
+Words = tuple[Span, ...]
+
+
+class Gold(NamedTuple):
+    """A document's labels, by the words of each markable."""
+
+    entities: dict[Words, int]
+    types: dict[Words, int]  # of the non-referring ones
+
+    @classmethod
+    def of(cls, document: Document, types: Sequence[str]) -> "Gold":
+        return cls(
+            {m.spans: number for number, entity in enumerate(document.entities) for m in entity},
+            {
+                m.spans: types.index(m.non_referring_type or "unknown")
+                for m in document.non_referring
+            },
+        )
+
+
+def loss(network: Network, passage: Passage, gold: Gold) -> Tensor:
+    """The negative log-likelihood of all right choices, plus a binary loss on mention scores."""
+    reading = network.read(passage)
+    total = _mention_loss(reading.grid, passage, gold)
+    if not len(reading.spans):
+        return total
+    clusters, fallback = gold_clusters(reading.spans, gold)
+    links = oracle_links(network, reading, clusters)
+    owners = beside(links.states, clusters.owners)
+    right_links = (owners[links.states] == owners[:, None]) & links.scores.isfinite()
+    right_solo = functional.one_hot(beside(owners, fallback), reading.solo.shape[1]).bool()
+    right = torch.cat([right_solo & ~right_links.any(1, keepdim=True), right_links], dim=1)
+    scores = torch.cat([reading.solo, links.scores], dim=1)  # (spans, choices)
+    return total + (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).sum()
+
+
+def gold_clusters(spans: Spans, gold: Gold) -> tuple[Clusters, Ints]:
+    """The spans by gold entity, and each one's right choice where it has no cluster to join."""
+    clusters = Clusters(spans)
+    fallback = np.full(len(spans), NOT_A_MENTION)
+    firsts: dict[int, int] = {}
+    for index, mention in enumerate(spans.mentions()):
+        if mention.spans in gold.entities:
+            clusters.add(index, firsts.setdefault(gold.entities[mention.spans], index))
+            fallback[index] = NEW_ENTITY
+        elif mention.spans in gold.types:
+            fallback[index] = FIRST_TYPE + gold.types[mention.spans]
+    return clusters, fallback
+
+
+def oracle_links(network: Network, reading: Reading, clusters: Clusters) -> Links:
+    """Every span's candidates, scored at once."""
+    owners = clusters.owners
+    members = np.tril((owners[:, None] == owners) & (owners >= 0)) | np.eye(len(owners), dtype=bool)
+    saliences = network.saliences(reading.vectors, clusters.sizes)
+    # (states, spans): each state attends to its members.
+    weights = torch.where(beside(saliences, members), saliences, -torch.inf).softmax(-1)
+    states = States(weights @ reading.vectors, weights @ reading.scores)
+    return network.links(reading, np.arange(len(owners)), clusters, states)
+
+
+def _mention_loss(grid: Tensor, passage: Passage, gold: Gold) -> Tensor:
+    targets = np.zeros(grid.shape, dtype=np.float32)
+    for (start, end), *others in (*gold.entities, *gold.types):
+        row, column = start - passage.offset, end - start - 1
+        if not others and 0 <= row < grid.shape[0] and 0 <= column < grid.shape[1]:
+            targets[row, column] = 1
+    possible = grid.isfinite()
+    return functional.binary_cross_entropy_with_logits(
+        grid.masked_fill(~possible, 0), beside(grid, targets), possible.float(), reduction="sum"
+    )

@@ -1,0 +1,56 @@
+"""Which spans are worth ranking."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corefkit.backends.nesting import uncrossed
+from corefkit.backends.numbering import Ints, numbered
+from corefkit.backends.ranker.passage import Passage
+from corefkit.document import Mention
+
+# A span below this log-odds of being a mention is never kept, however few there are.
+_HOPELESS = -5.0
+
+
+class Spans:
+    """The kept spans of a passage, in text order."""
+
+    def __init__(self, passage: Passage, starts: Ints, ends: Ints) -> None:
+        self.passage, self.starts, self.ends = passage, starts, ends
+        self.sentences = passage.sentences[starts]
+        self.speakers = passage.speakers[starts]
+        self.strings = numbered(passage.words[a:b] for a, b in zip(starts, ends, strict=True))
+        self.last_words = numbered(passage.words[end - 1] for end in ends)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @classmethod
+    def given(cls, passage: Passage, mentions: list[Mention]) -> "Spans":
+        hulls = np.array([mention.hull for mention in mentions], dtype=np.int64).reshape(-1, 2)
+        return cls(passage, *(hulls - passage.offset).T)
+
+    @classmethod
+    def pruned(cls, passage: Passage, scores: NDArray[np.float32], per_token: float) -> "Spans":
+        """The best of `scores` (tokens, widths), skipping any that crosses a better one."""
+        starts, widths = np.nonzero(scores > _HOPELESS)
+        order = np.argsort(-scores[starts, widths], kind="stable")
+        ranked = np.stack([starts, starts + widths + 1], axis=1)[order].tolist()
+        kept = uncrossed(ranked, len(passage), limit=max(1, int(per_token * len(passage))))
+        return cls(passage, *np.array(kept, dtype=np.int64).reshape(-1, 2).T)
+
+    def mentions(self) -> list[Mention]:
+        """With their places in the whole document."""
+        if self.passage.given is not None:
+            return self.passage.given
+        offset = self.passage.offset
+        return list(
+            map(Mention.over, (self.starts + offset).tolist(), (self.ends + offset).tolist())
+        )
+
+
+def within_sentences(passage: Passage, max_span: int) -> NDArray[np.bool_]:
+    """Which of the spans (tokens, widths) end in the sentence where they start."""
+    padded = np.pad(passage.sentences, (0, max_span - 1), constant_values=-1)
+    lasts = np.lib.stride_tricks.sliding_window_view(padded, max_span)
+    return np.asarray(lasts == passage.sentences[:, None])

@@ -1,0 +1,135 @@
+"""A model as users hold it: documents or strings in, documents out, and a folder on disk."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import tee
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from corefkit.backends import card as cards
+from corefkit.backends.card import Card
+from corefkit.backends.options import check_adjustable
+from corefkit.backends.protocol import Model
+from corefkit.backends.registry import find_backend
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, warn
+from corefkit.files import StrPath, staged
+from corefkit.given import Given, graft, missing_layers, strip
+from corefkit.schema import to_json
+from corefkit.text import tokenise
+
+
+class TrainedModel:
+    """What `corefkit.train` and `corefkit.load` return."""
+
+    def __init__(self, model: Model, card: Card) -> None:
+        self._model = model
+        self._card = card
+
+    def __repr__(self) -> str:
+        return f"<TrainedModel {self.backend}: {self.language}, given {self._card.task.given}>"
+
+    @property
+    def backend(self) -> str:
+        return self._card.backend
+
+    @property
+    def language(self) -> str:
+        return self._card.language
+
+    @property
+    def given(self) -> list[str]:
+        """The gold layers that it takes from its input. Empty for text alone."""
+        return list(self._card.given)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self._card.options)
+
+    @property
+    def dev_scores(self) -> dict[str, Any]:
+        """Its scores on the dev documents, laid out as by `corefkit score --json`."""
+        return dict(self._card.dev_scores)
+
+    def predict(self, inputs: Iterable[Document | str] | Document | str) -> list[Document]:
+        """The inputs, in order, with predicted coreference in place of any that they had."""
+        return list(self.stream(inputs))
+
+    def stream(self, inputs: Iterable[Document | str] | Document | str) -> Iterator[Document]:
+        """As `predict`, but each document is yielded when it is ready."""
+        inputs = [inputs] if isinstance(inputs, Document | str) else inputs
+        given = self._card.task.given
+        documents = (self._document(item, number) for number, item in enumerate(inputs, 1))
+        originals, copies = tee(self._warning_of_misfits(documents))
+        predictions = self._model.predict(strip(document, given) for document in copies)
+        for original, prediction in zip(originals, predictions, strict=True):
+            if not self._card.predicts_singletons:
+                chains = [entity for entity in prediction.entities if len(entity) > 1]
+                prediction = prediction._replace(entities=chains)
+            yield graft(original, prediction, self._card.scheme)
+
+    def _document(self, item: Document | str, number: int) -> Document:
+        if isinstance(item, Document):
+            return item
+        if not isinstance(item, str):
+            raise TypeError(f"predict takes documents or strings, not {type(item).__name__}")
+        if self.given:
+            raise CorefkitError(
+                f"this model takes {self._card.task.given} from its input, and raw text has none.\n"
+                "Give it annotated documents, or train a model from text."
+            )
+        return tokenise(item, self.language, f"text-{number}")
+
+    def _warning_of_misfits(self, documents: Iterable[Document]) -> Iterator[Document]:
+        languages = {None, self.language}
+        lacking = self._card.task.given
+        for document in documents:
+            if document.language not in languages:
+                languages.add(document.language)
+                warn(
+                    f'"{document.name}" is in {document.language}, but the model is for {self.language}.'
+                )
+            lacking = missing_layers([document], lacking)
+            yield document
+        if lacking.layers:
+            warn(f"this model takes {lacking} from its input, and no document had any.")
+
+    def save(self, folder: StrPath, *, force: bool = False) -> None:
+        """Write the model's folder. Replacing another model there takes `force`."""
+        folder = Path(folder)
+        cards.check_replaceable(folder, force=force or holds_run(folder, self._card.run))
+        with staged(folder) as draft:
+            draft.mkdir()
+            cards.write_card(self._card._replace(state=self._model.save(draft)), draft)
+
+
+def holds_run(folder: Path, run: str) -> bool:
+    try:
+        return cards.read_card(folder).run == run
+    except CorefkitError:
+        return False
+
+
+def load_model(
+    folder: Path, device: str, options: Mapping[str, object], given: Given | None
+) -> TrainedModel:
+    card = cards.read_card(folder)
+    if given is not None:
+        trained = card.task.given
+        # Any model can skip finding mentions. None can use, or do without, another layer.
+        if given not in (trained, trained._replace(mentions=True)):
+            raise CorefkitError(
+                f"this model was trained with --given {trained}, and cannot take --given {given}.\n"
+                "Leave --given out, or train a model with it."
+            )
+        card = card._replace(given=given.layers)
+    backend = find_backend(card.backend)
+    parsed = backend.parse({**card.options, **options})
+    check_adjustable(parsed, options)
+    model = backend.build(parsed, card.task, device)
+    try:
+        model.load(folder, card.state)
+    except (OSError, ValueError, KeyError, SafetensorError) as error:
+        raise cards.damaged(folder, error) from error
+    return TrainedModel(model, card._replace(options=to_json(parsed)))

@@ -1,0 +1,71 @@
+"""The `corefkit` command: a thin module for each subcommand.
+
+Data goes to standard output, and progress, warnings and errors to standard error. The exit status
+is 0 on success, 2 for bad usage or input, and 1 when part of the work failed.
+"""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from corefkit._version import __version__
+from corefkit.cli import terminal
+from corefkit.errors import CorefkitError, unknown
+
+_COMMANDS = ("bench", "train", "predict", "score", "convert", "data")
+_INTERRUPTED = 130
+
+
+class _LazyGroup(click.Group):
+    """Imports a subcommand only when it is wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in _COMMANDS:
+            raise unknown("command", cmd_name, _COMMANDS)
+        command: click.Command = getattr(import_module(f"corefkit.cli.{cmd_name}"), cmd_name)
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="corefkit")
+def corefkit() -> None:
+    """Coreference resolution: which words in a text refer to the same thing.
+
+    Start with "corefkit bench", which compares the back-ends on a small sample corpus.
+    """
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command line, and return its exit status."""
+    try:
+        with terminal.reporting():
+            return corefkit.main(arguments, "corefkit", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+    except click.UsageError as error:
+        path = error.ctx.command_path if error.ctx else "corefkit"
+        terminal.error(f'{error.format_message()}\nSee "{path} --help".')
+    except CorefkitError as error:
+        terminal.error(str(error))
+    except click.Abort:
+        terminal.error("interrupted.")
+        return _INTERRUPTED
+    return 2
+
+
+def main() -> NoReturn:
+    # Otherwise two programs' idle threads spin against each other. It must be set before torch loads.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+    # The hub's advice on tokens and symbolic links is noise here, and its errors are ours to word.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    sys.exit(run())

@@ -1,0 +1,78 @@
+import json
+from pathlib import Path
+
+import click
+
+from corefkit import corpora
+from corefkit.cli import flags, terminal
+from corefkit.corpora import Corpus
+from corefkit.files import data_folder
+from corefkit.formats import ReadOptions
+
+
+@click.group()
+def data() -> None:
+    """List, fetch, add and describe corpora."""
+
+
+@data.command("list")
+def list_corpora() -> None:
+    """Show the corpora that can be used by name."""
+    rows = [
+        [
+            corpus.name,
+            corpus.language or "",
+            _status(corpus),
+            corpus.description,
+            corpus.licence or "",
+        ]
+        for corpus in map(corpora.find, corpora.names())
+    ]
+    terminal.show_table(["Name", "Language", "Status", "Content", "Licence"], rows, text_columns=5)
+    terminal.say(f"\nCorpora are kept in {data_folder()}. Set COREFKIT_DATA to use another folder.")
+
+
+def _status(corpus: Corpus) -> str:
+    if corpora.location(corpus).exists():
+        return "ready"
+    return "moved" if corpus.folder else f"fetch ({corpus.megabytes} MB)"
+
+
+@data.command()
+@click.argument("name")
+def fetch(name: str) -> None:
+    """Download a corpus and check its files. If interrupted, run it again to go on."""
+    corpus = corpora.find(name)
+    folder = corpora.fetch(corpus)
+    terminal.say(f"{name} is in {folder}.\nCredit: {corpus.credit}.\nLicence: {corpus.licence}.")
+    terminal.say(f"Next: corefkit bench --corpus {name}")
+
+
+@data.command()
+@click.argument("name")
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option("--force", is_flag=True, help="Replace an earlier registration of NAME.")
+@flags.reading
+def add(name: str, path: Path, force: bool, reading: ReadOptions) -> None:
+    """Give a name to your own corpus, or point at your copy of a known one.
+
+    Nothing is copied. A file's split is the word train, dev or test in its path.
+    """
+    corpora.add(name, path, reading, force=force)
+    terminal.say(f"Added {name}.\nNext: corefkit bench --corpus {name}")
+
+
+@data.command()
+@click.argument("corpus")
+@click.option("--json", "as_json", is_flag=True, help="One JSON object.")
+@flags.reading
+def stats(corpus: str, as_json: bool, reading: ReadOptions) -> None:
+    """Count what is in a file, a folder, a zip, or NAME[:SPLIT]."""
+    counts = corpora.statistics(corpora.read(corpus, reading))
+    if as_json:
+        click.echo(json.dumps(counts))
+    else:
+        rows = [
+            [name.replace("_", "-").capitalize(), f"{count:,}"] for name, count in counts.items()
+        ]
+        terminal.show_table([corpus, "Count"], rows)

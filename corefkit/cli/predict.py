@@ -1,0 +1,73 @@
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import click
+
+from corefkit import api, corpora
+from corefkit.cli import flags
+from corefkit.document import Document
+from corefkit.errors import CorefkitError
+from corefkit.formats import ReadOptions
+from corefkit.given import Given, missing_layers
+from corefkit.progress import track
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option(
+    "--model", required=True, metavar="MODEL", help='A folder that "corefkit train" wrote.'
+)
+@click.option(
+    "--given", metavar="LIST",
+    help="Gold layers to take from the input: the model's own, or those and mentions.",
+)  # fmt: skip
+@flags.options
+@flags.to
+@flags.device
+@click.option("--out", default="-", metavar="PATH", help="[default: jsonl on standard output]")
+@flags.force
+@flags.reading
+def predict(
+    inputs: tuple[str, ...],
+    model: str,
+    given: str | None,
+    options: dict[str, str],
+    to: str | None,
+    device: str,
+    out: str,
+    force: bool,
+    reading: ReadOptions,
+) -> None:
+    """Find the entities in raw text or corpus files.
+
+    An INPUT is a file, a folder, a zip, - for standard input, or NAME[:SPLIT]. Any coreference that
+    it has is hidden from the model, and replaced.
+    """
+    api.check_output(out, to, force=force)
+    for reference in inputs:
+        corpora.named(reference)  # a missing path is reported before the model takes time to load
+    loaded = api.load(model, given=given, options=options, device=device)
+    reading = reading._replace(fallback_language=loaded.language)
+    documents = list(_named_apart(d for each in inputs for d in corpora.read(each, reading)))
+    if (missing := missing_layers(documents, Given.parse(loaded.given))).layers:
+        raise CorefkitError(
+            f"this model takes {missing} from its input, which has none.\n"
+            "Give it annotated documents, or train a model from text."
+        )
+    predictions: Iterable[Document] = loaded.stream(documents)
+    if out != "-" or not sys.stdout.isatty():  # a bar would be drawn over the output
+        predictions = track(predictions, "Predicting", len(documents))
+    api.write(predictions, out, format=to, force=force)
+
+
+def _named_apart(documents: Iterable[Document]) -> Iterator[Document]:
+    """Inputs in different folders may share a name, which one output file cannot hold twice."""
+    taken: set[str] = set()
+    for document in documents:
+        name, copy = document.name, 1
+        while name in taken:
+            copy += 1
+            name = f"{document.name}-{copy}"
+        taken.add(name)
+        yield document if copy == 1 else replace(document, name=name)

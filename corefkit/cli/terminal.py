@@ -1,0 +1,109 @@
+"""Progress bars, warnings, errors and tables. Users' text is shown as text, never as markup."""
+
+import re
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from corefkit import progress
+from corefkit.errors import CorefkitWarning
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+T = TypeVar("T")
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class _Bars:
+    """Drawn only on a terminal, and only while there is something to track."""
+
+    def __init__(self) -> None:
+        self._display: Progress | None = None
+
+    def track(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
+        if not sys.stderr.isatty() or total in (0, 1):
+            yield from items
+            return
+        display = self._display = self._display or _new_display()
+        task = display.add_task(printable(label), total=total)
+        display.start()
+        try:
+            for item in items:
+                yield item
+                display.advance(task)
+        finally:
+            display.remove_task(task)
+            if not display.tasks:
+                display.stop()
+
+    def note(self, message: str) -> None:
+        say(message)
+
+    def close(self) -> None:
+        if self._display:
+            self._display.stop()
+
+
+def _new_display() -> "Progress":
+    from rich import progress as bars
+    from rich.console import Console
+
+    return bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show the library's progress and warnings."""
+    bars = _Bars()
+    with warnings.catch_warnings(), progress.reporting_to(bars):
+        warnings.simplefilter("default", CorefkitWarning)
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+        try:
+            yield
+        finally:
+            bars.close()
+
+
+def say(message: str) -> None:
+    # Through sys.stderr, which a progress bar replaces so as to print above itself.
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def error(message: str) -> None:
+    say(f"error: {message}")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def show(*lines: str) -> None:
+    click.echo(printable("\n".join(lines)))
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
+    """Text to the left and figures to the right. Nothing is cut short, however narrow the screen."""
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+    for row in (header, ["-" * width for width in widths], *rows):
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        cells = (
+            c + g if n < text_columns else g + c
+            for n, (c, g) in enumerate(zip(row, gaps, strict=True))
+        )
+        show("  ".join(cells).rstrip())

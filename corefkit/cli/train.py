@@ -1,0 +1,69 @@
+import shlex
+from pathlib import Path
+
+import click
+
+from corefkit import api
+from corefkit.backends.card import check_replaceable, read_card
+from corefkit.backends.registry import BUILT_IN
+from corefkit.backends.trained import holds_run
+from corefkit.cli import flags, terminal
+from corefkit.corpora import CATALOGUE
+from corefkit.formats import ReadOptions
+
+
+@click.command(cls=flags.ListingOptions)
+@click.option(
+    "--backend", required=True, metavar="NAME",
+    help=f"One of {', '.join(backend.name for backend in BUILT_IN)}.",
+)  # fmt: skip
+@click.argument("corpora", nargs=-1, metavar="[CORPUS]...")
+@click.option("--dev", metavar="CORPUS", help="Documents to tune on, in place of the corpus's own.")
+@click.option("--seed", type=int, default=0, show_default=True, metavar="N")
+@flags.given
+@flags.options
+@flags.device
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR",
+    help="The model's folder.  [default: models/BACKEND]",
+)  # fmt: skip
+@flags.force
+@flags.reading
+def train(
+    backend: str,
+    corpora: tuple[str, ...],
+    dev: str | None,
+    seed: int,
+    given: str,
+    options: dict[str, str],
+    device: str,
+    out: Path | None,
+    force: bool,
+    reading: ReadOptions,
+) -> None:
+    """Train a model on annotated documents.
+
+    A CORPUS is a file, a folder, a zip, or NAME[:SPLIT]. A named corpus is used with its own
+    training and dev splits; from any other, dev documents are held out. The default is the sample.
+    """
+    training = api.plan_training(
+        backend,
+        corpora or [api.DEFAULT_CORPUS],
+        dev,
+        given=given,
+        options=options,
+        seed=seed,
+        reading=reading,
+    )
+    out = out or Path("models", backend)
+    if holds_run(out, training.run) and not force:
+        terminal.say(f"{out} already holds this model.")
+    else:
+        check_replaceable(out, force=force)
+        training.fit(device).save(out, force=force)
+    conll = read_card(out).dev_scores["conll"]
+    terminal.show(f"{backend}, given {training.data.given}: dev CoNLL F1 {100 * conll:.1f}")
+    if (sample := CATALOGUE[api.DEFAULT_CORPUS]) in training.data.sources:
+        terminal.show(str(sample.caveat))
+    example = "ANNOTATED_FILE" if training.data.given.layers else "TEXT_FILE"
+    terminal.say(f"Next: corefkit predict --model {shlex.quote(str(out))} {example}")

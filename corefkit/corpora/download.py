@@ -1,0 +1,58 @@
+"""Building a corpus's folder from its pinned addresses and checksums."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from corefkit.corpora.catalogue import Corpus, PinnedFile
+from corefkit.errors import CorefkitError
+from corefkit.files import check_writable, data_folder
+from corefkit.progress import track
+
+_TIMEOUT_SECONDS = 60
+
+
+def fetch(corpus: Corpus) -> Path:
+    """Download the files that are missing or damaged. The folder appears only when it is whole."""
+    if corpus.folder:
+        raise CorefkitError(
+            f"{corpus.name} is read from {corpus.folder}, so there is nothing to fetch.\n"
+            f'Use it by name: "corefkit data stats {corpus.name}".'
+        )
+    folder = data_folder() / corpus.name
+    check_writable(folder)
+    draft = folder if folder.exists() else folder.with_name(f".{corpus.name}.partial")
+    for file in track(corpus.files, f"Fetching {corpus.name}"):
+        _retrieve(file, draft / file.path)
+    return draft.replace(folder)
+
+
+def _retrieve(file: PinnedFile, target: Path) -> None:
+    import pooch
+
+    try:
+        with _silenced(pooch.get_logger()):
+            downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
+            pooch.retrieve(file.url, file.sha256, target.name, target.parent, downloader=downloader)
+    except OSError as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        cause = f"the server answered {status}" if status else error.strerror or "no connection"
+        raise CorefkitError(
+            f"cannot download {file.url}: {cause}.\n"
+            "Check the network, and run the command again: it goes on from here."
+        ) from error
+    except ValueError as error:
+        raise CorefkitError(
+            f"{file.url} is not the file that was pinned: its SHA-256 differs.\n"
+            "Run the command again. If it persists, check for a proxy that alters downloads."
+        ) from error
+
+
+@contextmanager
+def _silenced(logger: logging.Logger) -> Iterator[None]:
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was_disabled

@@ -1,0 +1,287 @@
+"""The document model that every format, back-end and metric shares. Immutable, with no I/O.
+
+Spans are half-open and count surface tokens from the start of the document. Constructors put
+their parts in one canonical order, so two documents that say the same thing are equal.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from corefkit.errors import CorefkitError
+
+Category = Literal["noun", "pronoun"]
+Definiteness = Literal["indefinite", "definite", "demonstrative", "expletive"]
+Gender = Literal["masculine", "feminine", "neuter"]
+Number = Literal["singular", "plural"]
+EntityType = Literal[
+    "none", "person", "function", "location", "organisation", "product", "time", "amount", "event",
+    "other",
+]  # fmt: skip
+
+
+class Span(NamedTuple):
+    """From `start` up to, but not including, `end`."""
+
+    start: int
+    end: int
+
+
+class NodeId(NamedTuple):
+    """Where an empty node stands. CoNLL-U's `5.1` has rank 1."""
+
+    position: int  # the surface tokens before it
+    sentence: int
+    rank: int
+
+
+class Attributes(NamedTuple):
+    """The closed set of mention attributes. None is unknown."""
+
+    category: Category | None = None
+    definiteness: Definiteness | None = None
+    gender: Gender | None = None
+    number: Number | None = None
+    entity_type: EntityType | None = None  # "none": known not to be a named entity
+    new: bool | None = None  # discourse-new
+
+
+class Word(NamedTuple):
+    """A token's Universal Dependencies analysis. `_` is unknown, as in CoNLL-U."""
+
+    lemma: str = "_"
+    upos: str = "_"
+    xpos: str = "_"
+    feats: str = "_"
+    head: int | None = None  # the parent's token index; -1 for the root
+    deprel: str = "_"
+    deps: str = "_"
+
+
+class EmptyNode(NamedTuple):
+    """A word with no surface text, such as a dropped pronoun."""
+
+    id: NodeId
+    form: str = "_"
+    word: Word = Word()
+    misc: str = "_"
+
+
+class Multiword(NamedTuple):
+    """One written word that is several tokens: French *du* for *de le*."""
+
+    span: Span
+    form: str
+    misc: str = "_"
+
+
+class Carried(NamedTuple):
+    """What a file held beyond this model. Only writers look at it."""
+
+    header: str | None = None  # CoNLL-2012's "#begin document" line
+    columns: tuple[tuple[str, ...], ...] = ()  # CoNLL-2012's other columns, for each token
+    comments: tuple[tuple[str, ...], ...] = ()  # CoNLL-U's, for each sentence
+    misc: tuple[str, ...] = ()  # CoNLL-U's last column less coreference, for each token
+    multiwords: tuple[Multiword, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """One or more stretches of tokens that together refer to something, or seem to.
+
+    Empty nodes inside a span belong to the mention; `empty_nodes` lists only those at an edge or
+    apart. A mention made of empty nodes alone (a zero) has one span of no width.
+    """
+
+    spans: tuple[Span, ...]
+    empty_nodes: tuple[NodeId, ...] = ()
+    head: int | NodeId | None = None
+    minimal: tuple[Span, ...] = ()
+    non_referring_type: str | None = None
+    attributes: Attributes = Attributes()  # noqa: RUF009 - a tuple
+    extra: Mapping[str, str] = field(default_factory=dict, hash=False)  # carried for writers
+    antecedent: Span | None = field(default=None, compare=False)
+    probability: float | None = field(default=None, compare=False)
+    attention: float | None = field(default=None, compare=False)
+
+    def __post_init__(self) -> None:
+        spans = merged(self.spans)
+        nodes: tuple[NodeId, ...] = ()
+        if self.empty_nodes:
+            outside = (n for n in self.empty_nodes if not any(a < n.position < b for a, b in spans))
+            nodes = tuple(sorted(set(outside)))
+        if not spans and not nodes:
+            raise CorefkitError(f"a mention needs a token or an empty node, but has {self.spans}.")
+        object.__setattr__(self, "spans", spans or (Span(nodes[0].position, nodes[0].position),))
+        object.__setattr__(self, "empty_nodes", nodes)
+        object.__setattr__(self, "minimal", merged(self.minimal) if self.minimal else ())
+
+    @classmethod
+    def over(cls, start: int, end: int) -> "Mention":
+        return cls((Span(start, end),))
+
+    @property
+    def start(self) -> int:
+        return self.spans[0].start
+
+    @property
+    def end(self) -> int:
+        return self.spans[-1].end
+
+    @property
+    def hull(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
+    def is_zero(self) -> bool:
+        return self.start == self.end
+
+    @property
+    def extent(self) -> "Extent":
+        """The words that it covers. No two mentions of a document have the same."""
+        return self.spans, self.empty_nodes
+
+    @property
+    def indices(self) -> list[int]:
+        return [index for span in self.spans for index in range(*span)]
+
+
+Extent = tuple[tuple[Span, ...], tuple[NodeId, ...]]
+Entity = tuple[Mention, ...]
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Document:
+    """A text in tokens, with its entities (singletons included) and non-referring mentions.
+
+    Optional layers are empty when absent, and otherwise have one item for each token. With no
+    `sentences`, the tokens are one sentence.
+    """
+
+    name: str
+    tokens: tuple[str, ...]
+    sentences: tuple[Span, ...] = ()
+    entities: tuple[Entity, ...] = ()
+    non_referring: tuple[Mention, ...] = ()
+    speakers: tuple[str | None, ...] = ()
+    language: str | None = None
+    genre: str | None = None  # or sub-corpus
+    corpus: str | None = None
+    scheme: str | None = None  # the annotation guidelines
+    text: str | None = None
+    offsets: tuple[Span, ...] = ()  # each token's characters in `text`
+    syntax: tuple[Word, ...] = ()
+    empty_nodes: tuple[EmptyNode, ...] = ()
+    carried: Carried = Carried()  # noqa: RUF009 - a tuple
+    fields: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the user's own
+
+    def __post_init__(self) -> None:
+        whole = (Span(0, len(self.tokens)),) if self.tokens else ()
+        entities = (tuple(sorted(entity, key=text_order)) for entity in self.entities if entity)
+        canonical = {
+            "tokens": tuple(self.tokens),
+            "sentences": tuple(Span(*sentence) for sentence in self.sentences) or whole,
+            "entities": tuple(sorted(entities, key=lambda entity: text_order(entity[0]))),
+            "non_referring": tuple(sorted(self.non_referring, key=text_order)),
+            "speakers": tuple(self.speakers) if any(self.speakers) else (),
+            "offsets": tuple(Span(*offset) for offset in self.offsets),
+            "syntax": tuple(self.syntax),
+            "empty_nodes": tuple(sorted(self.empty_nodes, key=lambda node: node.id)),
+        }
+        for name, value in canonical.items():
+            object.__setattr__(self, name, value)
+        if fault := _layer_fault(self) or _mention_fault(self):
+            raise CorefkitError(f'document "{self.name}": {fault}.')
+
+    def __repr__(self) -> str:
+        return f"<Document {self.name!r}: {len(self.tokens)} tokens, {len(self.entities)} entities>"
+
+    @property
+    def mentions(self) -> list[Mention]:
+        """The referring mentions, in text order."""
+        return sorted((mention for entity in self.entities for mention in entity), key=text_order)
+
+    @property
+    def markables(self) -> list[Mention]:
+        """Every mention, referring or not, in text order."""
+        return sorted([*self.mentions, *self.non_referring], key=text_order)
+
+    @property
+    def turns(self) -> list[Span]:
+        """The stretches between changes of speaker."""
+        speakers = self.speakers
+        changes = [i for i in range(1, len(speakers)) if speakers[i] != speakers[i - 1]]
+        return cut_at(changes, len(self.tokens))
+
+    def words(self, mention: Mention) -> list[str]:
+        return [token for start, end in mention.spans for token in self.tokens[start:end]]
+
+
+def text_order(mention: Mention) -> tuple[int, int, Extent]:
+    """By start, and a mention before those nested in it."""
+    return mention.start, -mention.end, mention.extent
+
+
+def merged(spans: Iterable[tuple[int, int]]) -> tuple[Span, ...]:
+    """The same tokens as the fewest spans, in order."""
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if start > end:
+            raise CorefkitError(f"the span ({start}, {end}) starts after it ends.")
+        if result and start <= result[-1].end:
+            result[-1] = Span(result[-1].start, max(end, result[-1].end))
+        elif start < end:
+            result.append(Span(start, end))
+    return tuple(result)
+
+
+def cut_at(cuts: Iterable[int], length: int) -> list[Span]:
+    """The non-empty spans into which `cuts` divide `length` tokens."""
+    edges = sorted({0, length, *cuts})
+    return list(map(Span, edges, edges[1:]))
+
+
+def _layer_fault(document: Document) -> str | None:
+    size, carried, sentences = len(document.tokens), document.carried, document.sentences
+    layers = {
+        "speakers": document.speakers,
+        "offsets": document.offsets,
+        "syntax": document.syntax,
+        "columns": carried.columns,
+        "misc": carried.misc,
+    }
+    for name, layer in layers.items():
+        if layer and len(layer) != size:
+            return f"{name} has {len(layer)} items for {size} tokens"
+    edges = [0, *(end for _, end in sentences)]
+    if edges[-1] != size or any(
+        not e == a < b for e, (a, b) in zip(edges, sentences, strict=False)
+    ):
+        return "the sentences do not cover the tokens once each, in order"
+    if carried.comments and len(carried.comments) != len(sentences):
+        return f"there are comments for {len(carried.comments)} of {len(sentences)} sentences"
+    if any(not 0 <= start <= end <= len(document.text or "") for start, end in document.offsets):
+        return "an offset lies outside the text"
+    for position, sentence, _ in (node.id for node in document.empty_nodes):
+        known = 0 <= sentence < len(sentences)
+        if not known or not sentences[sentence].start <= position <= sentences[sentence].end:
+            return f"the empty node at token {position} lies outside its sentence"
+    return None
+
+
+def _mention_fault(document: Document) -> str | None:
+    nodes = {node.id for node in document.empty_nodes}
+    seen: set[Extent] = set()
+    for group in (*document.entities, document.non_referring):
+        for mention in group:
+            if mention.start < 0 or mention.end > len(document.tokens):
+                fault = f"lies outside its {len(document.tokens)} tokens"
+            elif mention.extent in seen:
+                fault = "is there twice"
+            elif not nodes.issuperset(mention.empty_nodes):
+                fault = "has an empty node that the document lacks"
+            else:
+                seen.add(mention.extent)
+                continue
+            return f"the mention {tuple(mention.hull)} {fault}"
+    return None

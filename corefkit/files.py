@@ -1,0 +1,95 @@
+"""Where things are kept, and writes that happen whole or not at all."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from corefkit.errors import CorefkitError
+
+StrPath = str | os.PathLike[str]
+
+
+def data_folder() -> Path:
+    folder = os.environ.get("COREFKIT_DATA") or platformdirs.user_data_dir("corefkit", False)
+    return Path(folder).expanduser()
+
+
+def cache_folder() -> Path:
+    folder = os.environ.get("COREFKIT_CACHE") or platformdirs.user_cache_dir("corefkit", False)
+    return Path(folder).expanduser()
+
+
+def digest(value: object) -> str:
+    """A hash of any JSON value that is the same in every process and on every machine."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def check_writable(path: Path) -> None:
+    """Fail now, before long work, if nothing could be created at `path` afterwards."""
+    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    if not folder.is_dir():
+        raise CorefkitError(f"cannot write {path}: {folder} is not a folder.\nChoose another path.")
+    if not os.access(folder, os.W_OK):
+        raise CorefkitError(f"cannot write {path}: {folder} is read-only.\nChoose another path.")
+
+
+def check_vacant(path: Path, *, force: bool) -> None:
+    """Fail unless a file may be written at `path`."""
+    check_writable(path)
+    if path.is_dir():
+        raise CorefkitError(f"{path} is a folder.\nName a file to write.")
+    if path.is_file() and not force:
+        raise CorefkitError(f"{path} already exists.\nChoose another path, or pass --force.")
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """A free path at which to build a file or folder. On success it replaces `target`."""
+    check_writable(target)
+    target = target.resolve()
+    # Building in the nearest existing folder means that a failure leaves no empty parents behind.
+    nearest = next(parent for parent in target.parents if parent.exists())
+    draft = nearest / f".corefkit-{secrets.token_hex(6)}{target.suffix}"
+    retired = draft.with_name(draft.name + ".old")
+    try:
+        yield draft
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if draft.is_dir() and target.is_dir():
+            target.replace(retired)
+        draft.replace(target)
+    except OSError as error:
+        raise CorefkitError(
+            f"cannot write {target}: {error.strerror or error}.\n"
+            "Check the folder's permissions and free space, or choose another path."
+        ) from error
+    finally:
+        if retired.exists() and not target.exists():
+            retired.replace(target)
+        _remove(draft)
+        _remove(retired)
+
+
+def write_text(path: Path, pieces: Iterable[str]) -> None:
+    if path.is_char_device() or path.is_fifo():  # /dev/stdout, say, which must not be replaced
+        path.write_bytes("".join(pieces).encode())
+        return
+    with staged(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, [json.dumps(value, indent=2), "\n"])
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)

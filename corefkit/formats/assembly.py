@@ -1,0 +1,68 @@
+"""From the markables that a reader found to entities, by rules that every format shares."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from corefkit.document import Document, Entity, Extent, Mention
+from corefkit.formats.source import Source
+
+# A reader yields each document with the line at which it starts.
+Located = Iterator[tuple[int, Document]]
+
+
+class Markable(NamedTuple):
+    entity: Hashable  # ignored for a non-referring mention
+    mention: Mention
+    line: int
+
+
+def assemble(
+    markables: Iterable[Markable], source: Source
+) -> tuple[tuple[Entity, ...], tuple[Mention, ...]]:
+    """Entities and non-referring mentions.
+
+    A repeated span counts once, in the entity that appears first, as in the reference scorer.
+    """
+    groups: dict[Hashable, list[Markable]] = {}
+    non_referring: list[Markable] = []
+    for markable in markables:
+        if markable.mention.non_referring_type is None:
+            groups.setdefault(markable.entity, []).append(markable)
+        else:
+            non_referring.append(markable)
+
+    seen: set[Extent] = set()
+    repeats: list[int] = []
+
+    def unseen(group: list[Markable]) -> Iterator[Mention]:
+        for _, mention, line in group:
+            if mention.extent in seen:
+                repeats.append(line)
+            else:
+                seen.add(mention.extent)
+                yield mention
+
+    result = tuple(tuple(unseen(group)) for group in groups.values()), tuple(unseen(non_referring))
+    source.warn_of(
+        repeats, "repeated mention", "left out; the first entity to have a span keeps it."
+    )
+    return result
+
+
+def closure(links: Iterable[Iterable[str]]) -> dict[str, str]:
+    """For each linked id, one id that stands for everything linked to it, however indirectly."""
+    parent: dict[str, str] = {}
+
+    def root(item: str) -> str:
+        while parent.setdefault(item, item) != item:
+            parent[item] = item = parent[parent[item]]
+        return item
+
+    for first, *others in map(list, links):
+        for other in others:
+            parent[root(other)] = root(first)
+    return {item: root(item) for item in parent}
+
+
+def known_speaker(label: str | None) -> str | None:
+    return None if label in ("", "-", "_") else label

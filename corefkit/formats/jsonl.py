@@ -1,0 +1,242 @@
+"""JSON Lines in e2e-coref's layout, a document a line.
+
+Other tools read and edit the outer keys, so those decide what the mentions are. All else lies under
+one versioned key, `corefkit`, which makes the format lossless. Keys that are not ours are kept.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, replace
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from corefkit.document import Carried, Document, EmptyNode, Mention, Span, Word, cut_at
+from corefkit.errors import CorefkitError, FormatError
+from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
+from corefkit.formats.source import Source
+from corefkit.schema import MismatchError, field_types, from_json, to_json
+from corefkit.text import tokenise
+
+VERSION = 1
+
+# The third number that the dali system adds to a span, counted from 1.
+_DALI_TYPES = dict(enumerate(["expletive", "predicate", "quantifier", "coordination", "idiom"], 1))
+_BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_BARE = Mention.over(0, 1)
+
+
+class _Inner(NamedTuple):
+    version: int
+    corpus: str | None = None
+    scheme: str | None = None
+    # What a mention has beyond its hull, keyed "CLUSTER.INDEX" or "non_referring.INDEX".
+    mentions: dict[str, dict[str, Any]] = {}  # noqa: RUF012 - never changed
+    syntax: tuple[Word, ...] = ()
+    empty_nodes: tuple[EmptyNode, ...] = ()
+    carried: Carried = Carried()
+
+
+class _Record(NamedTuple):
+    doc_key: str | int | None = None
+    sentences: list[list[str]] | None = None
+    speakers: list[list[str | int | None]] | None = None
+    clusters: tuple[list[list[int]], ...] = ()
+    non_referring: tuple[list[int | str], ...] = ()
+    language: str | None = None
+    genre: str | None = None
+    text: str | None = None
+    offsets: tuple[Span, ...] = ()
+    corefkit: _Inner = _Inner(VERSION)
+
+
+def recognise(head: str) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"', head))
+
+
+def read(source: Source) -> Located:
+    for number, (line, value) in enumerate(_values(source), 1):
+        try:
+            yield line, _document(value, f"{source.name}-{number}", line, source)
+        except FormatError:
+            raise
+        except (MismatchError, CorefkitError) as error:
+            raise source.error(
+                line,
+                f"{str(error).rstrip('.')}.",
+                'A record looks like {"doc_key": "a", "sentences": [["Bo", "hurt", "himself"]], '
+                '"clusters": [[[0, 0], [2, 2]]]}: spans count tokens from 0, and include both ends.',
+            ) from None
+
+
+def _values(source: Source) -> Iterator[tuple[int, object]]:
+    """Each record and its first line, whether they stand a line each, indented, or in an array."""
+    text = "\n".join(source.lines).rstrip()
+    position, line, decoder = 0, 1, json.JSONDecoder()
+    if text.lstrip().startswith("[") and text.endswith("]"):
+        text = text.replace("[", " ", 1)[:-1]
+    while (start := _skip(text, position)) < len(text):
+        line += text.count("\n", position, start)
+        try:
+            value, position = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = (
+                error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else error
+            )
+            raise source.error(
+                line,
+                f"the record that starts here is not valid JSON ({cause}).",
+                "Mend or remove it: the file may be cut short.",
+            ) from None
+        yield line, value
+        line += text.count("\n", start, position)
+
+
+def _skip(text: str, position: int) -> int:
+    match = _BETWEEN_RECORDS.match(text, position)
+    return match.end() if match else position
+
+
+def _document(value: object, default_name: str, line: int, source: Source) -> Document:
+    if not isinstance(value, dict) or not {"sentences", "text"} & value.keys():
+        raise MismatchError('this record has neither "sentences" nor "text"')
+    _check_version(value.get("corefkit"), line, source)
+    record = from_json(_Record, {k: v for k, v in value.items() if v is not None}, "record")
+    if record.sentences is None:
+        if record.clusters or record.text is None:
+            raise MismatchError('"clusters" count tokens, but this record has no "sentences"')
+        base = tokenise(record.text, source.text_language(record.language))
+    else:
+        base = _tokenised(record, record.sentences)
+    entities, non_referring = assemble(_markables(record, len(base.tokens), line), source)
+    inner = record.corefkit
+    return replace(
+        base,
+        name=default_name if record.doc_key is None else str(record.doc_key),
+        entities=entities,
+        non_referring=non_referring,
+        genre=record.genre,
+        corpus=inner.corpus,
+        scheme=inner.scheme,
+        syntax=inner.syntax,
+        empty_nodes=inner.empty_nodes,
+        carried=inner.carried,
+        fields={key: item for key, item in value.items() if key not in _Record._fields},
+    )
+
+
+def _check_version(inner: object, line: int, source: Source) -> None:
+    version = inner.get("version") if isinstance(inner, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        raise source.error(
+            line,
+            f"this record is in version {version} of the format; this corefkit reads {VERSION}.",
+            "Upgrade corefkit.",
+        )
+
+
+def _tokenised(record: _Record, sentences: list[list[str]]) -> Document:
+    tokens = tuple(token for sentence in sentences for token in sentence)
+    speakers = (speaker for sentence in record.speakers or () for speaker in sentence)
+    return Document(
+        name=str(record.doc_key or ""),
+        tokens=tokens,
+        sentences=tuple(cut_at(accumulate(map(len, sentences)), len(tokens))),
+        speakers=tuple(None if each is None else known_speaker(str(each)) for each in speakers),
+        language=record.language,
+        text=record.text,
+        offsets=record.offsets,
+    )
+
+
+def _markables(record: _Record, size: int, line: int) -> Iterator[Markable]:
+    details = record.corefkit.mentions
+    for number, cluster in enumerate(record.clusters):
+        for index, span in enumerate(cluster):
+            refers = len(span) != 3 or span[2] < 1
+            kind = None if refers else _DALI_TYPES.get(span[2], "unknown")
+            mention = _mention(span, kind, details.get(f"{number}.{index}"), size)
+            yield Markable(number, mention, line)
+    for index, item in enumerate(record.non_referring):
+        kind = str(item[2]) if len(item) == 3 else "unknown"
+        yield Markable(
+            None, _mention(item, kind, details.get(f"non_referring.{index}"), size), line
+        )
+
+
+def _mention(
+    span: list[Any], kind: str | None, detail: dict[str, Any] | None, size: int
+) -> Mention:
+    if len(span) not in (2, 3) or not all(type(edge) is int for edge in span[:2]):
+        raise MismatchError(f"the span {span} is not [start, end]")
+    first, last = span[:2]
+    if detail:
+        mention = from_json(Mention, detail, "corefkit.mentions")
+        # Details are void once another tool has put a different mention in their place.
+        if _outer_span(mention, size) == [first, last]:
+            return replace(mention, non_referring_type=kind)
+    if first > last:
+        raise MismatchError(f"the span {span} starts after it ends")
+    if first < 0 or last >= size:
+        raise MismatchError(f"the span {span} lies outside the document's {size} tokens")
+    return Mention((Span(first, last + 1),), non_referring_type=kind)
+
+
+def _outer_span(mention: Mention, size: int) -> list[int]:
+    """The inclusive hull. A zero has none, and stands on the token before it."""
+    if mention.is_zero:
+        return [min(max(mention.start - 1, 0), size - 1)] * 2
+    return [mention.start, mention.end - 1]
+
+
+def write(documents: Iterable[Document]) -> Iterator[str]:
+    for document in documents:
+        line = json.dumps(_record(document), ensure_ascii=False)
+        yield _LONE_SURROGATE.sub(lambda match: json.dumps(match[0])[1:-1], line) + "\n"
+
+
+def _record(document: Document) -> dict[str, Any]:
+    size = len(document.tokens)
+    speakers = [speaker or "-" for speaker in document.speakers] or ["-"] * size
+    groups = [*enumerate(document.entities), ("non_referring", document.non_referring)]
+    details = {
+        f"{label}.{index}": detail
+        for label, group in groups
+        for index, mention in enumerate(group)
+        if (detail := _detail(mention))
+    }
+    inner = _Inner(
+        version=VERSION,
+        corpus=document.corpus,
+        scheme=document.scheme,
+        mentions=details,
+        syntax=document.syntax,
+        empty_nodes=document.empty_nodes,
+        carried=document.carried,
+    )
+    record = {
+        "doc_key": document.name,
+        "sentences": [document.tokens[start:end] for start, end in document.sentences],
+        "speakers": [speakers[start:end] for start, end in document.sentences],
+        "clusters": [[_outer_span(m, size) for m in entity] for entity in document.entities],
+        "non_referring": [
+            [*_outer_span(m, size), m.non_referring_type] for m in document.non_referring
+        ],
+        "language": document.language,
+        "genre": document.genre,
+        "text": document.text,
+        "offsets": None if document.text is None else document.offsets,
+    }
+    own = {key: value for key, value in document.fields.items() if key not in field_types(_Record)}
+    return {k: v for k, v in record.items() if v is not None} | own | {"corefkit": to_json(inner)}
+
+
+def _detail(mention: Mention) -> dict[str, Any]:
+    detail = {
+        field.name: to_json(value)
+        for field in fields(mention)
+        if field.name not in ("spans", "non_referring_type")
+        and (value := getattr(mention, field.name)) != getattr(_BARE, field.name)
+    }
+    return {"spans": to_json(mention.spans), **detail} if detail or len(mention.spans) > 1 else {}

@@ -1,0 +1,100 @@
+"""What a model may see, and how its answer goes back on the original.
+
+Corpora are full of fields that give the answer away, so `strip` builds a new document from an
+allow-list. A layer added to the document model stays hidden until it is named here.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from corefkit.document import Attributes, Document, Mention, Span
+from corefkit.errors import CorefkitError, unknown
+
+LAYERS = ("mentions", "attributes", "new", "syntax")
+
+# Fields of other tools' JSON Lines that restate the coreference.
+_COREFERENCE_FIELDS = ("split_antecedents", "predicted_clusters", "clusters_strings")
+
+
+class Given(NamedTuple):
+    """The gold layers that a model gets beside the text."""
+
+    mentions: bool = False
+    attributes: bool = False
+    new: bool = False
+    syntax: bool = False
+
+    @classmethod
+    def parse(cls, names: str | Iterable[str]) -> "Given":
+        listed = names.split(",") if isinstance(names, str) else names
+        layers = {name.strip().lower() for name in listed} - {"text", ""}
+        if strangers := sorted(layers.difference(LAYERS)):
+            raise unknown("layer for --given", strangers[0], ["text", *LAYERS])
+        given = cls(*(layer in layers for layer in LAYERS))
+        if (given.attributes or given.new) and not given.mentions:
+            raise CorefkitError(
+                f"--given {given} describes mentions, but does not give them.\n"
+                f"Pass --given mentions,{given}."
+            )
+        return given
+
+    @property
+    def layers(self) -> list[str]:
+        return [layer for layer in LAYERS if getattr(self, layer)]
+
+    def __str__(self) -> str:
+        return ",".join(self.layers) or "text"
+
+
+class Prediction(NamedTuple):
+    """A back-end's answer for one document."""
+
+    entities: Sequence[Sequence[Mention]] = ()
+    non_referring: Sequence[Mention] = ()
+
+
+def strip(document: Document, given: Given) -> Document:
+    """The document as a model may see it. Given markables come each as an entity of its own."""
+    markables: dict[tuple[Span, ...], Mention] = {}
+    for markable in document.markables if given.mentions else ():
+        if not markable.is_zero:
+            attributes = markable.attributes if given.attributes else Attributes()
+            attributes = attributes._replace(new=markable.attributes.new if given.new else None)
+            markables.setdefault(markable.spans, Mention(markable.spans, attributes=attributes))
+    # Enhanced dependencies point at empty nodes, and from a relative pronoun to its antecedent.
+    syntax = tuple(word._replace(deps="_") for word in document.syntax) if given.syntax else ()
+    return Document(
+        name="",
+        tokens=document.tokens,
+        sentences=document.sentences,
+        speakers=document.speakers,
+        language=document.language,
+        genre=document.genre,
+        entities=tuple((markable,) for markable in markables.values()),
+        syntax=syntax,
+    )
+
+
+def graft(original: Document, prediction: Prediction, scheme: str | None = None) -> Document:
+    """The original with the prediction, made in `scheme`, in place of all its coreference."""
+    return replace(
+        original,
+        entities=tuple(tuple(entity) for entity in prediction.entities),
+        non_referring=tuple(prediction.non_referring),
+        scheme=scheme,
+        fields={k: v for k, v in original.fields.items() if k not in _COREFERENCE_FIELDS},
+    )
+
+
+def missing_layers(documents: Sequence[Document], given: Given) -> Given:
+    """The layers that `given` names and none of the documents has."""
+    if not given.layers:
+        return given
+    attributes = {m.attributes for document in documents for m in document.markables}
+    return Given(
+        mentions=given.mentions and not attributes,
+        attributes=given.attributes and not any(any(a._replace(new=None)) for a in attributes),
+        new=given.new and all(each.new is None for each in attributes),
+        syntax=given.syntax and not any(document.syntax for document in documents),
+    )

@@ -1,0 +1,91 @@
+"""Which response document answers which key document, and how their entities overlap."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from corefkit.document import Document, Entity, Extent
+from corefkit.errors import CorefkitError, counted, some, warn
+from corefkit.scoring.assignment import Ints
+
+
+class Overlap(NamedTuple):
+    """A sparse table: `sizes[n]` mentions are in key entity `keys[n]` and in `responses[n]`."""
+
+    keys: Ints
+    responses: Ints
+    sizes: Ints
+    key_sizes: Ints
+    response_sizes: Ints
+
+
+def overlap(
+    key: Sequence[Entity], response: Sequence[Entity], partners: Mapping[Extent, Extent]
+) -> Overlap:
+    """`partners` gives the key mention that a response mention stands for, if any."""
+    entity_of = {mention.extent: number for number, entity in enumerate(key) for mention in entity}
+    cells = Counter(
+        (entity_of[partner], number)
+        for number, entity in enumerate(response)
+        for mention in entity
+        if (partner := partners.get(mention.extent))
+    )
+    keys, responses = np.array(list(cells), dtype=np.int64).reshape(-1, 2).T
+    return Overlap(
+        keys,
+        responses,
+        sizes=np.fromiter(cells.values(), np.int64),
+        key_sizes=np.fromiter(map(len, key), np.int64),
+        response_sizes=np.fromiter(map(len, response), np.int64),
+    )
+
+
+def pair_documents(key: Sequence[Document], response: Sequence[Document]) -> list[Document]:
+    """The response to each key document: by name, or in order where the names repeat."""
+    if not key:
+        raise CorefkitError("the key has no documents.\nGive the gold annotation first.")
+    names = [document.name for document in key]
+    if names == [document.name for document in response]:
+        answers = list(response)
+    else:
+        answers = _by_name(key, response)
+    for gold, answer in zip(key, answers, strict=True):
+        if len(gold.tokens) != len(answer.tokens):
+            raise CorefkitError(
+                f'document "{gold.name}" has {counted(len(gold.tokens), "token")} in the key and '
+                f"{len(answer.tokens):,} in the response.\n"
+                "Mentions are compared by position, so predict on the key's own tokens."
+            )
+    return answers
+
+
+def _by_name(key: Sequence[Document], response: Sequence[Document]) -> list[Document]:
+    key_names, response_names = _bare_names(key, "key"), _bare_names(response, "response")
+    if strangers := [d.name for name, d in response_names.items() if name not in key_names]:
+        raise CorefkitError(
+            f"the response has {counted(len(strangers), 'document')} that the key lacks: "
+            f"{some(strangers)}.\nDocuments are paired by name. "
+            f"The key has {some(document.name for document in key)}."
+        )
+    if missing := [d.name for name, d in key_names.items() if name not in response_names]:
+        warn(
+            f"{counted(len(missing), 'document')} missing from the response, and scored as "
+            f"empty: {some(missing)}."
+        )
+    return [response_names.get(name) or Document(d.name, d.tokens) for name, d in key_names.items()]
+
+
+def _bare_names(documents: Sequence[Document], side: str) -> dict[str, Document]:
+    """Tools differ on whether a document's first part is called `name` or `name_0`."""
+    counts = Counter(document.name for document in documents)
+    if repeated := [name for name, times in counts.items() if times > 1]:
+        raise CorefkitError(
+            f"the {side} has several documents named {some(repeated)}.\n"
+            "Give each document a name of its own."
+        )
+    return {
+        d.name if d.name.removesuffix("_0") in counts else d.name.removesuffix("_0"): d
+        for d in documents
+    }

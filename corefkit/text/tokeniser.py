@@ -1,0 +1,104 @@
+"""Rule-based tokens and sentences, each token exactly `text[start:end]`.
+
+The rules are spaCy's, which need no model. spaCy takes seconds to import, so that waits until
+there is text to tokenise.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from corefkit.document import Document, Span, cut_at
+from corefkit.errors import CorefkitError
+from corefkit.text.language import guess_language
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+# spaCy's affix rules take quadratic time in the length of an unbroken run, so runs are capped.
+_RUN = re.compile(r"[^\s\ufeff\u200b]{1,500}")
+_BLANK_LINE = re.compile(r"\n\s*\n|\r[^\S\n]*\r|\u2029")
+_SENTENCE_END = re.compile(r"[.!?…]+")
+_CLOSING = frozenset("\"')]}”’»")
+
+_FRENCH_CLITIC = (
+    r"(?:-t)?-(?:je|tu|ils?|elles?|on|nous|vous|ce|moi|toi|lui|leur|les?|la|y|en|là|ci)"
+)
+_FRENCH_ELISION = r"(?:[cdjlmnst]|qu|jusqu|lorsqu|puisqu|quoiqu)['’]"
+_FRENCH_WHOLE = r"quelqu['’]une?|aujourd['’]hui|presqu['’]îles?|rendez-vous|au-delà|là-bas"
+_FRENCH_WORD = re.compile(
+    rf"(?:{_FRENCH_WHOLE})\b|{_FRENCH_ELISION}|{_FRENCH_CLITIC}\b"
+    rf"|.+?(?={_FRENCH_CLITIC}(?:{_FRENCH_CLITIC})*$|$)",
+    re.IGNORECASE,
+)
+_FRENCH_COMPOUND = re.compile(r"[^\W\d_]+(?:[-'’][^\W\d_]+)+")
+
+
+def tokenise(text: str, language: str | None = None, name: str = "text") -> Document:
+    """A document with the text's tokens, sentences and offsets. With no language, it is guessed."""
+    language = language or guess_language(re.findall(r"\w+", text[:100_000]))
+    offsets = list(_offsets(text, language))
+    tokens = tuple(text[start:end] for start, end in offsets)
+    return Document(
+        name=name,
+        tokens=tokens,
+        sentences=tuple(cut_at(_sentence_starts(text, offsets), len(tokens))),
+        language=language,
+        text=text,
+        offsets=tuple(offsets),
+    )
+
+
+def _offsets(text: str, language: str) -> Iterator[Span]:
+    lengths_of: dict[str, list[int]] = {}
+    for run in _RUN.finditer(text):
+        if run[0] not in lengths_of:
+            lengths_of[run[0]] = [len(token) for token in _split(run[0], language)]
+        start = run.start()
+        for length in lengths_of[run[0]]:
+            yield Span(start, start + length)
+            start += length
+
+
+def _split(run: str, language: str) -> Iterator[str]:
+    """The tokens of a run of characters without white space."""
+    rules = _pipeline(language).tokenizer
+    run = run.encode(errors="replace").decode()  # spaCy refuses a lone surrogate
+    done = 0
+    # spaCy's French treats apostrophes and hyphens otherwise than the corpora do.
+    for compound in _FRENCH_COMPOUND.finditer(run) if language == "fr" and "/" not in run else ():
+        yield from (token.text for token in rules(run[done : compound.start()]))
+        yield from _FRENCH_WORD.findall(compound[0])
+        done = compound.end()
+    yield from (token.text for token in rules(run[done:]))
+
+
+def _sentence_starts(text: str, offsets: list[Span]) -> Iterable[int]:
+    """After a blank line, or after final punctuation and the quotes and brackets that it closes."""
+    ended = False
+    for index, (before, (start, end)) in enumerate(zip(offsets, offsets[1:], strict=False), 1):
+        token, gap = text[start:end], text[before.end : start]
+        ended = ended or bool(_SENTENCE_END.fullmatch(text, *before))
+        trailing = token in _CLOSING and (not gap or token == "»")
+        if _BLANK_LINE.search(gap):
+            ended = False
+            yield index
+        elif ended and not trailing and not _SENTENCE_END.fullmatch(token):
+            ended = False
+            # '"Why?" she asked' goes on; text typed without capitals still ends at a full stop.
+            if token not in ",;:" and (not token[0].islower() or text[slice(*before)] == "."):
+                yield index
+
+
+@cache
+def _pipeline(language: str) -> "Language":
+    import spacy
+
+    try:
+        return spacy.blank(language)
+    except ImportError as error:
+        raise CorefkitError(
+            f'there is no tokeniser for the language "{language}".\n'
+            "Use a code such as en or fr, or give the text in tokens."
+        ) from error
