@@ -137,8 +137,8 @@ def score(
     key: Documents, response: Documents, *, singletons: Singletons = "keep", match: Match = "exact"
 ) -> Scores:
     """Every metric of `response` against the gold `key`. Documents are paired by name."""
-    sides = (_documents(side, ReadOptions()) for side in (key, response))
-    return scoring.score(*sides, singletons=singletons, match=match)
+    reading = ReadOptions()
+    return scoring.score(_documents(key, reading), _documents(response, reading), singletons, match)
 
 
 def bench(

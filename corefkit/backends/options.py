@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import field, fields
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from corefkit.errors import CorefkitError, unknown
 from corefkit.schema import MismatchError, convert, describe, field_types
@@ -25,7 +25,7 @@ def option(
     An adjustable option may be changed after training.
     """
     metadata = {"help": help, "limits": (low, high), "adjustable": adjustable}
-    return cast(T, field(default=default, metadata=metadata))
+    return field(default=default, metadata=metadata)
 
 
 def parse_options(kind: Any, values: Mapping[str, object], backend: str) -> Any:
@@ -60,7 +60,7 @@ def check_adjustable(options: Any, keys: Iterable[str]) -> None:
         if key not in adjustable:
             raise CorefkitError(
                 f"the option {key} is fixed once a model is trained.\n"
-                f"Train with it instead. Those that can be set now: {', '.join(adjustable) or 'none'}."
+                f"Train with it instead. These can be set now: {', '.join(adjustable) or 'none'}."
             )
 
 

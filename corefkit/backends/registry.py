@@ -41,7 +41,7 @@ BUILT_IN = (
 
 
 def backends() -> dict[str, Backend]:
-    """Ours, then other packages'. Their entry point is a model class with an `Options` attribute."""
+    """Ours, then other packages', whose entry point is a model class that has `Options`."""
     found = {backend.name: backend for backend in BUILT_IN}
     for point in entry_points(group=ENTRY_POINT_GROUP):
         found.setdefault(point.name, Backend(point.name, point.value, f"{point.value}.Options"))

@@ -88,7 +88,8 @@ class TrainedModel:
             if document.language not in languages:
                 languages.add(document.language)
                 warn(
-                    f'"{document.name}" is in {document.language}, but the model is for {self.language}.'
+                    f'"{document.name}" is in {document.language}, '
+                    f"but the model is for {self.language}."
                 )
             lacking = missing_layers([document], lacking)
             yield document

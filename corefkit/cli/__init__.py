@@ -62,7 +62,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
-    # Otherwise two programs' idle threads spin against each other. It must be set before torch loads.
+    # Else two programs' idle threads spin against each other. It must be set before torch loads.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     # The hub's advice on tokens and symbolic links is noise here, and its errors are ours to word.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")

@@ -96,7 +96,7 @@ def show(*lines: str) -> None:
 
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
-    """Text to the left and figures to the right. Nothing is cut short, however narrow the screen."""
+    """Text to the left and figures to the right. Nothing is cut short on a narrow screen."""
     from rich.cells import cell_len
 
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]

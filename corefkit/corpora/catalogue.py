@@ -1,4 +1,4 @@
-"""The corpora that corefkit knows by name: who made them, on what terms, and how they are scored."""
+"""The corpora known by name: who made them, on what terms, and how they are scored."""
 
 import csv
 from collections.abc import Callable

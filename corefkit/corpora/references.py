@@ -46,7 +46,7 @@ def read(reference: StrPath, options: ReadOptions) -> list[Document]:
 
 
 def read_splits(reference: StrPath, options: ReadOptions, seed: int, *, test: bool) -> Splits:
-    """A named corpus's own splits. What it lacks of dev and test is drawn from train by the seed."""
+    """A named corpus's own splits. A dev or test that it lacks is drawn from train by seed."""
     labelled = _labelled(reference, options)
     train, dev, held = ([d for label, d in labelled if label == split] for split in SPLITS)
     if not train:

@@ -44,8 +44,8 @@ class Benchmark:
         data = Data.checked(train, dev, given, _SPLIT_SEED)
         if leaked := seen_in(data.record, test):
             raise CorefkitError(
-                f"{reference}: the text of {counted(len(leaked), 'test document')} is also among the "
-                f"training or dev documents: {some(leaked)}.\nRemove the copies."
+                f"{reference}: the text of {counted(len(leaked), 'test document')} is also among "
+                f"the training or dev documents: {some(leaked)}.\nRemove the copies."
             )
         name = os.fspath(reference)
         return cls(name, reading, data, test, digest([name, data.fingerprint, fingerprint(test)]))

@@ -52,7 +52,7 @@ def stored(folder: Path) -> Result | None:
 
 
 def with_earlier(latest: Sequence[Result], out: Path) -> list[Result]:
-    """`latest`, then the folder's other runs, less those that a newer one of their setting replaces."""
+    """`latest`, then the folder's other runs, less any that a newer one replaces."""
     earlier = sorted(filter(None, map(stored, (out / RUNS).glob("*"))), key=lambda r: r.finished)
     newest = {_setting(result): result for result in earlier}
     replaced = {_setting(result) for result in latest}

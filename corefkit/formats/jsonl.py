@@ -66,7 +66,7 @@ def read(source: Source) -> Located:
                 line,
                 f"{str(error).rstrip('.')}.",
                 'A record looks like {"doc_key": "a", "sentences": [["Bo", "hurt", "himself"]], '
-                '"clusters": [[[0, 0], [2, 2]]]}: spans count tokens from 0, and include both ends.',
+                '"clusters": [[[0, 0], [2, 2]]]}: spans count tokens from 0 and include both ends.',
             ) from None
 
 

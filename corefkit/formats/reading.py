@@ -113,9 +113,11 @@ def _corpus_files(
         source = file.source(file.stem if stems[file.stem] <= 1 else relative, options)
         named = registry.by_ending(file.path)
         found = chosen or registry.by_content(source) or named
+        if found is FORMATS["jsonl"] and found not in (chosen, named) and not _has_text(source):
+            found = named  # a manifest or a list of splits
         if found is FORMATS["text"]:
             texts.append(source)
-        elif found and (chosen or named or not _is_other_json(source, found)):
+        elif found:
             annotated = True
             yield source, found
     if not annotated and not texts:
@@ -126,17 +128,11 @@ def _corpus_files(
     elif left := [
         each.name for each in texts if not each.name.lower().startswith(("readme", "licen"))
     ]:
-        warn(
-            f"{folder}: {counted(len(left), 'text file')} with no annotation left out: {some(left)}."
-        )
+        warn(f"{folder}: {counted(len(left), 'text file')} left out: {some(left)}.")
 
 
-def _is_other_json(source: Source, found: Format) -> bool:
-    return (
-        found is FORMATS["jsonl"]
-        and '"sentences"' not in source.text
-        and '"text"' not in source.text
-    )
+def _has_text(source: Source) -> bool:
+    return '"sentences"' in source.text or '"text"' in source.text
 
 
 def _hidden(path: PurePath) -> bool:
@@ -151,7 +147,7 @@ def _documents(sources: Iterator[tuple[Source, Format]]) -> list[tuple[str, Docu
             if document.name in seen:
                 raise source.error(
                     line,
-                    f'there is already a document named "{document.name}", at {seen[document.name]}.',
+                    f'a document named "{document.name}" is already at {seen[document.name]}.',
                     "Give each document a name of its own, or remove the copy.",
                 )
             seen[document.name] = place(source.path, line)

@@ -59,7 +59,7 @@ class Source:
 
 
 def decode(data: bytes, path: str) -> str:
-    """The text, line ends untouched. What a file declares is ignored, since corpora get it wrong."""
+    """The text, line ends untouched. What a file declares is ignored: corpora get it wrong."""
     encoding = _encoding(data)
     try:
         text = data.decode(encoding)

@@ -1,4 +1,4 @@
-"""XML as corpora write it: the declared encoding is not trusted, and entities are never expanded."""
+"""XML as corpora write it: its declared encoding is not trusted, nor any entity expanded."""
 
 import re
 from typing import Any

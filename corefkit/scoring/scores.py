@@ -1,4 +1,4 @@
-"""A response's scores against a key, with the signature that says what they may be compared with."""
+"""A response's scores against a key, with a signature that says what they may be compared with."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -106,7 +106,7 @@ def score(
 
 
 def _count(key: Document, response: Document, singletons: Singletons) -> list[Counts]:
-    def compare(ours: list[Entity], theirs: list[Entity]) -> Overlap:
+    def compare(ours: Sequence[Entity], theirs: Sequence[Entity]) -> Overlap:
         partners = match_mentions(key, list(chain(*ours)), response, list(chain(*theirs)))
         return overlap(ours, theirs, partners)
 

@@ -7,6 +7,7 @@ there is text to tokenise.
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from corefkit.document import Document, Span, cut_at
@@ -77,7 +78,7 @@ def _split(run: str, language: str) -> Iterator[str]:
 def _sentence_starts(text: str, offsets: list[Span]) -> Iterable[int]:
     """After a blank line, or after final punctuation and the quotes and brackets that it closes."""
     ended = False
-    for index, (before, (start, end)) in enumerate(zip(offsets, offsets[1:], strict=False), 1):
+    for index, (before, (start, end)) in enumerate(pairwise(offsets), 1):
         token, gap = text[start:end], text[before.end : start]
         ended = ended or bool(_SENTENCE_END.fullmatch(text, *before))
         trailing = token in _CLOSING and (not gap or token == "»")

@@ -58,7 +58,8 @@ _NUMBER: dict[str, dict[str, Number]] = {
     ),
     "fr": _lexicon(
         {
-            "singular": "je j' moi tu toi il elle lui le la l' un une du au ce cet cette celui celle",
+            "singular": "je j' moi tu toi il elle lui le la l' un une du au ce cet cette "
+            "celui celle",
             "plural": "nous ils elles eux les des aux ces ceux celles quelques plusieurs",
         }
     ),

@@ -32,7 +32,7 @@ class Detector:
     def fit(
         cls, train: Sequence[Document], dev: Sequence[Document], max_span: int, seed: int
     ) -> "Detector":
-        """Learn the referring mentions of `train`, with the threshold that gives the best F1 on dev."""
+        """Learn the referring mentions of `train`. The threshold is the best for F1 on dev."""
         weights = _fit_weights(train, max_span, seed)
         scored = [cls(weights, 0, max_span)._scored(document) for document in dev]
         scores = np.concatenate([scores for _, scores in scored])

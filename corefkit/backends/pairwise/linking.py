@@ -39,7 +39,7 @@ def first_mentions(antecedents: Ints) -> Ints:
 def training_pairs(entities: Ints, window: int) -> tuple[Pairs, NDArray[np.bool_]]:
     """The pairs that closest-first linking must get right, and which of them corefer.
 
-    They run from each mention back to its nearest antecedent, or to the window's end if it has none.
+    They run from each mention back to its nearest antecedent, or else to the window's end.
     """
     pairs = candidate_pairs(len(entities), window)
     corefer = entities[pairs.antecedents] == entities[pairs.anaphors]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -38,7 +39,6 @@ class Encoder:
         self.spec = spec
         self._tokeniser, network = hub.load(spec.name, spec.revision)
         self._network = network.to(device).eval().requires_grad_(False)
-        self._device = device
         self.width: int = network.config.hidden_size
         self.depth: int = network.config.num_hidden_layers
         self._opening, self._closing = self._frame()
@@ -48,21 +48,22 @@ class Encoder:
         """The encoder `name` as it now stands, with its specification fixed from here on."""
         if 2 * options.overlap > options.window:
             raise CorefkitError(
-                f"an overlap of {options.overlap} is more than half the window of {options.window}.\n"
+                f"an overlap of {options.overlap} is over half the window of {options.window}.\n"
                 "Lower the option overlap."
             )
         encoder = cls(
-            EncoderSpec(*hub.pin(name), (), options.window, options.overlap, "float32"), device
+            EncoderSpec(*hub.pin(name), (), options.window, options.overlap, "float32"), "cpu"
         )
         layers = range(encoder.depth + 1)[-options.mixed_layers :]
         encoder.spec = replace(encoder.spec, layers=tuple(layers))
-        try:
+        try:  # on the CPU, since a position out of range leaves a GPU unusable
             encoder._run([[encoder._unknown] * options.window])
         except (IndexError, RuntimeError, ValueError, TypeError) as error:
             raise CorefkitError(
                 f'"{name}" cannot encode a window of {options.window} subwords.\n'
                 "Choose an encoder like BERT, or lower the option window."
             ) from error
+        encoder._network.to(device)
         return encoder
 
     def encode(self, tokens: Sequence[str]) -> Features:
@@ -79,7 +80,7 @@ class Encoder:
                 present, starts = np.unique(owners[kept], return_index=True)
                 vectors = output[kept.start - read.start : kept.stop - read.start]
                 sums[present] += np.add.reduceat(vectors, starts)
-        # Normalising makes the sum as good as the mean, and keeps the values within float16's range.
+        # Normalising makes the sum as good as the mean, and keeps it within float16's range.
         return functional.layer_norm(torch.from_numpy(sums), [self.width]).half().numpy()
 
     def probe(self) -> Tensor:
@@ -90,7 +91,9 @@ class Encoder:
     def _run(self, windows: list[list[int]]) -> Tensor:
         """Windows of one length to (windows, subwords, layers, encoder width)."""
         ids = [[*self._opening, *window, *self._closing] for window in windows]
-        states = self._network(torch.tensor(ids, device=self._device), output_hidden_states=True)
+        states = self._network(
+            torch.tensor(ids, device=self._network.device), output_hidden_states=True
+        )
         stacked = torch.stack([states.hidden_states[layer] for layer in self.spec.layers], dim=2)
         return stacked[:, len(self._opening) : len(self._opening) + len(windows[0])]
 
@@ -114,12 +117,12 @@ class Encoder:
 
 
 def _windows(length: int, size: int, overlap: int) -> Iterator[tuple[slice, slice]]:
-    """Windows of one length, so that none is padded: what each reads, and the middle that it keeps."""
+    """Windows of one length, so that none is padded: what each reads, and what it keeps."""
     if not length:
         return
     count = max(1, -(-(length - overlap) // (size - overlap)))
     size = min(length, -(-(length + (count - 1) * overlap) // count))
     starts = np.linspace(0, length - size, count).round().astype(int).tolist()
-    edges = [0, *((a + size + b) // 2 for a, b in zip(starts, starts[1:], strict=False)), length]
+    edges = [0, *((a + size + b) // 2 for a, b in pairwise(starts)), length]
     for number, start in enumerate(starts):
         yield slice(start, start + size), slice(edges[number], edges[number + 1])

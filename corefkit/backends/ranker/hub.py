@@ -42,7 +42,11 @@ def load(name: str, revision: str) -> tuple[Any, Any]:
 
 
 def _load(name: str, revision: str, *, download: bool) -> tuple[Any, Any]:
-    where = {"revision": revision, "local_files_only": not download, "trust_remote_code": False}
+    where: dict[str, Any] = {
+        "revision": revision,
+        "local_files_only": not download,
+        "trust_remote_code": False,
+    }
     with _quiet(keep_bars=download):
         network = transformers.AutoModel.from_pretrained(name, dtype="float32", **where)
         tokeniser = transformers.AutoTokenizer.from_pretrained(name, **where)

@@ -78,7 +78,8 @@ class TokenLayer(nn.Module):
         layers = beside(self.mix, np.array(passage.features)).float()  # (tokens, layers, encoder)
         tokens: Tensor = self.project(self.dropout(self.mix.softmax(0) @ layers))  # (tokens, width)
         context, _ = self.lstm(tokens + self.boundary(beside(tokens, passage.boundaries)))
-        return tokens + self.dropout(context[:, : tokens.shape[1]])
+        tokens = tokens + self.dropout(context[:, : tokens.shape[1]])
+        return tokens
 
 
 class SpanLayer(nn.Module):
@@ -128,7 +129,7 @@ class LinkLayer(nn.Module):
         self.shortlist = options.shortlist
         self.bilinear = nn.Linear(options.width, options.width, bias=False)
         self.prior = nn.Linear(FEATURE_COUNT, 1, bias=False)
-        # One layer over [span, state, their product, features], split so that no part is repeated.
+        # One layer over [span, state, their product, features], split so as to repeat no part.
         self.from_span = nn.Linear(options.width, options.hidden)
         self.from_state = nn.Linear(options.width, options.hidden, bias=False)
         self.from_product = nn.Linear(options.width, options.hidden, bias=False)

@@ -1,0 +1,86 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import corefkit
+from corefkit import cli
+
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, database=None,
+    suppress_health_check=list(HealthCheck),
+)  # fmt: skip
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="needs the reference data in ../shared"
+)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda"):
+        import torch
+
+        if not torch.cuda.is_available():
+            pytest.skip("needs an NVIDIA GPU")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated(tmp_path_factory):
+    """No test downloads a model, or sees the user's corpora and caches."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("COREFKIT_DATA", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("COREFKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
+        patch.setenv("HF_HUB_OFFLINE", "1")
+        yield
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder, and an empty data folder."""
+    (work := tmp_path / "work").mkdir()
+    monkeypatch.chdir(work)
+    monkeypatch.setenv("COREFKIT_DATA", str(tmp_path / "data"))
+    return work
+
+
+@pytest.fixture
+def command(here, capsys):
+    """Runs a command line, and returns its status, output and messages."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = cli.run([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return {split: corefkit.read(f"sample:{split}") for split in ("train", "dev", "test")}
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory, sample):
+    from tests.tiny_encoder import build
+
+    return build(tmp_path_factory.mktemp("encoder"), sample["train"], seed=0)
+
+
+@pytest.fixture(scope="session")
+def quick(encoder):
+    """Options under which each back-end trains in seconds."""
+    ranker = {"width": 32, "hidden": 32, "max_span": 6, "window": 60, "overlap": 10}
+    schedule = {"epochs": 6, "learning_rate": 0.01, "dropout": 0.1}
+    return {
+        "pairwise-svm": {"components": 60, "pairs": 5000, "max_span": 6},
+        "cluster-rank": {"encoder": str(encoder), **ranker, **schedule},
+        "singletons": {"max_span": 6},
+        "string-match": {"max_span": 6},
+    }

@@ -1,0 +1,140 @@
+import json
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import corefkit
+from corefkit import CorefkitError
+from corefkit.backends.pairwise.baselines import StringMatch
+
+BASELINES = ("--backend", "singletons", "--backend", "string-match", "--given", "mentions")
+
+
+def test_bench_prints_a_table_and_its_files_agree(command, here):
+    status, output, messages = command("bench", *BASELINES)
+    assert status == 0
+    assert "report.md" in messages
+    table, report = (
+        pd.read_csv("reports/results.csv"),
+        (here / "reports/report.md").read_text("utf-8"),
+    )
+    assert list(table.backend) == ["singletons", "string-match"]
+    for row in table.itertuples():
+        folder = here / "reports/runs" / row.run
+        scores = corefkit.score("sample:test", folder / "predictions.jsonl")
+        assert (row.conll, row.lea_recall) == pytest.approx(
+            (scores.conll, scores.metrics["lea"].recall)
+        )
+        assert row.signature == scores.signature
+        assert corefkit.load(folder / "model").backend == row.backend
+        assert f"| {row.backend} | {100 * row.conll:.1f} |" in report
+    for text in output, report:
+        assert "demonstration" in text
+        assert "model-labelled" in text
+        assert text.index("string-match") < text.index(f"{100 * table.conll[0]:.1f}")
+
+
+def test_the_default_is_both_families_and_both_baselines(here, quick):
+    table = corefkit.bench(options=quick["pairwise-svm"] | quick["cluster-rank"])
+    assert set(table.status) == {"ok"}
+    conll = dict(zip(table.backend, table.conll, strict=True))
+    assert list(conll) == ["pairwise-svm", "cluster-rank", "singletons", "string-match"]
+    assert min(conll["pairwise-svm"], conll["cluster-rank"]) > conll["singletons"]
+    assert not list(here.iterdir())
+
+
+def test_a_second_bench_repeats_nothing_and_loses_nothing(command, here, monkeypatch):
+    command("bench", *BASELINES)
+    first = (here / "reports/results.csv").read_text()
+    with monkeypatch.context() as patch:
+        patch.setattr(StringMatch, "fit", None)
+        assert command("bench", *BASELINES)[0] == 0
+        assert (here / "reports/results.csv").read_text() == first
+    assert command("bench", "--backend", "singletons", "--set", "max_span=3")[0] == 0
+    assert list(pd.read_csv("reports/results.csv").given) == ["text", "mentions", "mentions"]
+    assert (here / "reports/report.md").read_text("utf-8").count("\n## ") == 2
+
+
+def test_a_changed_corpus_is_run_again_and_replaces_its_row(command, sample):
+    for documents in sample["train"], sample["train"][1:]:
+        corefkit.write(documents, "mine.jsonl", force=True)
+        assert "Training" in command("bench", "--corpus", "mine.jsonl", *BASELINES)[2]
+    assert len(pd.read_csv("reports/results.csv")) == 2
+
+
+def test_a_failed_run_is_a_row_and_the_rest_finish(command, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(StringMatch, "label", lambda *_: 1 / 0)
+        status, _, messages = command("bench", *BASELINES)
+    table = pd.read_csv("reports/results.csv")
+    assert (status, list(table.status)) == (1, ["ok", "failed"])
+    assert "error: string-match on sample: ZeroDivisionError" in messages
+    assert command("bench", *BASELINES)[0] == 0
+
+
+def test_seeds_are_rows_and_the_table_shows_their_spread(command):
+    small = ("--set", "components=10", "--set", "pairs=500", "--given", "mentions")
+    _, output, _ = command("bench", "--backend", "pairwise-svm", "--seeds", 2, *small)
+    table = pd.read_csv("reports/results.csv")
+    assert list(table.seed) == [0, 1]
+    assert table.conll.nunique() == 2
+    assert f"{100 * table.conll.mean():.1f} ± {100 * table.conll.std():.1f}" in output
+
+
+@pytest.mark.filterwarnings("ignore:dev shares")
+def test_it_refuses_to_test_on_what_it_trains_on(here, sample):
+    corefkit.write(
+        [replace(d, name=f"{d.name}{n}") for d in sample["dev"] for n in range(3)], "a.jsonl"
+    )
+    with pytest.raises(CorefkitError, match="also among the training or dev documents"):
+        corefkit.bench("a.jsonl", "singletons")
+
+
+def test_non_referring_scores_are_blank_where_attributes_give_them_away(here, sample):
+    def described(document):
+        expletives = [
+            replace(m, attributes=corefkit.Attributes(definiteness="expletive"))
+            for m in document.non_referring
+        ]
+        return replace(document, non_referring=expletives)
+
+    corefkit.write(map(described, sample["train"]), "a.jsonl")
+    rows = [
+        corefkit.bench("a.jsonl", "singletons", given=given).iloc[0]
+        for given in ("mentions", "mentions,attributes")
+    ]
+    assert [pd.isna(row.non_referring_f1) for row in rows] == [False, True]
+    assert [pd.isna(row.weighted) for row in rows] == [False, True]
+
+
+def test_a_corpus_s_name_stays_text(command, here, sample):
+    corefkit.write(sample["train"], name := "=1+[a](b)_.jsonl")
+    command("bench", "--corpus", name, *BASELINES)
+    assert set(pd.read_csv("reports/results.csv").corpus) == {f"'{name}"}
+    report = (here / "reports/report.md").read_text("utf-8")
+    assert r"## =1+\[a\](b)\_.jsonl" in report
+    assert f"--corpus '{name}'" in report
+
+
+def test_someone_else_s_report_is_not_overwritten(command, here):
+    (here / "report.md").write_text("mine")
+    assert command("bench", *BASELINES, "--out", ".")[0] == 2
+    assert (here / "report.md").read_text() == "mine"
+    assert command("bench", *BASELINES, "--out", ".", "--force")[0] == 0
+
+
+def test_another_package_can_add_a_back_end(command, here, monkeypatch):
+    (here / "plugin.py").write_text(
+        "from corefkit.backends.pairwise.baselines import MentionOptions, Singletons\n"
+        "class Everything(Singletons):\n"
+        "    Options = MentionOptions\n"
+        "    def label(self, document, mentions): return [0] * len(mentions)\n"
+    )
+    (info := here / "plugin-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: plugin\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[corefkit.backends]\nall-one = plugin:Everything\n")
+    monkeypatch.syspath_prepend(here)
+    assert command("train", "--backend", "all-one", "--given", "mentions")[0] == 0
+    _, output, _ = command("predict", "sample:dev", "--model", "models/all-one")
+    assert {len(json.loads(line)["clusters"]) for line in output.splitlines()} == {1}

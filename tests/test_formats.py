@@ -1,0 +1,244 @@
+import json
+import warnings
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import corefkit
+from corefkit import Attributes, CorefkitWarning, FormatError, Mention, Span
+from corefkit.formats import FORMATS, ReadOptions
+from corefkit.formats.source import Source
+from corefkit.given import Prediction, graft
+from tests.documents import chains, documents, extents, marked
+
+
+def written(document, format):
+    return "".join(FORMATS[format].write([document]))
+
+
+def parsed(text, format):
+    source = Source("file", text, "file", ReadOptions())
+    return [document for _, document in FORMATS[format].read(source)]
+
+
+def tabbed(text):
+    lines = [line.strip() for line in text.strip().split("\n")]
+    return "".join((line if line[:1] == "#" else "\t".join(line.split())) + "\n" for line in lines)
+
+
+@given(documents(st.text()), st.text())
+def test_jsonl_keeps_everything(document, text):
+    offsets = [Span(0, len(text))] * len(document.tokens)
+    document = replace(
+        document, text=text, offsets=offsets, corpus="c", fields={"mine": [text, None]}
+    )
+    assert parsed(written(document, "jsonl"), "jsonl") == [document]
+
+
+@given(documents())
+def test_conllu_keeps_its_layers(document):
+    [back] = parsed(written(document, "conllu"), "conllu")
+    assert extents(back) == extents(document)
+    assert [replace(mention, extra={}) for mention in back.markables] == document.markables
+    kept = {"entities": document.entities, "carried": document.carried}
+    assert replace(back, **kept) == document
+
+
+@given(documents(rich=False))
+def test_conll_keeps_its_layers(document):
+    assert parsed(written(document, "conll"), "conll") == [document]
+
+
+def test_jsonl_is_laid_out_as_e2e_coref_s():
+    document = marked("[x It ] pleases [1 Bo ] | [1 He ] smiles", speakers="AAABB", language="en")
+    assert json.loads(written(document, "jsonl")) == {
+        "doc_key": "doc",
+        "sentences": [["It", "pleases", "Bo"], ["He", "smiles"]],
+        "speakers": [["A", "A", "A"], ["B", "B"]],
+        "clusters": [[[2, 2], [3, 3]]],
+        "non_referring": [[0, 0, "expletive"]],
+        "language": "en",
+        "corefkit": {"version": 1},
+    }
+
+
+def test_jsonl_follows_the_clusters_when_another_tool_has_changed_them():
+    gapped = Mention((Span(0, 1), Span(2, 3)), probability=0.5)
+    record = json.loads(written(replace(marked("a b c"), entities=[[gapped]]), "jsonl"))
+    assert parsed(json.dumps(record), "jsonl")[0].mentions[0].probability == 0.5
+    record["clusters"] = [[[1, 2]]]
+    assert chains(parsed(json.dumps(record), "jsonl")[0]) == [["b c"]]
+
+
+def test_jsonl_with_text_alone_is_tokenised():
+    [document] = parsed('{"text": "It\'s here.", "id": 4}', "jsonl")
+    assert (document.tokens, document.fields) == (("It", "'s", "here", "."), {"id": 4})
+
+
+TREEBANK = tabbed("""
+    # newdoc id = pain
+    # global.Entity = eid-etype-head-other
+    # sent_id = 1
+    # text = Léa veut du pain.
+    1 Léa Léa PROPN _ _ 2 nsubj _ Entity=(e1-person-1)
+    2 veut vouloir VERB _ _ 0 root _ Gloss=wants
+    3-4 du _ _ _ _ _ _ _ _
+    3 de de ADP _ _ 5 case _ _
+    4 le le DET _ _ 5 det _ Entity=(e2-object-2-infstat:new
+    5 pain pain NOUN _ _ 2 obj _ Entity=e2)|SpaceAfter=No
+    6 . . PUNCT _ _ 2 punct _ _
+
+    # sent_id = 2
+    # text = Croûte dure
+    0.1 _ _ PRON _ _ _ _ 1:nmod Entity=(e1-person-1)
+    1 Croûte croûte NOUN _ _ 0 root _ Bridge=e2<e3:part|Entity=(e3--1)
+    2 dure dur ADJ _ _ 1 amod _ _
+""")
+
+
+def test_a_treebank_comes_back_letter_for_letter():
+    [document] = parsed(TREEBANK, "conllu")
+    assert chains(document) == [["Léa", ""], ["le pain"], ["Croûte"]]
+    assert document.entities[1][0].attributes == Attributes(entity_type="product", new=True)
+    [through_jsonl] = parsed(written(document, "jsonl"), "jsonl")
+    assert written(through_jsonl, "conllu") == TREEBANK + "\n"
+
+
+def test_no_gold_coreference_survives_in_a_treebank_with_predictions():
+    text = written(graft(parsed(TREEBANK, "conllu")[0], Prediction()), "conllu")
+    assert "Gloss=wants" in text
+    assert "Entity=" not in text
+    assert "Bridge" not in text
+
+
+def test_ontonotes_columns_speakers_and_header_are_kept():
+    text = (
+        "#begin document (bc/show); part 002\n"
+        "bc/show  2  0  -LRB-  -LRB-  (TOP*  -    -   -  Ann  *  *     -\n"
+        "bc/show  2  1     Go     VB     *)  go  01   1  Ann  *  (V*)  (7)\n"
+    )
+    [document] = parsed(text, "conll")
+    assert (document.name, document.tokens, document.speakers) == (
+        "bc/show_2",
+        ("(", "Go"),
+        ("Ann", "Ann"),
+    )
+    lines = written(document, "conll").splitlines()
+    assert lines[0] == "#begin document (bc/show); part 002"
+    assert lines[2] == tabbed("bc/show 2 1 Go VB *) go 01 1 Ann * (V*) (0)").strip()
+
+
+def test_conll_with_conllu_columns():
+    text = tabbed("#begin document x\n1 Bo bo X _ _ 2 a _ _ Ann (1)\n2 ran run X _ _ 0 b _ _ Ann -")
+    [document] = parsed(text, "conll")
+    assert (chains(document), document.speakers) == ([["Bo"]], ("Ann", "Ann"))
+
+
+def test_conll_holds_a_discontinuous_mention_as_its_hull_and_says_so(here):
+    document = replace(marked("a b c"), entities=[[Mention((Span(0, 1), Span(2, 3)))]])
+    with pytest.warns(CorefkitWarning, match="conll cannot hold discontinuous") as caught:
+        corefkit.write([document, replace(document, name="two")], "out.conll")
+    assert len(caught) == 1
+    assert chains(corefkit.read("out.conll")[0]) == [["a b c"]]
+
+
+TEI = """<?xml version='1.0' encoding='UTF8'?>
+<TEI xmlns="http://www.tei-c.org/ns/1.0"><text>
+<u who="#a"><w xml:id="w8">il</w><w xml:id="w9">faut</w><w xml:id="w10">la</w><vocal/>
+<w xml:id="w11">euh</w></u><u/><u who="#b"><w xml:id="w12">clé</w><pc xml:id="w13">?</pc>
+<w xml:id="w14">elle</w><w xml:id="w15">ça</w></u></text><standOff>
+<spanGrp subtype="expletive"><span xml:id="x" from="#w8" to="#w8"/></spanGrp>
+<spanGrp subtype="mention.discontinuous"><span xml:id="m1" target="#w12 #w10" ana="#f1"/></spanGrp>
+<spanGrp subtype="mention"><span xml:id="m2" from="#w14" to="#w14" ana="#f2"/>
+<span xml:id="m3" from="#w15" to="#w15"/></spanGrp>
+<fs xml:id="f1"><f name="GENRE"><symbol value="F"/></f><f name="NEW"><symbol value="YES"/></f></fs>
+<fs xml:id="f2"><f name="type"><string>PR</string></f><f name="NB"><string>UNK</string></f></fs>
+<linkGrp subtype="coreference"><link target="#m2 #m1"/></linkGrp>
+<linkGrp subtype="associative_anaphora"><link target="#m3 #m1"/><link target="#m3 #gone"/></linkGrp>
+</standOff></TEI>
+"""
+
+
+def test_tei():
+    [document] = parsed(TEI, "tei")
+    assert chains(document) == [["la clé", "elle"], ["ça"]]
+    assert [(m.hull, m.non_referring_type) for m in document.non_referring] == [
+        ((0, 1), "expletive")
+    ]
+    assert (document.sentences, document.speakers) == (((0, 4), (4, 8)), tuple("aaaabbbb"))
+    expected = [Attributes(gender="feminine", new=True), Attributes("pronoun")]
+    assert [mention.attributes for mention in document.entities[0]] == expected
+
+
+GOOD = marked("[1 [2 Her ] van ] leaks | [2 She ] sold [1 it ]", speakers="AAABBB")
+ROW = "\t_" * 7 + "\t"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line", "cause"),
+    [
+        (
+            "a.conll",
+            "#begin document a\na 0 0 x -\na 0 1 y (14\n",
+            3,
+            "entity 14 opened here is never",
+        ),
+        ("a.conll", "a 0 0 x 3)\n", 1, "never opened"),
+        ("a.conll", "a 0 0 x (1)\na 0 1 y PER\n", 2, '"PER" in the last column'),
+        ("a.conll", "a 0 0 x (1)\na 0 1 New York (2)\n", 1, "5 columns where 6"),
+        ("a.conll", "a 0 0 x (1)\na 0 1 yo", 2, "4 columns where 5"),
+        ("a.conll", "#begin document a\n#begin document a\n", 2, "is already at a.conll:1"),
+        ("a.conllu", f"1\tx{ROW}_\n2\ty\t_\n", 2, "3 tab-separated columns"),
+        ("a.conllu", f"1\tx{ROW}Entity=(e1[1/2])\n", 1, "has no part 2"),
+        ("a.conllu", f"1\tx{ROW}Entity=(e1[2/2])\n", 1, "has no part 1"),
+        ("a.conllu", f"1\tx{ROW}Entity=e1\n", 1, "not a run of entity brackets"),
+        ("a.jsonl", '{"sentences": []}\n\n{"sentences": [', 3, "not valid JSON"),
+        ("a.jsonl", '{"sentences": [["a"]], "clusters": [[[0, 1]]]}', 1, "outside the document"),
+        ("a.jsonl", '{"sentences": ["a b"]}', 1, "should have a list"),
+        ("a.jsonl", '{"sentences": [["a"]], "speakers": [["A", "B"]]}', 1, "2 items for 1 token"),
+        ("a.jsonl", '{"body": "a"}', 1, 'neither "sentences" nor "text"'),
+        ("a.jsonl", '{"sentences": [], "corefkit": {"version": 2}}', 1, "version 2"),
+        ("a.tei", TEI[:400], 6, "not well-formed"),
+        ("a.tei", TEI.replace('from="#w15"', 'from="#w99"'), 9, '"w99", which is not a word'),
+        ("a.tei", '<!DOCTYPE a [\n<!ENTITY b "c">]><TEI>&b;</TEI>', 2, "declares an XML entity"),
+        ("a.conll", " \n", None, "empty"),
+        ("a.docx", "words", None, "format cannot be told"),
+    ],
+)
+def test_a_broken_file_names_its_line_cause_and_fix(here, name, text, line, cause):
+    (here / name).write_text(text, encoding="utf-8")
+    with pytest.raises(FormatError) as caught:
+        corefkit.read(name)
+    assert (caught.value.path, caught.value.line) == (name, line)
+    assert cause in caught.value.cause
+    assert caught.value.fix
+
+
+INTACT = {
+    "conll": written(GOOD, "conll"),
+    "conllu": TREEBANK,
+    "jsonl": written(parsed(TREEBANK, "conllu")[0], "jsonl"),
+    "tei": TEI,
+}
+
+
+@pytest.mark.parametrize("format", INTACT)
+@given(st.randoms(use_true_random=False))
+def test_a_damaged_file_gives_documents_or_a_format_error(tmp_path, format, random):
+    text = INTACT[format]
+    for _ in range(random.randint(1, 3)):
+        start = random.randrange(len(text) + 1)
+        junk = random.choice(["", "\t", "\n", "(", ")", "-", "9", "0", '"', "[", "null", " ", "."])
+        text = text[:start] + junk + text[start + random.choice([0, 1, 2, 30]) :]
+    (path := tmp_path / "damaged").write_text(text, encoding="utf-8")
+    try:
+        with warnings.catch_warnings(action="ignore", category=CorefkitWarning):
+            read = corefkit.read(path, format=format)
+    except FormatError as error:
+        assert error.path == str(path)  # noqa: PT017 - either outcome is right
+    else:
+        assert all(
+            written(document, to) for document in read for to in ("conll", "conllu", "jsonl")
+        )

@@ -1,0 +1,162 @@
+import json
+import warnings
+from dataclasses import replace
+from itertools import combinations, permutations
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import corefkit
+from corefkit import CorefkitError, CorefkitWarning, Mention
+from corefkit.document import EmptyNode, NodeId, Word
+from tests.conftest import SHARED, needs_shared
+from tests.documents import marked, of_entities
+
+CASES = SHARED / "scorer-cases"
+
+
+def test_the_worked_example_of_pradhan_et_al_2014():
+    scores = corefkit.score(of_entities(["abc", "defg"]), of_entities(["ab", "cd", "fghi"]))
+    expected = {
+        "muc": (2 / 5, 2 / 5),
+        "bcub": (35 / 84, 1 / 2),
+        "ceafm": (4 / 7, 4 / 8),
+        "ceafe": (0.65, 1.3 / 3),
+        "blanc": ((2 / 9 + 8 / 12) / 2, (2 / 8 + 8 / 20) / 2),
+        "lea": (5 / 21, 1 / 3),
+        "mentions": (6 / 7, 6 / 8),
+    }
+    for name, (recall, precision) in expected.items():
+        assert scores.metrics[name][:2] == pytest.approx((recall, precision)), name
+    assert scores.conll == pytest.approx((0.4 + 5 / 11 + 0.52) / 3)
+
+
+def official_cases():
+    entries = json.loads((CASES / "expected.json").read_text()) if CASES.exists() else []
+    return [
+        pytest.param(entry, id=f"{entry['response']}-{entry['singletons']}")
+        for entry in entries
+        if entry["match"] == "exact" and entry["format"] in ("conll", "conllu")
+    ]
+
+
+@needs_shared
+@pytest.mark.parametrize("case", official_cases())
+def test_the_official_scorers_agree(case):
+    with warnings.catch_warnings(action="ignore", category=CorefkitWarning):  # of repeated spans
+        key, response = CASES / case["key"], CASES / case["response"]
+        scores = corefkit.score(key, response, singletons=case["singletons"]).to_dict()
+    for name, expected in case["metrics"].items():
+        assert scores["metrics"][name] == pytest.approx(expected, abs=1e-9), name
+    if "conll" in case:
+        assert scores["conll"] == pytest.approx(case["conll"], abs=1e-9)
+
+
+def slow_recalls(key, response):
+    """Each metric's recall as (numerator, denominator), straight from its definition."""
+    key, response = [set(e) for e in key], [set(e) for e in response]
+    mentions = sum(map(len, key))
+    found = set().union(*response)
+
+    def parts(entity):
+        return sum(bool(entity & other) for other in response) + len(entity - found)
+
+    def best(similarity):
+        padded = response + [set()] * len(key)
+        return max(sum(map(similarity, key, order)) for order in permutations(padded, len(key)))
+
+    def links(entities):
+        return {pair for entity in entities for pair in combinations(sorted(entity), 2)}
+
+    def resolved(entity):
+        if len(entity) == 1:
+            return entity in response
+        return len(links([entity]) & links(response)) / len(links([entity]))
+
+    apart = links([set().union(*key)]) - links(key)
+    return {
+        "muc": (sum(len(k) - parts(k) for k in key), mentions - len(key)),
+        "bcub": (
+            sum(len(k & r) / len(k) for k in key for m in k for r in response if m in r),
+            mentions,
+        ),
+        "ceafm": (best(lambda k, r: len(k & r)), mentions),
+        "ceafe": (best(lambda k, r: 2 * len(k & r) / (len(k) + len(r))), len(key)),
+        "lea": (sum(len(k) * resolved(k) for k in key), mentions),
+        "mentions": (sum(len(k & found) for k in key), mentions),
+        "together": (len(links(key) & links(response)), len(links(key))),
+        "apart": (len(apart & links([found]) - links(response)), len(apart)),
+    }
+
+
+PARTITIONS = st.dictionaries(st.sampled_from("abcdefghi"), st.integers(0, 3)).map(
+    lambda labels: [[m for m in labels if labels[m] == n] for n in set(labels.values())]
+)
+
+
+@given(st.lists(st.tuples(PARTITIONS, PARTITIONS), min_size=1, max_size=3), st.sampled_from([1, 2]))
+def test_the_metrics_equal_their_definitions(pairs, smallest):
+    key, response = (
+        [of_entities(e, str(n)) for n, e in enumerate(side)] for side in zip(*pairs, strict=True)
+    )
+    scores = corefkit.score(key, response, singletons="keep" if smallest == 1 else "drop")
+    pairs = [[[e for e in side if len(e) >= smallest] for side in pair] for pair in pairs]
+    forward, backward = (
+        [slow_recalls(k, r) for k, r in pairs],
+        [slow_recalls(r, k) for k, r in pairs],
+    )
+
+    def ratio(counts, name):
+        part, whole = map(sum, zip(*(each[name] for each in counts), strict=True))
+        return part / whole if whole else 0
+
+    for name in "muc", "bcub", "ceafm", "ceafe", "lea", "mentions":
+        assert scores.metrics[name][:2] == pytest.approx(
+            (ratio(forward, name), ratio(backward, name))
+        )
+    kinds = [kind for kind in ("together", "apart") if any(each[kind][1] for each in forward)]
+    blanc = [
+        sum(ratio(side, kind) for kind in kinds) / max(len(kinds), 1)
+        for side in (forward, backward)
+    ]
+    assert scores.metrics["blanc"][:2] == pytest.approx(blanc)
+
+
+def test_non_referring_mentions_are_scored_apart():
+    key = marked("[x It ] seems [1 she ] hurt [1 herself ] and [x it ] rains")
+    scores = corefkit.score(key, marked("[x It ] seems [1 she ] hurt [1 herself ] and it rains"))
+    assert scores.conll == 1
+    assert scores.metrics["non_referring"] == pytest.approx((0.5, 1, 2 / 3))
+    assert scores.weighted == pytest.approx(0.95)
+    assert corefkit.score(of_entities(["ab"]), of_entities(["ab"])).weighted is None
+
+
+def test_a_zero_is_matched_by_its_dependency_wherever_it_stands():
+    def with_zero(position, deps):
+        node = NodeId(position, 0, 1)
+        entity = [Mention.over(0, 1), Mention((), (node,))]
+        nodes = [EmptyNode(node, word=Word(deps=deps))]
+        return replace(marked("Ana dijo que vino"), entities=[entity], empty_nodes=nodes)
+
+    assert corefkit.score(with_zero(3, "4:nsubj"), with_zero(4, "4:nsubj")).conll == 1
+    assert corefkit.score(with_zero(3, "4:nsubj"), with_zero(4, "2:obj")).metrics["muc"].f1 == 0
+
+
+def test_documents_are_paired_by_name():
+    one, two = of_entities(["ab"], "one"), of_entities(["cd"], "two")
+    assert corefkit.score([one, two], [two, replace(one, name="one_0")]).conll == 1
+    with pytest.warns(CorefkitWarning, match="scored as empty: two"):
+        assert corefkit.score([one, two], [one]).metrics["muc"][:2] == (0.5, 1)
+    with pytest.raises(CorefkitError, match="that the key lacks: two"):
+        corefkit.score([one], [one, two])
+    with pytest.raises(CorefkitError, match="26 tokens in the key and 5 in the response"):
+        corefkit.score([one], [of_entities(["ab"], "one", size=5)])
+
+
+def test_the_signature_depends_on_the_key_and_the_settings_alone():
+    key, other = of_entities(["ab"]), of_entities(["ac"])
+    signature = corefkit.score(key, key).signature
+    assert corefkit.score(key, other).signature == signature
+    assert corefkit.score(other, key).signature != signature
+    assert corefkit.score(key, key, singletons="drop").signature != signature
