@@ -76,8 +76,9 @@ def leaky(document):
         for n, e in enumerate(document.entities)
     ]
     return replace(
-        document, entities=entities, syntax=[Word(hint) for hint in hints], carried=Carried(misc=hints),
-        empty_nodes=[EmptyNode(NodeId(0, 0, 1))], fields={"answer": hints},
+        document, entities=entities, syntax=[Word(hint) for hint in hints],
+        carried=Carried(misc=hints), empty_nodes=[EmptyNode(NodeId(0, 0, 1))],
+        fields={"answer": hints},
     )  # fmt: skip
 
 

@@ -57,9 +57,10 @@ def test_an_inconsistent_document_is_refused(parts, message):
 def full():
     node = NodeId(1, 0, 1)
     described = Attributes("pronoun", gender="feminine", new=False)
+    her = Mention((Span(2, 3),), head=2, attributes=described, extra={"eid": "e1"})
     return Document(
         "secret", ["It", "pleases", "her"],
-        entities=[[Mention((), (node,)), Mention((Span(2, 3),), (), 2, (Span(2, 3),), None, described, {"eid": "e1"})]],
+        entities=[[Mention((), (node,)), her]],
         non_referring=[Mention((Span(0, 1),), non_referring_type="expletive")],
         speakers="AAA", language="en", genre="news", corpus="c", scheme="s",
         text="It pleases her", offsets=[(0, 2), (3, 10), (11, 14)],

@@ -19,7 +19,8 @@ from corefkit.backends.pairwise.options import SvmOptions
 from tests.documents import chains, marked
 
 DIALOGUE = marked(
-    "voici [1 le plan de [2 la ville ] ] ici | merci | voici [1 Le plan ] ici [2 elle ] [2 la ville ]",
+    "voici [1 le plan de [2 la ville ] ] ici | merci | "
+    "voici [1 Le plan ] ici [2 elle ] [2 la ville ]",
     speakers="AAAAAAA" + "B" + "AAAAAAA",
 )
 PLAN_OF_TOWN, TOWN, PLAN, IT, TOWN_AGAIN = range(5)
@@ -141,7 +142,7 @@ def test_given_attributes_set_expletives_apart():
     document = replace(
         document, entities=[[mention] for mention in described[:1]] + [described[1:]]
     )
-    other = replace(document, tokens=document.tokens[:-1] + ("dort",))
+    other = replace(document, tokens=(*document.tokens[:-1], "dort"))
     model = corefkit.train("string-match", document, dev=other, given="mentions,attributes")
     [response] = model.predict(document)
     assert chains(response) == [["il", "Il"]]

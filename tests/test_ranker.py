@@ -119,7 +119,8 @@ def test_the_decoder_fed_gold_decisions_scores_as_training_does(loaded, options,
 def test_it_can_learn_chains_singletons_and_expletives_by_heart(options, device):
     documents = [
         marked(
-            "[x It ] was late when [1 the captain ] saw [2 [1 her ] father ] | [2 He ] had [3 a lamp ]"
+            "[x It ] was late when [1 the captain ] saw [2 [1 her ] father ] | "
+            "[2 He ] had [3 a lamp ]"
         ),
         marked(
             "[1 The robot ] found [2 a seed ] | [x There ] was [3 water ] so [1 it ] hid [2 it ]"

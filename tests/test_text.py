@@ -30,7 +30,8 @@ def test_english(text, expected):
     [
         ("Quelqu'un l'a vu aujourd’hui.", "Quelqu'un l' a vu aujourd’hui ."),
         ("Donne-le-moi, ce livre-là", "Donne -le -moi , ce livre -là"),
-        ("Est-ce qu'il viendra-t-il ?", "Est -ce qu' il viendra -t-il ?"),
+        ("Est-ce qu'il viendra-t-il ?", "Est -ce qu' il viendra -t -il ?"),
+        ("C'est-à-dire celui-là", "C'est-à-dire celui-là"),
         ("Un rendez-vous à Saint-Étienne", "Un rendez-vous à Saint-Étienne"),
         ("« Oui. » M. Roy part.", "« Oui . » | M. Roy part ."),
     ],

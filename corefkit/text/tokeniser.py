@@ -24,10 +24,13 @@ _SENTENCE_END = re.compile(r"[.!?…]+")
 _CLOSING = frozenset("\"')]}”’»")
 
 _FRENCH_CLITIC = (
-    r"(?:-t)?-(?:je|tu|ils?|elles?|on|nous|vous|ce|moi|toi|lui|leur|les?|la|y|en|là|ci)"
+    r"-(?:je|tu|ils?|elles?|on|nous|vous|ce|moi|toi|lui|leur|les?|la|y|en|là|ci|t(?=-))"
 )
 _FRENCH_ELISION = r"(?:[cdjlmnst]|qu|jusqu|lorsqu|puisqu|quoiqu)['’]"
-_FRENCH_WHOLE = r"quelqu['’]une?|aujourd['’]hui|presqu['’]îles?|rendez-vous|au-delà|là-bas"
+_FRENCH_WHOLE = (
+    r"quelqu['’]une?|aujourd['’]hui|presqu['’]îles?|c['’]est-à-dire|rendez-vous|"
+    r"(?:celui|celles?|ceux)-(?:ci|là)"
+)
 _FRENCH_WORD = re.compile(
     rf"(?:{_FRENCH_WHOLE})\b|{_FRENCH_ELISION}|{_FRENCH_CLITIC}\b"
     rf"|.+?(?={_FRENCH_CLITIC}(?:{_FRENCH_CLITIC})*$|$)",

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 
 import huggingface_hub
 import transformers
+from huggingface_hub.errors import LocalEntryNotFoundError
 
 from corefkit.errors import CorefkitError
 from corefkit.files import digest
@@ -77,14 +79,19 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the hub, its HTTP client and each loader have kinds of their own
-        cause = str(error).strip().partition("\n")[0][:160].rstrip(".") or type(error).__name__
-        if Path(name).is_absolute() and not Path(name).exists():
-            cause = "there is no such folder"
         raise CorefkitError(
-            f'cannot get the encoder "{name}": {cause}.\n'
+            f'cannot get the encoder "{name}": {_cause(name, error)}.\n'
             "Check its name and your connection to huggingface.co, or give a local copy with "
             "--set encoder=FOLDER."
         ) from error
+
+
+def _cause(name: str, error: Exception) -> str:
+    if (Path(name).is_absolute() or name.startswith(".")) and not Path(name).exists():
+        return "there is no such folder"
+    if isinstance(error, LocalEntryNotFoundError):
+        return "it is not on this machine, and could not be downloaded"
+    return textwrap.shorten(str(error).partition("\n")[0], 200).rstrip(".") or type(error).__name__
 
 
 def _file_hash(path: Path) -> str:

@@ -78,8 +78,8 @@ class TokenLayer(nn.Module):
         layers = beside(self.mix, np.array(passage.features)).float()  # (tokens, layers, encoder)
         tokens: Tensor = self.project(self.dropout(self.mix.softmax(0) @ layers))  # (tokens, width)
         context, _ = self.lstm(tokens + self.boundary(beside(tokens, passage.boundaries)))
-        tokens = tokens + self.dropout(context[:, : tokens.shape[1]])
-        return tokens
+        residual: Tensor = self.dropout(context[:, : tokens.shape[1]])
+        return tokens + residual
 
 
 class SpanLayer(nn.Module):
@@ -122,7 +122,7 @@ class SpanLayer(nn.Module):
 
 
 class LinkLayer(nn.Module):
-    """A cheap bilinear score shortlists a span's candidates, and a feed-forward one refines them."""
+    """A cheap bilinear score shortlists a span's candidates; a feed-forward one refines them."""
 
     def __init__(self, options: RankerOptions) -> None:
         super().__init__()
