@@ -43,7 +43,7 @@ def read(
 
 
 def write(
-    documents: Iterable[Document] | Document,
+    documents: Documents,
     path: StrPath,
     *,
     format: str | None = None,
@@ -53,7 +53,8 @@ def write(
 
     `-` is standard output, in `jsonl` unless told otherwise. Replacing a file takes `force`.
     """
-    documents = [documents] if isinstance(documents, Document) else documents
+    if isinstance(documents, Document | str | os.PathLike):
+        documents = _documents(documents, ReadOptions())
     pieces = formats.render(documents, check_output(path, format, force=force))
     if os.fspath(path) == "-":
         sys.stdout.writelines(pieces)
@@ -137,8 +138,8 @@ def score(
     key: Documents, response: Documents, *, singletons: Singletons = "keep", match: Match = "exact"
 ) -> Scores:
     """Every metric of `response` against the gold `key`. Documents are paired by name."""
-    reading = ReadOptions()
-    return scoring.score(_documents(key, reading), _documents(response, reading), singletons, match)
+    gold, answer = _documents(key, ReadOptions()), _documents(response, ReadOptions(response=True))
+    return scoring.score(gold, answer, singletons, match)
 
 
 def bench(

@@ -6,7 +6,9 @@ their parts in one canonical order, so two documents that say the same thing are
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from functools import cache
+from itertools import chain
+from typing import Any, Literal, NamedTuple, get_args
 
 from corefkit.errors import CorefkitError
 
@@ -44,6 +46,16 @@ class Attributes(NamedTuple):
     number: Number | None = None
     entity_type: EntityType | None = None  # "none": known not to be a named entity
     new: bool | None = None  # discourse-new
+
+
+ATTRIBUTE_VALUES: dict[str, tuple[object, ...]] = {
+    "category": get_args(Category),
+    "definiteness": get_args(Definiteness),
+    "gender": get_args(Gender),
+    "number": get_args(Number),
+    "entity_type": get_args(EntityType),
+    "new": (False, True),
+}
 
 
 class Word(NamedTuple):
@@ -176,6 +188,9 @@ class Document:
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the user's own
 
     def __post_init__(self) -> None:
+        mentions = chain(*self.entities, self.non_referring)
+        if isinstance(self.tokens, str) or not all(isinstance(m, Mention) for m in mentions):
+            raise TypeError("a document takes a sequence of tokens, and entities made of Mentions")
         whole = (Span(0, len(self.tokens)),) if self.tokens else ()
         entities = (tuple(sorted(entity, key=text_order)) for entity in self.entities if entity)
         canonical = {
@@ -273,6 +288,7 @@ def _mention_fault(document: Document) -> str | None:
     nodes = {node.id for node in document.empty_nodes}
     seen: set[Extent] = set()
     for group in (*document.entities, document.non_referring):
+        refers = group is not document.non_referring
         for mention in group:
             if mention.start < 0 or mention.end > len(document.tokens):
                 fault = f"lies outside its {len(document.tokens)} tokens"
@@ -280,8 +296,18 @@ def _mention_fault(document: Document) -> str | None:
                 fault = "is there twice"
             elif not nodes.issuperset(mention.empty_nodes):
                 fault = "has an empty node that the document lacks"
+            elif refers != (mention.non_referring_type is None):
+                fault = "needs a non_referring_type if it is non-referring, and only then"
+            elif not _is_valid(mention.attributes):
+                fault = f"has a value outside the closed set in {mention.attributes}"
             else:
                 seen.add(mention.extent)
                 continue
             return f"the mention {tuple(mention.hull)} {fault}"
     return None
+
+
+@cache
+def _is_valid(attributes: Attributes) -> bool:
+    values = attributes._asdict().items()
+    return all(value is None or value in ATTRIBUTE_VALUES[name] for name, value in values)

@@ -1,5 +1,6 @@
 """Where things are kept, and writes that happen whole or not at all."""
 
+import gzip
 import hashlib
 import json
 import os
@@ -80,7 +81,8 @@ def write_text(path: Path, pieces: Iterable[str]) -> None:
     if path.is_char_device() or path.is_fifo():  # /dev/stdout, say, which must not be replaced
         path.write_bytes("".join(pieces).encode())
         return
-    with staged(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    with staged(path) as draft, opener(draft, "wt", encoding="utf-8", newline="") as file:
         file.writelines(pieces)
 
 

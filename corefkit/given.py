@@ -15,6 +15,7 @@ LAYERS = ("mentions", "attributes", "new", "syntax")
 
 # Fields of other tools' JSON Lines that restate the coreference.
 _COREFERENCE_FIELDS = ("split_antecedents", "predicted_clusters", "clusters_strings")
+_COREFERENCE_COMMENT = "# meta::salientEntities"  # GUM's list of entity ids
 
 
 class Given(NamedTuple):
@@ -78,8 +79,13 @@ def strip(document: Document, given: Given) -> Document:
 
 def graft(original: Document, prediction: Prediction, scheme: str | None = None) -> Document:
     """The original with the prediction, made in `scheme`, in place of all its coreference."""
+    comments = tuple(
+        tuple(comment for comment in sentence if not comment.startswith(_COREFERENCE_COMMENT))
+        for sentence in original.carried.comments
+    )
     return replace(
         original,
+        carried=original.carried._replace(comments=comments),
         entities=tuple(tuple(entity) for entity in prediction.entities),
         non_referring=tuple(prediction.non_referring),
         scheme=scheme,

@@ -52,7 +52,8 @@ def convert(kind: Any, value: Any, where: str) -> Any:
     if origin in (tuple, list) and isinstance(value, list | tuple):
         kinds = arguments[:1] * len(value) if origin is list or ... in arguments else arguments
         if len(kinds) == len(value):
-            return origin(convert(k, item, where) for k, item in zip(kinds, value, strict=True))
+            items = enumerate(zip(kinds, value, strict=True))
+            return origin(convert(k, item, f"{where}[{n}]") for n, (k, item) in items)
     if origin in (dict, Mapping) and isinstance(value, dict):
         return {key: convert(arguments[1], item, f"{where}.{key}") for key, item in value.items()}
     if fields := field_types(kind):
@@ -89,6 +90,9 @@ def describe(kind: Any) -> str:
 
 
 def _convert_union(kind: Any, value: Any, where: str) -> Any:
+    alternatives = [each for each in get_args(kind) if each is not types.NoneType]
+    if len(alternatives) == 1 and value is not None:
+        return convert(alternatives[0], value, where)  # its own error says more
     for alternative in get_args(kind):
         try:
             return convert(alternative, value, where)

@@ -57,13 +57,18 @@ def test_train_resumes_the_same_run_and_replaces_another_only_by_force(command, 
     assert command("train", *QUICK, "--seed", 1)[0] == 2
     assert command("train", *QUICK, "--seed", 1, "--force")[0] == 0
     assert json.loads((here / "models/string-match/model.json").read_text())["seed"] == 1
+    (here / "models/string-match/weights.safetensors").unlink()
+    assert command("train", *QUICK, "--seed", 1)[0] == 2
+    assert command("train", *QUICK, "--seed", 1, "--force")[0] == 0
+    (here / "models/string-match/notes.txt").write_text("mine")
+    assert "not its model's: notes.txt" in command("train", *QUICK, "--force")[2]
     assert "is not a model" in command("train", *QUICK, "--out", ".", "--force")[2]
 
 
 def test_convert_warns_of_what_is_lost(command):
     status, _, messages = command("convert", "sample:dev", "dev.conll")
     assert status == 0
-    assert messages.count("warning: conll cannot hold") == 2
+    assert messages.count("warning: conll cannot hold") == 3
     assert corefkit.score("sample:dev", "dev.conll").conll == 1
     assert command("convert", "dev.conll", "-", "--to", "conllu")[1].startswith("# newdoc id")
 
@@ -99,7 +104,7 @@ def test_convert_warns_of_what_is_lost(command):
         ("convert good.conll out.xyz", "--to: jsonl"),
         ("convert good.conll out.tei", "tei is only read"),
         ("convert good.conll out.jsonl --from conl", 'Did you mean "conll"'),
-        ("convert good.conll out.jsonl --language French", "not a language code"),
+        ("convert good.conll out.jsonl --language Klingon", "not a language code"),
         ("data fetch sample", "nothing to fetch"),
         ("data add ../x good.conll", "cannot name your corpus"),
         ("data add x plain.txt", "no coreference annotation"),

@@ -156,6 +156,8 @@ def test_a_model_trained_from_text_can_be_given_mentions(backend, trained, sampl
     trained(backend).save("model")
     [response] = corefkit.load("model", given="mentions").predict(key := sample["test"][0])
     assert [m.spans for m in response.markables] == [m.spans for m in key.markables]
+    with pytest.raises(CorefkitError, match="holds another model"):
+        corefkit.load("model", given="mentions").save("model")
     with pytest.raises(CorefkitError, match="cannot take --given syntax"):
         corefkit.load("model", given="syntax")
 
@@ -208,5 +210,6 @@ def test_trained_without_singletons_it_outputs_none(backend, train, sample):
 
 
 def test_another_language_gets_a_warning(backend, trained, sample):
+    trained(backend).predict(replace(sample["test"][0], language="en-GB"))
     with pytest.warns(CorefkitWarning, match="is in fr, but the model is for en"):
         trained(backend).predict(replace(sample["test"][0], language="fr"))

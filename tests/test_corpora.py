@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 import corefkit
-from corefkit import CorefkitError, corpora
+from corefkit import CorefkitError, CorefkitWarning, corpora
 from corefkit.corpora import CATALOGUE, Corpus, catalogue
 from corefkit.formats import ReadOptions
 from tests.conftest import SHARED, needs_shared
@@ -116,7 +116,16 @@ def test_any_other_corpus_is_split_by_document_with_the_seed(here, sample):
 
 def test_an_existing_path_wins_over_a_name(here):
     corefkit.write(marked("[1 mine ]"), "sample/a.jsonl")
-    assert corefkit.read("sample") == [marked("[1 mine ]")]
+    with pytest.warns(CorefkitWarning, match='not the corpus named "sample"'):
+        assert corefkit.read("sample") == [marked("[1 mine ]")]
+
+
+def test_a_corpus_named_after_its_folder_keeps_its_splits(command, sample):
+    for split, name in zip(SPLITS, ["annotated", "valid", "test"], strict=True):
+        corefkit.write(sample[split], f"mine/{name}.jsonl")
+    assert "24 training, 8 dev and 8 test" in command("data", "add", "mine", "mine")[2]
+    splits = corpora.read_splits("mine", ReadOptions(), 0, test=False)
+    assert [len(part) for part in splits] == [24, 8, 0]
 
 
 @pytest.mark.parametrize(

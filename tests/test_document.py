@@ -43,6 +43,8 @@ def test_turns_come_from_changes_of_speaker():
         ({"entities": [[Mention.over(1, 3)]]}, "outside its 2 tokens"),
         ({"entities": [[Mention.over(0, 1)], [Mention.over(0, 1)]]}, "twice"),
         ({"entities": [[Mention((), (NodeId(0, 0, 1),))]]}, "empty node that the document lacks"),
+        ({"non_referring": [Mention.over(0, 1)]}, "needs a non_referring_type"),
+        ({"entities": [[Mention((Span(0, 1),), attributes=Attributes("verb"))]]}, "closed set"),
         ({"sentences": [Span(0, 1)]}, "do not cover"),
         ({"speakers": ["A"]}, "1 items for 2 tokens"),
         ({"text": "a", "offsets": [(0, 1), (2, 3)]}, "outside the text"),

@@ -130,6 +130,30 @@ def test_ontonotes_columns_speakers_and_header_are_kept():
     assert lines[2] == tabbed("bc/show 2 1 Go VB *) go 01 1 Ann * (V*) (0)").strip()
 
 
+def test_conll_without_an_index():
+    [document] = parsed("# a comment\nBo\tNNP\t(1)\n#nlp\tNN\t(2)\n#\tSYM\t-\n", "conll")
+    assert (document.tokens, chains(document)) == (("Bo", "#nlp", "#"), [["Bo"], ["#nlp"]])
+
+
+def test_e2e_coref_s_answer_is_scored_and_not_the_gold_beside_it(here):
+    record = json.loads(written(GOOD, "jsonl")) | {"predicted_clusters": [[[0, 0], [3, 3]]]}
+    (here / "out.jsonl").write_text(json.dumps(record))
+    assert corefkit.score("out.jsonl", "out.jsonl").metrics["muc"][:2] == (0.5, 1)
+
+
+def test_what_is_written_can_be_read(here):
+    with pytest.warns(CorefkitWarning, match='several documents are named "doc"'):
+        corefkit.write([GOOD, GOOD], "out.jsonl.gz")
+    assert (here / "out.jsonl.gz").read_bytes().startswith(b"\x1f\x8b")
+    assert corefkit.read("out.jsonl.gz") == [GOOD, replace(GOOD, name="doc-2")]
+
+
+def test_brackets_cannot_hold_crossing_mentions_of_one_entity(here):
+    document = replace(GOOD, entities=[[Mention.over(0, 3), Mention.over(1, 4)]])
+    with pytest.warns(CorefkitWarning, match="mentions of one entity that cross"):
+        corefkit.write(document, "out.conllu")
+
+
 def test_conll_with_conllu_columns():
     text = tabbed("#begin document x\n1 Bo bo X _ _ 2 a _ _ Ann (1)\n2 ran run X _ _ 0 b _ _ Ann -")
     [document] = parsed(text, "conll")
@@ -196,8 +220,14 @@ ROW = "\t_" * 7 + "\t"
         ("a.conllu", f"1\tx{ROW}Entity=e1\n", 1, "not a run of entity brackets"),
         ("a.jsonl", '{"sentences": []}\n\n{"sentences": [', 3, "not valid JSON"),
         ("a.jsonl", '{"sentences": [["a"]], "clusters": [[[0, 1]]]}', 1, "outside the document"),
-        ("a.jsonl", '{"sentences": ["a b"]}', 1, "should have a list"),
+        ("a.jsonl", '{"sentences": ["a b"]}', 1, "sentences[0] should have a list"),
         ("a.jsonl", '{"sentences": [["a"]], "speakers": [["A", "B"]]}', 1, "2 items for 1 token"),
+        (
+            "a.jsonl",
+            '{"sentences": [["a"]], "clusters": [[[0, 0, 1], [0, 0, 2]]]}',
+            1,
+            "[start, end]",
+        ),
         ("a.jsonl", '{"body": "a"}', 1, 'neither "sentences" nor "text"'),
         ("a.jsonl", '{"sentences": [], "corefkit": {"version": 2}}', 1, "version 2"),
         ("a.tei", TEI[:400], 6, "not well-formed"),

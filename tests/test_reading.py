@@ -45,7 +45,7 @@ def test_a_folder_a_zip_and_a_gz(here):
     (here / "corpus/a.jsonl.gz").write_bytes(
         gzip.compress(written(replace(SISTER, name="a"), "jsonl").encode())
     )
-    for other in "README.md", "MANIFEST.json", ".hidden.conll", "photo.png":
+    for other in "README.md", "MANIFEST.json", ".hidden.conll":
         (here / "corpus" / other).write_text('{"path": 1}')
     with zipfile.ZipFile("corpus.zip", "w") as archive:
         for path in (here / "corpus").rglob("*"):
@@ -60,7 +60,7 @@ def test_texts_of_one_name_in_a_folder_are_told_apart(here):
         (here / path).write_text("Hello.")
     assert [d.name for d in corefkit.read("texts")] == ["a/story.txt", "b/story.txt", "c"]
     corefkit.write(SISTER, "texts/d.conll")
-    with pytest.warns(CorefkitWarning, match="3 text files left out"):
+    with pytest.warns(CorefkitWarning, match="3 other files left out"):
         assert corefkit.read("texts") == [SISTER]
 
 

@@ -43,6 +43,7 @@ def test_french(text, expected):
 def test_the_language_is_guessed_where_it_is_not_given():
     assert tokenise("Elle a vu le chat et il dort.").language == "fr"
     assert tokenise("She saw the cat and it sleeps.").language == "en"
+    assert tokenise("Sie sah die Katze, und sie schläft. " * 40).language == "xx"
 
 
 def test_an_unknown_language_is_an_error():

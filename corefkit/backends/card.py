@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from corefkit.backends.protocol import Task
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, FormatError
+from corefkit.errors import CorefkitError, FormatError, some
 from corefkit.files import check_writable, digest, write_json
 from corefkit.given import Given
 from corefkit.schema import from_json, to_json
@@ -36,6 +36,7 @@ class Card(NamedTuple):
     seed: int
     dev_scores: dict[str, Any]
     state: dict[str, Any]  # the back-end's own
+    files: list[str]  # those that the back-end wrote
     training_data: TrainingData
 
     @property
@@ -86,7 +87,16 @@ def check_replaceable(folder: Path, *, force: bool) -> None:
     check_writable(folder)
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
-    if not (folder / FILE_NAME).is_file():
-        raise CorefkitError(f"{folder} exists and is not a model.\nChoose a new or empty folder.")
+    try:
+        own = {FILE_NAME, ".DS_Store", *read_card(folder).files}
+    except CorefkitError:
+        raise CorefkitError(
+            f"{folder} exists and is not a model.\nChoose a new or empty folder."
+        ) from None
+    if others := sorted(path.name for path in folder.iterdir() if path.name not in own):
+        raise CorefkitError(
+            f"{folder} holds files that are not its model's: {some(others)}.\n"
+            "Move them, or choose a new folder."
+        )
     if not force:
         raise CorefkitError(f"{folder} holds another model.\nChoose a new folder, or pass --force.")

@@ -14,10 +14,10 @@ from corefkit.backends.protocol import Model
 from corefkit.backends.registry import find_backend
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
-from corefkit.files import StrPath, staged
+from corefkit.files import StrPath, digest, staged
 from corefkit.given import Given, graft, missing_layers, strip
 from corefkit.schema import to_json
-from corefkit.text import tokenise
+from corefkit.text import base_language, tokenise
 
 
 class TrainedModel:
@@ -49,7 +49,7 @@ class TrainedModel:
 
     @property
     def dev_scores(self) -> dict[str, Any]:
-        """Its scores on the dev documents, laid out as by `corefkit score --json`."""
+        """Its scores on dev as it was trained, laid out as by `corefkit score --json`."""
         return dict(self._card.dev_scores)
 
     def predict(self, inputs: Iterable[Document | str] | Document | str) -> list[Document]:
@@ -82,11 +82,11 @@ class TrainedModel:
         return tokenise(item, self.language, f"text-{number}")
 
     def _warning_of_misfits(self, documents: Iterable[Document]) -> Iterator[Document]:
-        languages = {None, self.language}
+        languages = {self.language}
         lacking = self._card.task.given
         for document in documents:
-            if document.language not in languages:
-                languages.add(document.language)
+            if (language := base_language(document.language or self.language)) not in languages:
+                languages.add(language)
                 warn(
                     f'"{document.name}" is in {document.language}, '
                     f"but the model is for {self.language}."
@@ -102,20 +102,23 @@ class TrainedModel:
         cards.check_replaceable(folder, force=force or holds_run(folder, self._card.run))
         with staged(folder) as draft:
             draft.mkdir()
-            cards.write_card(self._card._replace(state=self._model.save(draft)), draft)
+            state = self._model.save(draft)
+            files = sorted(path.name for path in draft.iterdir())
+            cards.write_card(self._card._replace(state=state, files=files), draft)
 
 
 def holds_run(folder: Path, run: str) -> bool:
     try:
-        return cards.read_card(folder).run == run
+        card = cards.read_card(folder)
     except CorefkitError:
         return False
+    return card.run == run and all((folder / name).exists() for name in card.files)
 
 
 def load_model(
     folder: Path, device: str, options: Mapping[str, object], given: Given | None
 ) -> TrainedModel:
-    card = cards.read_card(folder)
+    card = stored = cards.read_card(folder)
     if given is not None:
         trained = card.task.given
         # Any model can skip finding mentions. None can use, or do without, another layer.
@@ -133,4 +136,7 @@ def load_model(
         model.load(folder, card.state)
     except (OSError, ValueError, KeyError, SafetensorError) as error:
         raise cards.damaged(folder, error) from error
-    return TrainedModel(model, card._replace(options=to_json(parsed)))
+    if options or card != stored:  # it is no longer what that training gave
+        run = digest([card.run, card.given, to_json(parsed)])
+        card = card._replace(run=run, options=to_json(parsed))
+    return TrainedModel(model, card)

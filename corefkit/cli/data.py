@@ -56,10 +56,14 @@ def fetch(name: str) -> None:
 def add(name: str, path: Path, force: bool, reading: ReadOptions) -> None:
     """Give a name to your own corpus, or point at your copy of a known one.
 
-    Nothing is copied. A file's split is the word train, dev or test in its path.
+    Nothing is copied. Files are for training, unless their name or their folder's ends in dev
+    or test.
     """
-    corpora.add(name, path, reading, force=force)
-    terminal.say(f"Added {name}.\nNext: corefkit bench --corpus {name}")
+    sizes = corpora.add(name, path, reading, force=force)
+    splits = (
+        f"{sizes['train']:,} training, {sizes['dev']:,} dev and {sizes['test']:,} test documents"
+    )
+    terminal.say(f"Added {name}: {splits}.\nNext: corefkit bench --corpus {name}")
 
 
 @data.command()

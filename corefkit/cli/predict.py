@@ -1,6 +1,5 @@
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 
 import click
 
@@ -49,7 +48,7 @@ def predict(
         corpora.named(reference)  # a missing path is reported before the model takes time to load
     loaded = api.load(model, given=given, options=options, device=device)
     reading = reading._replace(fallback_language=loaded.language)
-    documents = list(_named_apart(d for each in inputs for d in corpora.read(each, reading)))
+    documents = [document for each in inputs for document in corpora.read(each, reading)]
     if (missing := missing_layers(documents, Given.parse(loaded.given))).layers:
         raise CorefkitError(
             f"this model takes {missing} from its input, which has none.\n"
@@ -59,15 +58,3 @@ def predict(
     if out != "-" or not sys.stdout.isatty():  # a bar would be drawn over the output
         predictions = track(predictions, "Predicting", len(documents))
     api.write(predictions, out, format=to, force=force)
-
-
-def _named_apart(documents: Iterable[Document]) -> Iterator[Document]:
-    """Inputs in different folders may share a name, which one output file cannot hold twice."""
-    taken: set[str] = set()
-    for document in documents:
-        name, copy = document.name, 1
-        while name in taken:
-            copy += 1
-            name = f"{document.name}-{copy}"
-        taken.add(name)
-        yield document if copy == 1 else replace(document, name=name)

@@ -41,7 +41,8 @@ def score(
     if not any(document.entities or document.non_referring for document in gold):
         raise CorefkitError(f"the key {key} has no mentions.\nGive the gold annotation first.")
     scored = [
-        scoring.score(gold, corpora.read(each, reading), singletons, match) for each in responses
+        scoring.score(gold, corpora.read(each, reading._replace(response=True)), singletons, match)
+        for each in responses
     ]
     for response, scores in zip(responses, scored, strict=True):
         if as_json:

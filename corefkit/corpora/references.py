@@ -11,7 +11,7 @@ from corefkit import formats
 from corefkit.corpora import store
 from corefkit.corpora.catalogue import SPLITS, Corpus
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, counted, suggestion, unknown
+from corefkit.errors import CorefkitError, counted, suggestion, unknown, warn
 from corefkit.files import StrPath
 from corefkit.formats import ReadOptions
 from corefkit.text import language_code
@@ -28,7 +28,7 @@ class Splits(NamedTuple):
 def named(reference: StrPath) -> tuple[Corpus, str | None] | None:
     """The corpus and split that a reference names. None for a path, which wins over a name."""
     text = os.fspath(reference)
-    if text == "-" or os.path.exists(text):  # noqa: PTH110 - Path takes "" for "."
+    if text == "-" or (os.path.exists(text) and not _is_own_folder(text)):  # noqa: PTH110 - "" is not "."
         return None
     name, colon, split = text.partition(":")
     if name not in store.names():
@@ -41,6 +41,16 @@ def named(reference: StrPath) -> tuple[Corpus, str | None] | None:
     return store.find(name), split or None
 
 
+def _is_own_folder(path: str) -> bool:
+    """Whether the path is both a corpus's name and the place where that corpus lies."""
+    if path not in store.names():
+        return False
+    if store.location(store.find(path)).resolve() == Path(path).resolve():
+        return True
+    warn(f'reading the path ./{path}, not the corpus named "{path}".')
+    return False
+
+
 def read(reference: StrPath, options: ReadOptions) -> list[Document]:
     return [document for _, document in _labelled(reference, options)]
 
@@ -49,8 +59,10 @@ def read_splits(reference: StrPath, options: ReadOptions, seed: int, *, test: bo
     """A named corpus's own splits. A dev or test that it lacks is drawn from train by seed."""
     labelled = _labelled(reference, options)
     train, dev, held = ([d for label, d in labelled if label == split] for split in SPLITS)
+    if not any(label for label, _ in labelled):
+        train = [document for _, document in labelled]
     if not train:
-        train, dev, held = [document for _, document in labelled], [], []
+        raise CorefkitError(f"{reference} has no training split.\nUse it to predict and score.")
     if test and not held:
         if len(train) < 3:
             raise CorefkitError(
@@ -79,7 +91,7 @@ def _labelled(reference: StrPath, options: ReadOptions) -> list[tuple[str | None
     if not labelled:
         raise CorefkitError(
             f"{corpus.name} has no {split} split.\n"
-            f'Put "{split}" in the names of those files or of their folder.'
+            f'Put those files in a folder "{split}", or end their names in "-{split}".'
         )
     if options.language:
         language = language_code(options.language)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
@@ -16,7 +17,11 @@ from corefkit.progress import track
 from corefkit.schema import from_json, to_json
 
 _REGISTRATION = ".corpus.json"
-_SPLIT_WORDS = {"training": "train", "development": "dev", **{split: split for split in SPLITS}}
+_SPLIT_WORDS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
+    "test": "test",
+}
 
 
 class _Registration(NamedTuple):
@@ -55,8 +60,8 @@ def location(corpus: Corpus) -> Path:
     return corpus.folder or data_folder() / corpus.name
 
 
-def add(name: str, path: Path, options: ReadOptions, *, force: bool = False) -> Corpus:
-    """Remember where a corpus lies, after checking that it reads. Nothing is copied."""
+def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[str | None]:
+    """Remember where a corpus lies, after checking that it reads. Returns its splits' sizes."""
     if not re.fullmatch(r"\w[\w-]*", name) or name == "sample":
         raise CorefkitError(
             f'"{name}" cannot name your corpus.\nUse letters, digits, - and _, and not "sample".'
@@ -67,10 +72,11 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool = False) -> 
     check_vacant(target, force=force)
     registration = _Registration(1, str(path.resolve()), options.format, options.language)
     corpus = _registered(name, registration)
-    if not any(document.entities for _, document in load(corpus)):
+    labelled = load(corpus)
+    if not any(document.entities for _, document in labelled):
         raise CorefkitError(f"{path} has no coreference annotation.\nGive an annotated corpus.")
     write_json(target, to_json(registration))
-    return corpus
+    return Counter(split for split, _ in labelled)
 
 
 def load(corpus: Corpus, split: str | None = None) -> list[tuple[str | None, Document]]:
@@ -116,7 +122,7 @@ def _unlisted(corpus: Corpus, folder: Path) -> list[tuple[str | None, Document]]
     return [(_split_in(PurePath(path).relative_to(folder)), document) for path, document in found]
 
 
-def _split_in(path: PurePath) -> str | None:
-    """The split that a path names, as `dev/a.conll` and `en_gum-dev.conllu` do."""
-    words = re.findall(r"[a-z]+", str(path).lower())
-    return next((_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS), None)
+def _split_in(path: PurePath) -> str:
+    """The split that a path names, as `dev/a.conll` and `en_gum-dev.conllu` do. Else `train`."""
+    names = [re.split("[-_ ]", part.lower().partition(".")[0])[-1] for part in path.parts]
+    return next((_SPLIT_WORDS[name] for name in names if name in _SPLIT_WORDS), "train")

@@ -20,7 +20,7 @@ from corefkit.files import digest
 from corefkit.given import Given, missing_layers
 from corefkit.schema import to_json
 from corefkit.scoring import Singletons
-from corefkit.text import guess_language
+from corefkit.text import base_language, guess_language
 
 MAX_SEED = 2**32 - 1
 
@@ -66,7 +66,7 @@ class Data:
 
     @cached_property
     def language(self) -> str:
-        stated = Counter(document.language for document in self.train if document.language)
+        stated = Counter(base_language(d.language) for d in self.train if d.language)
         if stated:
             return stated.most_common(1)[0][0]
         return guess_language(token for document in self.train for token in document.tokens)
@@ -82,8 +82,9 @@ class Data:
 
     @property
     def singletons(self) -> Singletons:
-        """The official scoring setting of its corpora."""
-        return "drop" if {corpus.singletons for corpus in self.sources} == {"drop"} else "keep"
+        """Its corpora's official scoring setting. What is not annotated is not scored."""
+        official = {corpus.singletons for corpus in self.sources}
+        return "keep" if self.has_singletons and official != {"drop"} else "drop"
 
     @cached_property
     def record(self) -> TrainingData:
@@ -147,6 +148,7 @@ class Training:
             seed=self.seed,
             dev_scores=scores.to_dict(),
             state={},
+            files=[],
             training_data=data.record,
         )
         return TrainedModel(model, card)

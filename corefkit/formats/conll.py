@@ -22,10 +22,12 @@ _BEGIN = re.compile(r"\s*#\s*begin document\b(.*)", re.IGNORECASE)
 _END = re.compile(r"\s*#\s*end document\b", re.IGNORECASE)
 _TITLE = re.compile(r"\((.*)\)\s*;?\s*(?:part\s+(\d{1,9}))?|(.*?)(?:;\s*part\s+(\d{1,9}))?;?")
 _MARK = re.compile(r"\(([^()|\s]+)(\))?|([^()|\s]+)\)|\|")
+_HASH_WORD = re.compile(r"#\S*\t(.*\t)?[-_()|\d]+")  # a row whose first column is a word like #nlp
 _NO_MARK = frozenset({"", "-", "_"})
 _ESCAPED = {"-LRB-": "(", "-RRB-": ")"}
 _ONTONOTES_WIDTH = 12
 _SPEAKER = 5  # among the columns that follow the word
+_SPEAKER_AFTER_CONLLU = 8  # in conversions that put CoNLL-U's ten columns first
 
 Row = tuple[int, list[str]]
 
@@ -54,7 +56,7 @@ def _blocks(source: Source) -> Iterator[_Block]:
         if not (content := line.strip(" \t")):
             if block and block.sentences[-1]:
                 block.sentences.append([])
-        elif content[0] != "#":
+        elif content[0] != "#" or _HASH_WORD.fullmatch(content):
             block = block or _Block(number, None)
             cells = content.split("\t") if "\t" in content else re.split(" +", content)
             block.sentences[-1].append((number, cells))
@@ -74,7 +76,7 @@ def _document(block: _Block, source: Source) -> Document:
     brackets = Brackets(source)
     every_row = [row for rows in block.sentences for row in rows]
     widest = max((len(cells) for _, cells in every_row), default=0)
-    word = _word_column(every_row, widest)
+    word = _word_column(every_row)
     for rows in filter(None, block.sentences):
         cuts.append(len(tokens))
         # OntoNotes adds a column for each predicate of the sentence.
@@ -87,7 +89,9 @@ def _document(block: _Block, source: Source) -> Document:
             tokens.append(_ESCAPED.get(cells[word], cells[word]))
             if width >= _ONTONOTES_WIDTH:
                 others = cells[word + 1 : width - 1]
-                speakers.append(known_speaker(others[_SPEAKER if word == 3 else 8]))
+                speakers.append(
+                    known_speaker(others[_SPEAKER_AFTER_CONLLU if word == 1 else _SPEAKER])
+                )
                 others[_SPEAKER] = "-"
                 columns.append(tuple(others) if word == 3 else ())
             else:
@@ -113,12 +117,13 @@ def _document(block: _Block, source: Source) -> Document:
     )
 
 
-def _word_column(rows: list[Row], widest: int) -> int:
-    """After document, part and index; or second, after an index alone."""
-    indexed = sum(len(cells) > 3 and cells[2].isdigit() for _, cells in rows)
-    if 2 * indexed > len(rows):
-        return 3
-    return 1 if all(cells[0].isdigit() for _, cells in rows) else min(max(widest - 2, 0), 3)
+def _word_column(rows: list[Row]) -> int:
+    """The word follows the index, which may itself follow a document and a part."""
+    for column in 2, 1, 0:
+        indices = sum(len(cells) > column + 1 and cells[column].isdigit() for _, cells in rows)
+        if 2 * indices > len(rows):
+            return column + 1
+    return 0
 
 
 def _check_short(row: Row, width: int, word: int, source: Source) -> None:

@@ -22,6 +22,7 @@ VERSION = 1
 
 # The third number that the dali system adds to a span, counted from 1.
 _DALI_TYPES = dict(enumerate(["expletive", "predicate", "quantifier", "coordination", "idiom"], 1))
+_PREDICTED = "predicted_clusters"  # where e2e-coref puts its answer, beside the gold clusters
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _BARE = Mention.over(0, 1)
@@ -99,8 +100,11 @@ def _skip(text: str, position: int) -> int:
 
 
 def _document(value: object, default_name: str, line: int, source: Source) -> Document:
-    if not isinstance(value, dict) or not {"sentences", "text"} & value.keys():
+    if not isinstance(value, dict) or value.get("sentences") is value.get("text") is None:
         raise MismatchError('this record has neither "sentences" nor "text"')
+    if _PREDICTED in value and (source.options.response or "clusters" not in value):
+        value = value | {"clusters": value[_PREDICTED], "non_referring": None}
+        del value[_PREDICTED]
     _check_version(value.get("corefkit"), line, source)
     record = from_json(_Record, {k: v for k, v in value.items() if v is not None}, "record")
     if record.sentences is None:
@@ -155,6 +159,8 @@ def _markables(record: _Record, size: int, line: int) -> Iterator[Markable]:
     for number, cluster in enumerate(record.clusters):
         for index, span in enumerate(cluster):
             refers = len(span) != 3 or span[2] < 1
+            if not refers and len(cluster) > 1:
+                raise MismatchError(f"the span {span} is not [start, end]")
             kind = None if refers else _DALI_TYPES.get(span[2], "unknown")
             mention = _mention(span, kind, details.get(f"{number}.{index}"), size)
             yield Markable(number, mention, line)

@@ -1,42 +1,22 @@
 """Documents from a file, a folder, a zip or standard input."""
 
-import gzip
-import io
-import sys
-import zipfile
-import zlib
+import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
-from pathlib import Path, PurePath
-from typing import IO, NamedTuple
+from pathlib import Path
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, place, some, warn
-from corefkit.formats import registry
-from corefkit.formats.registry import FORMATS, Format
-from corefkit.formats.source import ReadOptions, Source, decode
+from corefkit.formats import registry, storage
+from corefkit.formats.registry import FORMATS, HEAD_SIZE, Format
+from corefkit.formats.source import ReadOptions, Source, decode, decode_head
+from corefkit.formats.storage import File
 from corefkit.progress import track
 from corefkit.text import language_code
 
-MAX_UNPACKED_BYTES = 2**30
-
-# Endings that say nothing of the format. In a folder, such files count only if their content does.
-_VAGUE_ENDINGS = (".json", ".xml", ".tsv", ".key", ".response")
-_DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError)
-
-
-class _File(NamedTuple):
-    path: str
-    open: Callable[[], IO[bytes]]
-
-    @property
-    def stem(self) -> str:
-        return PurePath(self.path.removesuffix(".gz")).stem.strip("<>")
-
-    def source(self, name: str, options: ReadOptions) -> Source:
-        return Source(self.path, decode(_bytes(self), self.path), name, options)
+# Files that describe a corpus, and are passed over without a word.
+_NOTES = re.compile(r"readme|licen[cs]e|copying|changelog|manifest", re.IGNORECASE)
 
 
 def read(path: Path, options: ReadOptions) -> list[Document]:
@@ -49,97 +29,49 @@ def read_with_paths(path: Path, options: ReadOptions) -> list[tuple[str, Documen
     chosen = registry.by_name(options.format) if options.format else None
     if options.language:
         options = options._replace(language=language_code(options.language))
-    if path.is_dir():
-        files = [_on_disk(each) for each in sorted(path.rglob("*")) if each.is_file()]
-        return _documents(_corpus_files(str(path), files, chosen, options))
-    if path.suffix.lower() == ".zip":
-        try:
-            with zipfile.ZipFile(io.BytesIO(_bytes(_on_disk(path)))) as archive:
-                names = sorted(name for name in archive.namelist() if not name.endswith("/"))
-                files = [_File(f"{path}/{name}", partial(archive.open, name)) for name in names]
-                return _documents(_corpus_files(str(path), files, chosen, options))
-        except zipfile.BadZipFile as error:
-            raise _damaged(str(path), error) from None
-    stdin = _File("<stdin>", lambda: io.BytesIO(sys.stdin.buffer.read()))
-    file = stdin if str(path) == "-" else _on_disk(path)
-    source = file.source(file.stem, options)
-    return _documents(iter([(source, chosen or registry.detect(source))]))
+    if (files := storage.listing(path)) is not None:
+        return _documents(_sources(path, _select(path, files, chosen), options))
+    file = storage.single(path)
+    source = Source(file.path, decode(file.read(), file.path), file.stem, options)
+    return _documents([(source, chosen or registry.detect(source))])
 
 
-def _on_disk(path: Path) -> _File:
-    return _File(str(path), lambda: path.open("rb"))
-
-
-def _bytes(file: _File) -> bytes:
-    try:
-        with file.open() as stream:
-            data = stream.read(MAX_UNPACKED_BYTES + 1)
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_UNPACKED_BYTES + 1)
-    except _DAMAGE as error:
-        raise _damaged(file.path, error) from None
-    except OSError as error:
-        cause = f"the file cannot be read: {error.strerror}."
-        raise FormatError(file.path, None, cause, "Check its path and permissions.") from None
-    if len(data) > MAX_UNPACKED_BYTES:
-        cause = f"the file is over {MAX_UNPACKED_BYTES >> 20:,} MB, unpacked."
-        raise FormatError(file.path, None, cause, "Split it into a folder of smaller files.")
-    return data
-
-
-def _damaged(path: str, error: Exception) -> FormatError:
-    return FormatError(
-        path, None, f"the archive cannot be unpacked ({error}).", "Copy or download it again."
-    )
-
-
-def _corpus_files(
-    folder: str, files: list[_File], chosen: Format | None, options: ReadOptions
-) -> Iterator[tuple[Source, Format]]:
-    """A folder's documents. Beside annotated files, plain text is taken for notes and left out."""
-    files = [file for file in files if not _hidden(PurePath(file.path).relative_to(folder))]
+def _select(folder: Path, files: list[File], chosen: Format | None) -> list[tuple[File, Format]]:
+    """A folder's corpus files. Beside annotated ones, plain text is not part of the corpus."""
+    guesses = {file: _guess(file) for file in files}
+    notes = {f for f in files if _NOTES.match(f.stem) and guesses[f] in (None, FORMATS["text"])}
+    files = [file for file in files if file not in notes]
     if chosen:
-        files = [file for file in files if registry.by_ending(file.path) is chosen] or files
+        kept = [file for file in files if guesses[file] is chosen] or files
     else:
-        vague = [file for file in files if file.path.lower().endswith(_VAGUE_ENDINGS)]
-        files = sorted({*vague, *(file for file in files if registry.by_ending(file.path))})
-    stems = Counter(
-        file.stem for file in files if registry.by_ending(file.path) is not FORMATS["text"]
-    )
-    stems = stems or Counter(file.stem for file in files)
-    texts, annotated = [], False
-    for file in track(files, f"Reading {PurePath(folder).name}"):
-        relative = PurePath(file.path).relative_to(folder).as_posix()
-        source = file.source(file.stem if stems[file.stem] <= 1 else relative, options)
-        named = registry.by_ending(file.path)
-        found = chosen or registry.by_content(source) or named
-        if found is FORMATS["jsonl"] and found not in (chosen, named) and not _has_text(source):
-            found = named  # a manifest or a list of splits
-        if found is FORMATS["text"]:
-            texts.append(source)
-        elif found:
-            annotated = True
-            yield source, found
-    if not annotated and not texts:
+        known = [file for file in files if guesses[file]]
+        kept = [file for file in known if guesses[file] is not FORMATS["text"]] or known
+    if not kept:
         fix = f"Check the path, or name the format with --from: {', '.join(FORMATS)}."
-        raise FormatError(folder, None, "there is no file here in a known format.", fix)
-    if not annotated:
-        yield from ((source, FORMATS["text"]) for source in texts)
-    elif left := [
-        each.name for each in texts if not each.name.lower().startswith(("readme", "licen"))
-    ]:
-        warn(f"{folder}: {counted(len(left), 'text file')} left out: {some(left)}.")
+        raise FormatError(str(folder), None, "there is no file here in a known format.", fix)
+    if left := sorted(str(file.relative) for file in set(files).difference(kept)):
+        warn(f"{folder}: {counted(len(left), 'other file')} left out: {some(left)}.")
+    return [(file, format) for file in kept if (format := chosen or guesses[file])]
 
 
-def _has_text(source: Source) -> bool:
-    return '"sentences"' in source.text or '"text"' in source.text
+def _guess(file: File) -> Format | None:
+    head, named = decode_head(file.head(HEAD_SIZE)), registry.by_ending(file.path)
+    found = registry.by_content(head)
+    if found is FORMATS["jsonl"] and not re.search(r'"(sentences|text|doc_key)"\s*:', head):
+        return named  # a list of splits, say
+    return found or named
 
 
-def _hidden(path: PurePath) -> bool:
-    return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+def _sources(
+    folder: Path, files: list[tuple[File, Format]], options: ReadOptions
+) -> Iterator[tuple[Source, Format]]:
+    stems = Counter(file.stem for file, _ in files)
+    for file, format in track(files, f"Reading {folder.name}"):
+        name = file.stem if stems[file.stem] == 1 else file.relative.as_posix()
+        yield Source(file.path, decode(file.read(), file.path), name, options), format
 
 
-def _documents(sources: Iterator[tuple[Source, Format]]) -> list[tuple[str, Document]]:
+def _documents(sources: Iterable[tuple[Source, Format]]) -> list[tuple[str, Document]]:
     documents: list[tuple[str, Document]] = []
     seen: dict[str, str] = {}
     for source, format in sources:

@@ -10,6 +10,8 @@ from corefkit.formats import conll, conllu, jsonl, tei, text
 from corefkit.formats.assembly import Located
 from corefkit.formats.source import Source
 
+HEAD_SIZE = 65_536  # how much of a file tells its format
+
 Reader = Callable[[Source], Located]
 Writer = Callable[[Iterable[Document]], Iterator[str]]
 
@@ -26,9 +28,9 @@ class Format:
 
 _CONLLU_KEEPS = (
     "speakers", "non-referring mentions", "discontinuous mentions", "empty nodes", "heads",
-    "attributes", "syntax",
+    "attributes", "syntax", "genres",
 )  # fmt: skip
-_JSONL_KEEPS = (*_CONLLU_KEEPS, "raw text", "your own fields")
+_JSONL_KEEPS = (*_CONLLU_KEEPS, "mentions of one entity that cross", "raw text", "your own fields")
 
 # In the order in which they are tried on a file's content.
 FORMATS = {
@@ -64,8 +66,7 @@ def by_ending(path: str) -> Format | None:
     return next((each for each in FORMATS.values() if path.endswith(each.endings)), None)
 
 
-def by_content(source: Source) -> Format | None:
-    head = source.text[:65_536]
+def by_content(head: str) -> Format | None:
     return next(
         (each for each in FORMATS.values() if each.recognise and each.recognise(head)), None
     )
@@ -73,7 +74,7 @@ def by_content(source: Source) -> Format | None:
 
 def detect(source: Source) -> Format:
     """The content decides, since endings mislead. A name with no ending is taken for text."""
-    found = by_content(source) or by_ending(source.path)
+    found = by_content(source.text[:HEAD_SIZE]) or by_ending(source.path)
     if found is None and PurePath(source.path).suffix:
         raise source.error(
             None,

@@ -27,6 +27,7 @@ class ReadOptions(NamedTuple):
     format: str | None = None
     language: str | None = None
     fallback_language: str | None = None  # for raw text, in place of a guess
+    response: bool = False  # where a file holds gold and predicted entities, take the predicted
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,11 @@ def decode(data: bytes, path: str) -> str:
         ) from None
     _refuse_binary(text, path)
     return text
+
+
+def decode_head(data: bytes) -> str:
+    """A file's first bytes, well enough to tell its format."""
+    return data.decode(_encoding(data), errors="replace")
 
 
 def _encoding(data: bytes) -> str:

@@ -1,8 +1,9 @@
 """Documents to a file or a stream, with one warning for each layer that the format cannot hold."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
-from corefkit.document import Attributes, Document
+from corefkit.document import Attributes, Document, Entity
 from corefkit.errors import warn
 from corefkit.formats.registry import Format
 
@@ -14,6 +15,8 @@ LAYERS: dict[str, Callable[[Document], object]] = {
     "heads": lambda document: any(m.head is not None or m.minimal for m in document.markables),
     "attributes": lambda document: any(m.attributes != Attributes() for m in document.markables),
     "syntax": lambda document: document.syntax,
+    "genres": lambda document: document.genre,
+    "mentions of one entity that cross": lambda document: any(map(_crosses, document.entities)),
     "raw text": lambda document: document.text,
     "your own fields": lambda document: document.fields,
 }
@@ -22,7 +25,7 @@ LAYERS: dict[str, Callable[[Document], object]] = {
 def render(documents: Iterable[Document], format: Format) -> Iterator[str]:
     """The file's text, a document at a time."""
     assert format.write is not None
-    return format.write(_warning_of_losses(documents, format))
+    return format.write(_named_apart(_warning_of_losses(documents, format)))
 
 
 def _warning_of_losses(documents: Iterable[Document], format: Format) -> Iterator[Document]:
@@ -32,3 +35,28 @@ def _warning_of_losses(documents: Iterable[Document], format: Format) -> Iterato
             at_risk.remove(layer)
             warn(f"{format.name} cannot hold {layer}; jsonl keeps everything.")
         yield document
+
+
+def _named_apart(documents: Iterable[Document]) -> Iterator[Document]:
+    """Documents from different places may share a name, which one file cannot hold twice."""
+    taken: set[str] = set()
+    for document in documents:
+        name, copy = document.name, 1
+        while name in taken:
+            copy += 1
+            name = f"{document.name}-{copy}"
+        taken.add(name)
+        if copy == 2:
+            warn(f'several documents are named "{document.name}"; the later ones are numbered.')
+        yield document if copy == 1 else replace(document, name=name)
+
+
+def _crosses(entity: Entity) -> bool:
+    enclosing: list[int] = []  # the ends of the mentions that are open
+    for mention in entity:
+        while enclosing and enclosing[-1] <= mention.start:
+            enclosing.pop()
+        if enclosing and enclosing[-1] < mention.end:
+            return True
+        enclosing.append(mention.end)
+    return False

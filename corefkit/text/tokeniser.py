@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from corefkit.document import Document, Span, cut_at
 from corefkit.errors import CorefkitError
-from corefkit.text.language import guess_language
+from corefkit.text.language import base_language, guess_language
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -42,7 +42,7 @@ _FRENCH_COMPOUND = re.compile(r"[^\W\d_]+(?:[-'’][^\W\d_]+)+")
 def tokenise(text: str, language: str | None = None, name: str = "text") -> Document:
     """A document with the text's tokens, sentences and offsets. With no language, it is guessed."""
     language = language or guess_language(re.findall(r"\w+", text[:100_000]))
-    offsets = list(_offsets(text, language))
+    offsets = list(_offsets(text, base_language(language)))
     tokens = tuple(text[start:end] for start, end in offsets)
     return Document(
         name=name,

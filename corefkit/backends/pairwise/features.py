@@ -4,14 +4,19 @@ Python loops over a document's mentions, once, to fill a table. Pairs only index
 """
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from corefkit.backends.numbering import Ints, numbered
-from corefkit.document import Category, Definiteness, Document, EntityType, Gender, Mention, Number
+from corefkit.document import (
+    ATTRIBUTE_VALUES,
+    Attributes,
+    Document,
+    Mention,
+)
 
 Features = dict[str, NDArray[Any]]
 
@@ -19,13 +24,11 @@ UNKNOWN = 0
 NOT_APPLICABLE, NO, YES = 0, 1, 2
 
 # CROC's name for each attribute, ours, and its values, which are coded from 1.
-ATTRIBUTES: dict[str, tuple[str, tuple[object, ...]]] = {
-    "type": ("category", get_args(Category)),
-    "def": ("definiteness", get_args(Definiteness)),
-    "gender": ("gender", get_args(Gender)),
-    "number": ("number", get_args(Number)),
-    "new": ("new", (False, True)),
-    "en": ("entity_type", get_args(EntityType)),
+ATTRIBUTES = {
+    name: (field, ATTRIBUTE_VALUES[field])
+    for name, field in zip(
+        ("type", "def", "gender", "number", "en", "new"), Attributes._fields, strict=True
+    )
 }
 # How many codes each categorical feature has.
 _CODES = {

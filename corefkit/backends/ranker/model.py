@@ -53,9 +53,7 @@ class ClusterRanker:
             self._passage(document, cached(self.encoder, document.tokens))
             for document in track(self.task.inputs([*train, *dev]), "Encoding")
         ]
-        self.types = sorted(
-            {m.non_referring_type or "unknown" for d in train for m in d.non_referring}
-        )
+        self.types = sorted({str(m.non_referring_type) for d in train for m in d.non_referring})
         examples = [(p, Gold.of(d, self.types)) for p, d in zip(passages, train, strict=False)]
 
         def evaluate() -> Scores:

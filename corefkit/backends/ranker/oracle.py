@@ -37,10 +37,7 @@ class Gold(NamedTuple):
     def of(cls, document: Document, types: Sequence[str]) -> "Gold":
         return cls(
             {m.spans: number for number, entity in enumerate(document.entities) for m in entity},
-            {
-                m.spans: types.index(m.non_referring_type or "unknown")
-                for m in document.non_referring
-            },
+            {m.spans: types.index(str(m.non_referring_type)) for m in document.non_referring},
         )
 
 

@@ -5,18 +5,15 @@ Brackets run over *rows*: tokens and empty nodes together, in the order of the f
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import Any
 from urllib.parse import quote, unquote
 
 from corefkit.document import (
+    ATTRIBUTE_VALUES,
     Attributes,
-    Category,
-    Definiteness,
     EntityType,
-    Gender,
     Mention,
     NodeId,
-    Number,
     Span,
 )
 
@@ -42,12 +39,8 @@ _ENTITY_TYPES: dict[str, EntityType] = {
     "event": "event",
 }
 _VALUES: dict[str, dict[str, Any]] = {
-    "category": {value: value for value in get_args(Category)},
-    "definiteness": {value: value for value in get_args(Definiteness)},
-    "gender": {value: value for value in get_args(Gender)},
-    "number": {value: value for value in get_args(Number)},
-    "entity_type": {value: value for value in get_args(EntityType)},
-    "new": {"true": True, "false": False},
+    name: {str(value).lower(): value for value in values}
+    for name, values in ATTRIBUTE_VALUES.items()
 }
 
 
