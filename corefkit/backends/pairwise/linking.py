@@ -34,14 +34,3 @@ def first_mentions(antecedents: Ints) -> Ints:
     while not np.array_equal(further := firsts[firsts], firsts):
         firsts = further
     return firsts
-
-
-def training_pairs(entities: Ints, window: int) -> tuple[Pairs, NDArray[np.bool_]]:
-    """The pairs that closest-first linking must get right, and which of them corefer.
-
-    They run from each mention back to its nearest antecedent, or else to the window's end.
-    """
-    pairs = candidate_pairs(len(entities), window)
-    corefer = entities[pairs.antecedents] == entities[pairs.anaphors]
-    met = pairs.antecedents >= closest(pairs, corefer, len(entities))[pairs.anaphors]
-    return Pairs(pairs.antecedents[met], pairs.anaphors[met]), corefer[met]

@@ -23,7 +23,7 @@ from corefkit.scoring import Scores
 
 _PAIRS_AT_ONCE = 20_000
 _POSITIVE_SHARE = 0.2  # CROC's
-_THRESHOLDS = np.linspace(-1, 1.5, 26).round(2).tolist()
+_THRESHOLDS = np.linspace(-1, 2, 31).round(2).tolist()
 
 
 class _Scored(NamedTuple):
@@ -113,9 +113,9 @@ class PairwiseSvm(MentionLinker[SvmOptions]):
         stripped = strip(document, self.task.given._replace(mentions=True))
         mentions = [mention for mention in stripped.markables if mention.spans in entity_of]
         entities = numbered(entity_of[mention.spans] for mention in mentions)
-        return self._table(stripped, mentions), *linking.training_pairs(
-            entities, self.options.candidates
-        )
+        pairs = linking.candidate_pairs(len(mentions), self.options.candidates)
+        corefer = entities[pairs.antecedents] == entities[pairs.anaphors]
+        return self._table(stripped, mentions), pairs, corefer
 
 
 def _draw(labels: NDArray[np.bool_], limit: int, seed: int) -> NDArray[np.bool_]:

@@ -26,6 +26,16 @@ class Decoder:
     def links(self, span: int) -> Links:
         return self.network.links(self.reading, np.array([span]), self.clusters, self.states)
 
+    def best_cluster(self, span: int) -> tuple[int, float]:
+        """Training shares a cluster's probability among its states, so here they are summed."""
+        states, scores = (part[0].cpu().numpy() for part in self.links(span))
+        if not len(states):
+            return -1, -np.inf
+        clusters, positions = np.unique(self.clusters.owners[states], return_inverse=True)
+        totals = np.full(len(clusters), -np.inf)
+        np.logaddexp.at(totals, positions, scores)
+        return int(clusters[totals.argmax()]), float(totals.max())
+
     def add(self, span: int, cluster: int) -> None:
         self.clusters.add(span, cluster)
         vectors, scores, here = self.reading.vectors, self.reading.scores, slice(span, span + 1)
@@ -44,13 +54,11 @@ def decode(network: Network, passage: Passage, types: Sequence[str]) -> Predicti
     decoder = Decoder(network, reading)
     mentions = [Mention(mention.spans) for mention in reading.spans.mentions()]
     non_referring = []
-    for span, solo in enumerate(reading.solo):
-        links = decoder.links(span)
-        choice = int(torch.cat([solo, links.scores[0]]).argmax())
-        if choice >= len(solo):
-            # An earlier state stands for its cluster as that is now.
-            state = int(links.states[0, choice - len(solo)])
-            decoder.add(span, int(decoder.clusters.owners[state]))
+    for span, solo in enumerate(reading.solo.cpu().numpy()):
+        cluster, score = decoder.best_cluster(span)
+        choice = int(solo.argmax())
+        if score > solo[choice]:
+            decoder.add(span, cluster)
         elif choice >= FIRST_TYPE:
             kind = types[choice - FIRST_TYPE]
             non_referring.append(replace(mentions[span], non_referring_type=kind))

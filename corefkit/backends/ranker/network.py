@@ -117,8 +117,8 @@ class SpanLayer(nn.Module):
         pooled = (weights.softmax(-1)[:, None] @ take(tokens, inside))[:, 0]  # (spans, width)
         widths = self.width_embedding((lasts - starts).clamp(max=self.max_span - 1))
         parts = [take(tokens, starts), take(tokens, lasts), pooled, widths]
-        vectors: Tensor = self.project(self.dropout(torch.cat(parts, dim=-1)))
-        return vectors
+        vectors = self.project(self.dropout(torch.cat(parts, dim=-1)))
+        return functional.layer_norm(vectors, vectors.shape[1:])
 
 
 class LinkLayer(nn.Module):
@@ -127,6 +127,9 @@ class LinkLayer(nn.Module):
     def __init__(self, options: RankerOptions) -> None:
         super().__init__()
         self.shortlist = options.shortlist
+        # The paper adds a cluster's mention score whole. Here that score is a calibrated log-odds,
+        # large enough to drown the rest, so its weight is learned.
+        self.cluster_weight = nn.Parameter(torch.zeros(()))
         self.bilinear = nn.Linear(options.width, options.width, bias=False)
         self.prior = nn.Linear(FEATURE_COUNT, 1, bias=False)
         # One layer over [span, state, their product, features], split so as to repeat no part.
@@ -144,7 +147,8 @@ class LinkLayer(nn.Module):
     ) -> Links:
         vectors = states.vectors  # (states, width)
         affinity = self.dropout(self.bilinear(spans)) @ vectors.T / vectors.shape[1] ** 0.5
-        coarse = (affinity + states.scores).gather(1, candidates) + self.prior(features)[..., 0]
+        coarse = (affinity + self.cluster_weight * states.scores).gather(1, candidates)
+        coarse = coarse + self.prior(features)[..., 0]
         count = min(self.shortlist, candidates.shape[1])
         coarse, best = coarse.masked_fill(~real, -torch.inf).topk(count)  # (rows, shortlist)
         chosen = candidates.gather(1, best)
@@ -154,7 +158,7 @@ class LinkLayer(nn.Module):
             + self.from_product(spans[:, None] * take(vectors, chosen))
             + self.from_features(features.take_along_dim(best[..., None], dim=1))
         )  # (rows, shortlist, hidden)
-        return Links(chosen, coarse + self.output(hidden.relu())[..., 0])
+        return Links(chosen, coarse + self.output(self.dropout(hidden.relu()))[..., 0])
 
 
 class Network(nn.Module):

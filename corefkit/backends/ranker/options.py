@@ -26,7 +26,7 @@ class RankerOptions:
         0.4, "Spans kept for each token, at most.", 0.01, 2, adjustable=True
     )
     candidates: int = option(250, "Recent cluster states that a span may join.", 1, adjustable=True)
-    shortlist: int = option(50, "Candidates that are scored in full.", 1, adjustable=True)
+    shortlist: int = option(20, "Candidates that are scored in full.", 1, adjustable=True)
     history: bool = option(True, "A cluster's earlier states stay candidates.")
 
     epochs: int | None = option(

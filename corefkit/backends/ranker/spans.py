@@ -9,7 +9,7 @@ from corefkit.backends.ranker.passage import Passage
 from corefkit.document import Mention
 
 # A span below this log-odds of being a mention is never kept, however few there are.
-_HOPELESS = -5.0
+_HOPELESS = -3.5
 
 
 class Spans:
