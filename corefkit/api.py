@@ -1,22 +1,21 @@
 """The functions that corefkit exports. The commands are thin layers over this module."""
 
 import os
-import sys
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from corefkit import corpora as catalogue
-from corefkit import formats, scoring
+from corefkit import scoring
 from corefkit.backends.registry import find_backend
 from corefkit.backends.trained import TrainedModel, load_model
 from corefkit.document import Document
 from corefkit.experiments import bench as runner
 from corefkit.experiments.results import Result, check_folder
 from corefkit.experiments.training import Data, Training
-from corefkit.files import StrPath, check_vacant, write_text
-from corefkit.formats import ReadOptions
+from corefkit.files import StrPath
+from corefkit.formats import Output, ReadOptions
 from corefkit.given import Given
 from corefkit.report import write_reports
 from corefkit.scoring import Match, Scores, Singletons
@@ -33,41 +32,33 @@ DEFAULT_BACKENDS = ("pairwise-svm", "cluster-rank", "singletons", "string-match"
 
 
 def read(
-    source: StrPath, *, format: str | None = None, language: str | None = None
+    source: StrPath,
+    *,
+    format: str | None = None,
+    language: str | None = None,
+    reader: Mapping[str, str] | None = None,
+    skip_invalid: bool = False,
 ) -> list[Document]:
     """The documents of a file, a folder, a zip, `-` (standard input) or a corpus's `NAME[:SPLIT]`.
 
-    The format is told from the content unless it is named.
+    The format is told from the content unless it is named. `reader` gives a project's own names
+    for things. With `skip_invalid`, a broken document is left out with a warning.
     """
-    return catalogue.read(source, ReadOptions(format, language))
+    return catalogue.read(source, ReadOptions(format, language, reader or {}, skip_invalid))
 
 
 def write(
-    documents: Documents,
-    path: StrPath,
-    *,
-    format: str | None = None,
-    force: bool = False,
+    documents: Documents, path: StrPath, *, format: str | None = None, force: bool = False
 ) -> None:
-    """Write one file, whole or not at all, in the format that its ending names.
+    """Write the documents, whole or not at all, in the format that the path's ending names.
 
-    `-` is standard output, in `jsonl` unless told otherwise. Replacing a file takes `force`.
+    A format of one document a file is written as a folder. `-` is standard output, in `jsonl`
+    unless told otherwise. Replacing a file takes `force`.
     """
+    output = Output.checked(path, format, force=force)
     if isinstance(documents, Document | str | os.PathLike):
         documents = _documents(documents, ReadOptions())
-    pieces = formats.render(documents, check_output(path, format, force=force))
-    if os.fspath(path) == "-":
-        sys.stdout.writelines(pieces)
-    else:
-        write_text(Path(path), pieces)
-
-
-def check_output(path: StrPath, format: str | None, *, force: bool) -> formats.Format:
-    """The format in which `write` would write, if it would not refuse."""
-    if os.fspath(path) == "-":
-        return formats.for_writing(format or "jsonl", "-")
-    check_vacant(Path(path), force=force)
-    return formats.for_writing(format, os.fspath(path))
+    output.write(documents)
 
 
 def train(
@@ -152,6 +143,8 @@ def bench(
     device: str = "auto",
     format: str | None = None,
     language: str | None = None,
+    reader: Mapping[str, str] | None = None,
+    skip_invalid: bool = False,
     out: StrPath | None = None,
     force: bool = False,
 ) -> "pd.DataFrame":
@@ -170,7 +163,7 @@ def bench(
             options=options or {},
             seeds=seeds,
             device=device,
-            reading=ReadOptions(format, language),
+            reading=ReadOptions(format, language, reader or {}, skip_invalid),
             out=Path(scratch if out is None else out),
             force=force,
         )

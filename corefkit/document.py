@@ -117,6 +117,8 @@ class Mention:
     attention: float | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
+        if self._is_plain():  # as nearly all are, and a corpus has a great many
+            return
         spans = merged(self.spans)
         nodes: tuple[NodeId, ...] = ()
         if self.empty_nodes:
@@ -127,6 +129,16 @@ class Mention:
         object.__setattr__(self, "spans", spans or (Span(nodes[0].position, nodes[0].position),))
         object.__setattr__(self, "empty_nodes", nodes)
         object.__setattr__(self, "minimal", merged(self.minimal) if self.minimal else ())
+
+    def _is_plain(self) -> bool:
+        spans = self.spans
+        is_one_span = type(spans) is tuple and len(spans) == 1 and type(spans[0]) is Span
+        return (
+            is_one_span
+            and spans[0].start < spans[0].end
+            and self.empty_nodes == ()
+            and self.minimal == ()
+        )
 
     @classmethod
     def over(cls, start: int, end: int) -> "Mention":
@@ -234,7 +246,8 @@ class Document:
 
 def text_order(mention: Mention) -> tuple[int, int, Extent]:
     """By start, and a mention before those nested in it."""
-    return mention.start, -mention.end, mention.extent
+    spans = mention.spans
+    return spans[0].start, -spans[-1].end, (spans, mention.empty_nodes)
 
 
 def merged(spans: Iterable[tuple[int, int]]) -> tuple[Span, ...]:
@@ -275,8 +288,9 @@ def _layer_fault(document: Document) -> str | None:
         return "the sentences do not cover the tokens once each, in order"
     if carried.comments and len(carried.comments) != len(sentences):
         return f"there are comments for {len(carried.comments)} of {len(sentences)} sentences"
-    if any(not 0 <= start <= end <= len(document.text or "") for start, end in document.offsets):
-        return "an offset lies outside the text"
+    for token, (start, end) in zip(document.tokens, document.offsets, strict=False):
+        if start < 0 or (document.text or "")[start:end] != token:
+            return f'the token "{token}" is not what the text has at its offsets, {start} to {end}'
     for position, sentence, _ in (node.id for node in document.empty_nodes):
         known = 0 <= sentence < len(sentences)
         if not known or not sentences[sentence].start <= position <= sentences[sentence].end:
@@ -290,18 +304,19 @@ def _mention_fault(document: Document) -> str | None:
     for group in (*document.entities, document.non_referring):
         refers = group is not document.non_referring
         for mention in group:
-            if mention.start < 0 or mention.end > len(document.tokens):
+            spans, extent = mention.spans, mention.extent
+            if spans[0].start < 0 or spans[-1].end > len(document.tokens):
                 fault = f"lies outside its {len(document.tokens)} tokens"
-            elif mention.extent in seen:
+            elif extent in seen:
                 fault = "is there twice"
-            elif not nodes.issuperset(mention.empty_nodes):
+            elif mention.empty_nodes and not nodes.issuperset(mention.empty_nodes):
                 fault = "has an empty node that the document lacks"
             elif refers != (mention.non_referring_type is None):
                 fault = "needs a non_referring_type if it is non-referring, and only then"
             elif not _is_valid(mention.attributes):
                 fault = f"has a value outside the closed set in {mention.attributes}"
             else:
-                seen.add(mention.extent)
+                seen.add(extent)
                 continue
             return f"the mention {tuple(mention.hull)} {fault}"
     return None

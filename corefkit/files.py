@@ -22,9 +22,9 @@ def data_folder() -> Path:
     return Path(folder).expanduser()
 
 
-def cache_folder() -> Path:
+def feature_cache() -> Path:
     folder = os.environ.get("COREFKIT_CACHE") or platformdirs.user_cache_dir("corefkit", False)
-    return Path(folder).expanduser()
+    return Path(folder).expanduser() / "features"
 
 
 def digest(value: object) -> str:
@@ -51,8 +51,11 @@ def check_vacant(path: Path, *, force: bool) -> None:
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
-    """A free path at which to build a file or folder. On success it replaces `target`."""
+def staged(target: Path, *, merge: bool = False) -> Iterator[Path]:
+    """A free path at which to build a file or folder. On success it replaces `target`.
+
+    With `merge`, a folder's files are moved into `target`, whose other files stay.
+    """
     check_writable(target)
     target = target.resolve()
     # Building in the nearest existing folder means that a failure leaves no empty parents behind.
@@ -62,6 +65,10 @@ def staged(target: Path) -> Iterator[Path]:
     try:
         yield draft
         target.parent.mkdir(parents=True, exist_ok=True)
+        if merge and target.is_dir():
+            for path in draft.iterdir():
+                path.replace(target / path.name)
+            return
         if draft.is_dir() and target.is_dir():
             target.replace(retired)
         draft.replace(target)

@@ -47,6 +47,8 @@ def convert(kind: Any, value: Any, where: str) -> Any:
         return value
     if kind is float and type(value) is int:
         return float(value)
+    if kind is int and type(value) is float and value.is_integer():  # as data frames write them
+        return int(value)
     if origin in (Union, types.UnionType):
         return _convert_union(kind, value, where)
     if origin in (tuple, list) and isinstance(value, list | tuple):

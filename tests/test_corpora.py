@@ -1,5 +1,6 @@
 import hashlib
 import json
+import re
 import tarfile
 import threading
 from collections import Counter
@@ -9,11 +10,11 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning, corpora
-from corefkit.corpora import CATALOGUE, Corpus, catalogue
+from corefkit.corpora import CATALOGUE, Corpus, corpus, layouts
 from corefkit.formats import ReadOptions
 from tests.conftest import SHARED, needs_shared
-from tests.documents import marked
-from tests.test_formats import written
+from tests.documents import chains, marked
+from tests.files import GLOZZ, GLOZZ_CHAINS, MASXML, MMAX2, lay_out, written
 
 SPLITS = ("train", "dev", "test")
 
@@ -37,15 +38,17 @@ def server(tmp_path, monkeypatch):
     httpd.requests = []
     httpd.files = {f"/{s}": written(marked(f"[1 {s} ]", s), "conll").encode() for s in SPLITS}
     rows = [
-        f"docs{path}.conll\t{path[1:]}\t{hashlib.sha256(body).hexdigest()}\t"
+        f"docs{path}.conll\t{hashlib.sha256(body).hexdigest()}\t"
         f"http://127.0.0.1:{httpd.server_port}{path}\n"
         for path, body in httpd.files.items()
     ]
-    (tmp_path / "tiny.tsv").write_text("path\tsplits\tsha256\turl\n" + "".join(rows))
-    monkeypatch.setattr(catalogue, "FILE_LISTS", tmp_path)
-    monkeypatch.setitem(
-        CATALOGUE, "tiny", Corpus("tiny", "three words", "en", "conll", megabytes=1)
-    )
+    lists = {"files": rows, "splits": [f"{split}\t{split}\n" for split in SPLITS]}
+    for name, lines in lists.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "tiny.tsv").write_text("header\n" + "".join(lines))
+    monkeypatch.setattr(corpus, "LISTS", tmp_path)
+    tiny = Corpus("tiny", "", layouts.by_names(".conll"), ReadOptions(language="en"), megabytes=1)
+    monkeypatch.setitem(CATALOGUE, "tiny", tiny)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
     yield httpd
@@ -82,10 +85,11 @@ def test_fetch_again_mends_only_what_is_damaged(command, server):
 
 
 def test_a_copy_of_a_known_corpus_may_be_laid_out_otherwise(command, here, server):
+    assert "does not hold tiny" in command("data", "add", "tiny", here)[2]
     for path, body in server.files.items():
-        assert command("data", "add", "tiny", here)[0] == 2
         (here / f"{path[1:]}.conll").write_bytes(body)
-    assert command("data", "add", "tiny", here)[0] == 0
+        status, _, messages = command("data", "add", "tiny", here, "--force")
+        assert (status, "lacks" in messages) == (0, path != "/test")
     assert corefkit.read("tiny:test")[0].name == "test"
     assert not server.requests
 
@@ -149,29 +153,160 @@ def test_the_sample_has_what_it_promises(sample):
 
 @pytest.mark.parametrize(
     ("name", "sizes"),
-    [("ancor", [265, 53, 131]), ("gum", [177, 30, 30]), ("litbank", [80, 10, 10])],
+    [
+        ("ancor", [268, 54, 132]),  # five are not in the TEI release
+        ("arrau", [15, 5, 5]),
+        ("democrat", [38, 9, 13]),
+        ("gum", [177, 30, 30]),
+        ("litbank", [80, 10, 10]),
+        ("ontogum", [177, 30, 30]),
+    ],
 )
 def test_the_splits_have_their_published_sizes(name, sizes):
-    found = Counter(file.splits[0] for file in CATALOGUE[name].files if file.splits)
-    assert [found[split] for split in SPLITS] == sizes
+    splits = CATALOGUE[name].splits.values()
+    for fold in zip(*splits, strict=True):
+        assert [fold.count(split) for split in SPLITS] == sizes
+    if CATALOGUE[name].folds > 1:
+        assert {folds.count("test") for folds in splits} == {1}
 
 
 @needs_shared
 @pytest.mark.parametrize(
-    ("name", "expected"),
+    ("name", "documents", "tokens", "markables", "non_referring", "tested"),
     [
-        ("ancor", (450, 393_216, 98_553, 2_060)),
-        ("gum", (237, 233_926, 65_473, 0)),
-        ("litbank", (100, 210_532, 29_103, 0)),
+        ("ancor", 450, 393_216, 98_553, 2_060, 131),
+        ("arrau", 25, 35_517, 10_570, 1_654, 5),
+        ("democrat", 60, 341_532, None, 0, 13),
+        ("gum", 237, 233_926, 65_473, 0, 30),
+        ("litbank", 100, 210_532, 29_103, 0, 10),
+        ("ontogum", 237, 233_926, 30_719, 0, 30),
+        ("pd", 45, 23_816, 6_887, 687, 45),
     ],
 )
-def test_a_real_corpus_has_its_published_counts(command, tmp_path, name, expected):
+def test_a_real_corpus_has_its_published_counts(
+    command, tmp_path, name, documents, tokens, markables, non_referring, tested
+):
     with tarfile.open(SHARED / f"corpora/{name}.tar.xz") as archive:
         archive.extractall(tmp_path / "data", filter="data")
-    manifest = json.loads((tmp_path / "data" / name / "MANIFEST.json").read_text())
-    assert [(f.path, f.url, f.sha256) for f in CATALOGUE[name].files] == [
-        tuple(e.values()) for e in manifest
+    manifest = tmp_path / "data" / name / "MANIFEST.json"
+    pinned = json.loads(manifest.read_text()) if manifest.exists() else []
+    assert [file._asdict() for file in CATALOGUE[name].files] == pinned
+
+    _, output, messages = command("data", "stats", name, "--json")
+    counts = json.loads(output)
+    repeated = sum(
+        int(n.replace(",", "")) for n in re.findall(r"([\d,]+) repeated mention", messages)
+    )
+    assert (counts["documents"], counts["tokens"]) == (documents, tokens)
+    assert counts["non_referring"] == non_referring
+    assert markables in (None, counts["mentions"] + non_referring + repeated)
+    assert json.loads(command("data", "stats", f"{name}:test", "--json")[1])["documents"] == tested
+
+
+def test_stats_has_chain_lengths_and_distances(command):
+    corefkit.write(marked("[1 a ] [2 b ] [1 c ] | x | [1 d ]"), "a.jsonl")
+    counts = json.loads(command("data", "stats", "a.jsonl", "--json")[1])
+    histograms = [
+        counts[name] for name in ("chain_lengths", "sentence_distances", "mention_distances")
     ]
-    counts = json.loads(command("data", "stats", name, "--json")[1])
-    markables = counts["mentions"] + counts["non_referring"]
-    assert (counts["documents"], counts["tokens"], markables, counts["non_referring"]) == expected
+    assert [{k: n for k, n in each.items() if n} for each in histograms] == [
+        {"1": 1, "3": 1},
+        {"0": 1, "2": 1},
+        {"1": 1, "2": 1},
+    ]
+    assert re.search(r"Singleton share +50.0%", command("data", "stats", "a.jsonl")[1])
+
+
+def test_clean_deletes_the_cache_and_no_corpus(command, here, monkeypatch):
+    for variable in "COREFKIT_CACHE", "COREFKIT_DATA":
+        monkeypatch.setenv(variable, str(here))
+    corefkit.write(marked("[1 a ]"), "features/train/a.jsonl")
+    (here / "features/train/0123.npy").write_bytes(b"cached")
+    assert "Deleted 1 cached file" in command("data", "clean")[2]
+    assert [path.name for path in here.rglob("*.*")] == ["a.jsonl"]
+
+
+def names(reference):
+    return [document.name for document in corefkit.read(reference)]
+
+
+def test_conll2012_is_found_among_its_twins(command):
+    for version, split, language, kind in [
+        ("v4", "train", "english", "gold"),
+        ("v4", "train", "english", "auto"),
+        ("v4", "train", "chinese", "gold"),
+        ("v4", "development", "english", "gold"),
+        ("v4", "test", "english", "gold"),
+        ("v9", "test", "english", "gold"),
+    ]:
+        folder = f"conll-2012/{version}/data/{split}/data/{language}/annotations/nw"
+        path = f"{folder}/a.{version}_{kind}_conll"
+        corefkit.write(marked("[1 a ] [1 b ]", f"nw/{version}{split}{language}{kind}_0"), path)
+    assert "Get it from the LDC" in command("data", "stats", "conll2012")[2]
+    assert "1 training, 1 dev and 1 test" in command("data", "add", "conll2012", "conll-2012")[2]
+    [document] = corefkit.read("conll2012:dev")
+    assert (document.name, document.genre) == ("nw/v4developmentenglishgold_0", "nw")
+
+
+def test_skeleton_files_say_how_to_get_the_words(command, here):
+    (here / "train").mkdir()
+    (here / "train/a.v4_gold_skel").write_text(
+        written(marked("[1 x ]"), "conll").replace("\tx", "\t[WORD]")
+    )
+    status, _, messages = command("data", "add", "conll2012", ".")
+    assert (status, "skeleton2conll.sh" in messages) == (2, True)
+
+
+def test_crac2018_in_mmax2_or_in_columns(command, here):
+    for part in "RST_DTreeBank/train", "RST_DTreeBank/test", "Trains_93/train":
+        lay_out(here / "arrau" / part / "MMAX", MMAX2, rename=("bike", part[0] + part[-1]))
+    assert command("data", "add", "crac2018", "arrau")[0] == 0
+    assert (names("crac2018:train"), names("crac2018:test")) == (["Rn"], ["Rt"])
+    corefkit.write(marked("[1 a ]", "wsj"), "task/dev", format="crac")
+    assert command("data", "add", "crac2018", "task", "--force")[0] == 0
+    assert names("crac2018:dev") == ["wsj"]
+
+
+def test_phrase_detectives_trains_on_silver_and_tests_on_gold(command, here):
+    silver = MASXML["tower-game.xml"].replace('user_id="e99"', 'user_id="x"')
+    lay_out(
+        here,
+        {
+            "gold/a-game.xml": MASXML["tower-game.xml"],
+            "all/a-game.xml": silver,
+            "all/b-game.xml": silver,
+        },
+    )
+    assert command("data", "add", "pd", ".")[0] == 0
+    [train], [test] = corefkit.read("pd:train"), corefkit.read("pd:test")
+    assert (train.name, chains(train)) == ("b-game", [["The tower"], ["it"]])
+    assert (test.name, chains(test)[0]) == ("a-game", ["The tower", "it"])
+
+
+@pytest.mark.filterwarnings("ignore:.*lacks")
+def test_ancor_in_its_first_release(command, here):
+    lay_out(here / "ANCOR/corpus_ESLO", GLOZZ, rename=("visite", "004_-1"))
+    assert command("data", "add", "ancor", "ANCOR")[0] == 0
+    assert [(d.name, d.genre, d.language) for d in corefkit.read("ancor:train")] == [
+        ("004_-1", "ESLO", "fr")
+    ]
+
+
+def test_a_corefud_folder(command, here):
+    for split in "train", "dev":
+        corefkit.write(marked("[1 a ]", split), f"CorefUD_Czech-PDT/cs_pdt-corefud-{split}.conllu")
+    (here / "CorefUD_Czech-PDT/README.md").write_text("About it")
+    assert command("data", "add", "pdt", "CorefUD_Czech-PDT")[0] == 0
+    assert [(d.name, d.language) for d in corefkit.read("pdt:dev")] == [("dev", "cs")]
+
+
+def test_a_corpus_remembers_its_reader_options(command, here):
+    lay_out(here, GLOZZ, rename=(">N<", ">Nom<"))
+    assert command("data", "add", "mine", ".", "--reader", "mentions=Nom,PR")[0] == 0
+    assert chains(corefkit.read("mine")[0]) == GLOZZ_CHAINS
+
+
+def test_a_fold_is_chosen_after_the_name():
+    assert corpora.named("litbank:test@3")[1:] == ("test", 3)
+    with pytest.raises(CorefkitError, match='unknown fold of arrau "5"'):
+        corefkit.read("arrau@5")

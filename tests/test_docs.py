@@ -5,6 +5,8 @@ import shlex
 from pathlib import Path
 
 import corefkit
+from corefkit.formats import FORMATS
+from corefkit.formats.layers import LAYERS
 from tests.documents import chains
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -31,3 +33,14 @@ def test_the_python(here, capsys):
 def test_the_jsonl(here):
     (here / "a.jsonl").write_text(example("formats.md", "json"))
     assert chains(corefkit.read("a.jsonl")[0]) == [["Bo", "He"]]
+
+
+def test_the_table_of_layers_is_what_the_formats_declare():
+    page = (DOCS / "formats.md").read_text("utf-8")
+    header, _, *rows = page[page.index("| Layer |") :].partition("\n\n")[0].splitlines()
+    formats = [FORMATS[name] for name in re.findall(r"`(\w+)`", header)]
+    table = [[cell.strip() for cell in row.split("|")[1:-1]] for row in rows]
+    assert table == [
+        [title, *("✓" * (layer in format.keeps) for format in formats)]
+        for layer, (title, _) in LAYERS.items()
+    ]

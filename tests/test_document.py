@@ -47,7 +47,7 @@ def test_turns_come_from_changes_of_speaker():
         ({"entities": [[Mention((Span(0, 1),), attributes=Attributes("verb"))]]}, "closed set"),
         ({"sentences": [Span(0, 1)]}, "do not cover"),
         ({"speakers": ["A"]}, "1 items for 2 tokens"),
-        ({"text": "a", "offsets": [(0, 1), (2, 3)]}, "outside the text"),
+        ({"text": "a", "offsets": [(0, 1), (2, 3)]}, "not what the text has"),
     ],
 )
 def test_an_inconsistent_document_is_refused(parts, message):

@@ -1,6 +1,6 @@
 import json
-import warnings
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import pytest
 from hypothesis import given
@@ -8,29 +8,15 @@ from hypothesis import strategies as st
 
 import corefkit
 from corefkit import Attributes, CorefkitWarning, FormatError, Mention, Span
-from corefkit.formats import FORMATS, ReadOptions
-from corefkit.formats.source import Source
 from corefkit.given import Prediction, graft
 from tests.documents import chains, documents, extents, marked
-
-
-def written(document, format):
-    return "".join(FORMATS[format].write([document]))
-
-
-def parsed(text, format):
-    source = Source("file", text, "file", ReadOptions())
-    return [document for _, document in FORMATS[format].read(source)]
-
-
-def tabbed(text):
-    lines = [line.strip() for line in text.strip().split("\n")]
-    return "".join((line if line[:1] == "#" else "\t".join(line.split())) + "\n" for line in lines)
+from tests.files import parsed, tabbed, written
 
 
 @given(documents(st.text()), st.text())
 def test_jsonl_keeps_everything(document, text):
-    offsets = [Span(0, len(text))] * len(document.tokens)
+    edges = list(accumulate(map(len, document.tokens), initial=len(text)))
+    text, offsets = text + "".join(document.tokens), list(pairwise(edges))
     document = replace(
         document, text=text, offsets=offsets, corpus="c", fields={"mine": [text, None]}
     )
@@ -130,6 +116,21 @@ def test_ontonotes_columns_speakers_and_header_are_kept():
     assert lines[2] == tabbed("bc/show 2 1 Go VB *) go 01 1 Ann * (V*) (0)").strip()
 
 
+def test_conllu_joins_sentences_that_a_mention_crosses_and_marks_the_break():
+    document = marked("[1 la | clé ] | oui", speakers="ABB")
+    text = written(document, "conllu")
+    assert (text.count("# sent_id"), text.count("NewSentence=Yes")) == (2, 1)
+    [back] = parsed(text, "conllu")
+    assert (back.sentences, back.speakers) == (document.sentences, document.speakers)
+    assert written(back, "conllu") == text
+
+
+def test_conllu_keeps_two_discontinuous_mentions_of_one_entity_that_overlap():
+    entity = [Mention((Span(0, 1), Span(3, 4))), Mention((Span(1, 2), Span(5, 6)))]
+    document = replace(marked("a b c d e f"), entities=[entity])
+    assert extents(parsed(written(document, "conllu"), "conllu")[0]) == extents(document)
+
+
 def test_conll_without_an_index():
     [document] = parsed("# a comment\nBo\tNNP\t(1)\n#nlp\tNN\t(2)\n#\tSYM\t-\n", "conll")
     assert (document.tokens, chains(document)) == (("Bo", "#nlp", "#"), [["Bo"], ["#nlp"]])
@@ -221,7 +222,12 @@ ROW = "\t_" * 7 + "\t"
         ("a.jsonl", '{"sentences": []}\n\n{"sentences": [', 3, "not valid JSON"),
         ("a.jsonl", '{"sentences": [["a"]], "clusters": [[[0, 1]]]}', 1, "outside the document"),
         ("a.jsonl", '{"sentences": ["a b"]}', 1, "sentences[0] should have a list"),
-        ("a.jsonl", '{"sentences": [["a"]], "speakers": [["A", "B"]]}', 1, "2 items for 1 token"),
+        (
+            "a.jsonl",
+            '{"sentences": [["a"]], "speakers": [["A", "B"]]}',
+            1,
+            "one item for each token",
+        ),
         (
             "a.jsonl",
             '{"sentences": [["a"]], "clusters": [[[0, 0, 1], [0, 0, 2]]]}',
@@ -233,9 +239,31 @@ ROW = "\t_" * 7 + "\t"
         ("a.tei", TEI[:400], 6, "not well-formed"),
         ("a.tei", TEI.replace('from="#w15"', 'from="#w99"'), 9, '"w99", which is not a word'),
         ("a.tei", '<!DOCTYPE a [\n<!ENTITY b "c">]><TEI>&b;</TEI>', 2, "declares an XML entity"),
+        ("a.conll", "0\tIda\t(1)\n1\tsaid\t-\n2\the (1)\n", 3, "2 columns where 3"),
+        ("a.conll", "a 0 0 x (1)\na 0 1 y -\na 0 2 New York -\n", 3, "6 columns where 5"),
+        ("a.conllu", f"1-2\tdu{ROW}Entity=(e1)\n", 1, "multiword token has coreference"),
+        ("a.conllu", f"1\tx{ROW}ClusterId=c1\n", 1, "CorefUD 0.x"),
+        ("a.conllu", f"# global.Entity = etype-GRP\n1\tx{ROW}_\n", None, "declares etype first"),
+        ("a.tei", TEI.replace('subtype="', 'subtype="my-'), None, "my-expletive, my-mention"),
+        ("a.tei", '<!DOCTYPE a SYSTEM "a.dtd">\n<TEI><w>&eacute;</w></TEI>', 2, "never expanded"),
+        ("a.gold_skel", "#begin document a\na 0 0 [WORD] -\n", 2, "OntoNotes skeleton"),
+        ("a.conll", "a 0 0 x (1\n" * 300, 201, "more than 200 mentions are open"),
+        ("a.sacr", "{a " * 300, 1, "more than 200 mentions are open"),
+        ("a.jsonl", '{"sentences": ' + "[" * 99999, 1, "too deeply nested"),
+        ("a.tei", "<TEI>" + "<a>" * 999, 1, "not well-formed"),
+        ("a.sacr", "{a one}\n{b two", 2, "mention of b opened here is never closed"),
+        ("a.sacr", "{a one}\n\n}", 3, "closes no mention"),
+        ("a.sacr", "a {brace}", 1, "not followed by an entity's name"),
+        ("a.sacr", "x\n{a  }", 2, "has no words"),
+        ("a.crac", "TOKEN\tMARKABLE\nx\tI-markable_1=set_1\n", 2, "never began"),
+        ("a.conllua", f"1\tx{ROW}_\t(MarkableID=m)\n", 1, "no EntityID"),
+        ("a.conllua", f"1\tx{ROW}_\t(EntityID=1|MarkableID=m\n", 1, "never closed"),
+        ("a.ann", "T1\tPER 0 3\tIda\n", None, "there is no a.txt"),
+        ("a.ann", "MENTION\tT1\t0\t0\t0\t1\n", 1, "LitBank's own"),
         ("a.conll", " \n", None, "empty"),
         ("a.docx", "words", None, "format cannot be told"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_a_broken_file_names_its_line_cause_and_fix(here, name, text, line, cause):
     (here / name).write_text(text, encoding="utf-8")
@@ -244,31 +272,3 @@ def test_a_broken_file_names_its_line_cause_and_fix(here, name, text, line, caus
     assert (caught.value.path, caught.value.line) == (name, line)
     assert cause in caught.value.cause
     assert caught.value.fix
-
-
-INTACT = {
-    "conll": written(GOOD, "conll"),
-    "conllu": TREEBANK,
-    "jsonl": written(parsed(TREEBANK, "conllu")[0], "jsonl"),
-    "tei": TEI,
-}
-
-
-@pytest.mark.parametrize("format", INTACT)
-@given(st.randoms(use_true_random=False))
-def test_a_damaged_file_gives_documents_or_a_format_error(tmp_path, format, random):
-    text = INTACT[format]
-    for _ in range(random.randint(1, 3)):
-        start = random.randrange(len(text) + 1)
-        junk = random.choice(["", "\t", "\n", "(", ")", "-", "9", "0", '"', "[", "null", " ", "."])
-        text = text[:start] + junk + text[start + random.choice([0, 1, 2, 30]) :]
-    (path := tmp_path / "damaged").write_text(text, encoding="utf-8")
-    try:
-        with warnings.catch_warnings(action="ignore", category=CorefkitWarning):
-            read = corefkit.read(path, format=format)
-    except FormatError as error:
-        assert error.path == str(path)  # noqa: PT017 - either outcome is right
-    else:
-        assert all(
-            written(document, to) for document in read for to in ("conll", "conllu", "jsonl")
-        )

@@ -8,9 +8,10 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning, FormatError
+from corefkit.formats import storage
 from tests.conftest import SHARED, needs_shared
 from tests.documents import chains, marked
-from tests.test_formats import written
+from tests.files import written
 
 SISTER = marked("[1 Ma sœur ] paie 80 € | [1 Elle ] rit…")
 
@@ -18,7 +19,7 @@ SISTER = marked("[1 Ma sœur ] paie 80 € | [1 Elle ] rit…")
 @pytest.mark.parametrize("format", ["conll", "conllu", "jsonl"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"]
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252", "mac-roman"]
 )
 def test_however_a_file_was_saved_and_named(here, format, newline, encoding):
     (here / "EXPORT.TXT").write_bytes(
@@ -32,6 +33,26 @@ def test_damaged_utf8_is_not_mistaken_for_windows_1252(here):
     (here / "a.txt").write_bytes("été à Noël\nvoil".encode() + b"\xc3")
     with pytest.raises(FormatError, match=r"a.txt:2: the byte 0xc3 is not UTF-8"):
         corefkit.read("a.txt")
+
+
+@pytest.mark.parametrize(
+    "text", ["He paid 5 € — “too much”", "Smith–Jones, 3–4", "It’s Zoë’s café"]
+)
+def test_windows_punctuation_is_not_taken_for_the_mac_s_accents(here, text):
+    (here / "a.txt").write_bytes(text.encode("cp1252"))
+    assert corefkit.read("a.txt")[0].text == text
+
+
+def test_another_script_in_an_unknown_encoding_is_refused(here):
+    (here / "a.txt").write_bytes("Она потеряла ключи".encode("cp1251"))
+    with pytest.raises(FormatError, match="Save the file as UTF-8"):
+        corefkit.read("a.txt")
+
+
+def test_a_spreadsheet_s_quotes_are_removed(here):
+    (here / "a.txt").write_text('"#begin document (d); part 000"\t\n0\t""""\t-\n1\t","\t(1)\n')
+    [document] = corefkit.read("a.txt")
+    assert (document.name, document.tokens) == ("d_0", ('"', ","))
 
 
 def test_raw_text_keeps_its_line_ends(here):
@@ -64,6 +85,41 @@ def test_texts_of_one_name_in_a_folder_are_told_apart(here):
         assert corefkit.read("texts") == [SISTER]
 
 
+@pytest.mark.parametrize("format", ["conll", "conllu", "conllua", "jsonl"])
+def test_skip_invalid_leaves_out_only_the_broken_document(command, here, format):
+    one, two, three = (written(replace(SISTER, name=name), format) for name in "abc")
+    (here / "in").write_text(one + two.replace(")", "", 2).replace("]]]", "") + three, "utf-8")
+    status, _, messages = command("convert", "in", "out.jsonl")
+    assert (status, (here / "out.jsonl").exists()) == (2, False)
+    assert "--skip-invalid" in messages
+    status, _, messages = command("convert", "in", "out.jsonl", "--skip-invalid")
+    assert (status, messages.count("is left out")) == (0, 1)
+    assert [document.name for document in corefkit.read("out.jsonl")] == ["a", "c"]
+
+
+def test_skip_invalid_leaves_out_a_broken_file_but_not_everything(here):
+    corefkit.write(SISTER, "corpus/a.conll")
+    (here / "corpus/b.sacr").write_text("{a open")
+    (here / "corpus/c.zip").write_text("cut")
+    with pytest.warns(CorefkitWarning, match="The file is left out") as warned:
+        assert corefkit.read("corpus", skip_invalid=True) == [SISTER]
+    assert len(warned) == 2
+    with pytest.warns(CorefkitWarning), pytest.raises(CorefkitError, match="no document"):
+        corefkit.read("corpus/b.sacr", skip_invalid=True)
+
+
+@pytest.mark.parametrize("name", ["big.conll", "big.conll.gz", "big.zip"])
+def test_what_unpacks_beyond_the_limit_is_refused(here, monkeypatch, name):
+    monkeypatch.setattr(storage, "MAX_FILE_BYTES", 2**20)
+    data = b"a 0 0 x -\n" * 200_000
+    (here / name).write_bytes(gzip.compress(data) if name.endswith("gz") else data)
+    if name.endswith("zip"):
+        with zipfile.ZipFile(name, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("a.conll", data)
+    with pytest.raises(FormatError, match="over the limit of 1 MB"):
+        corefkit.read(name)
+
+
 def test_a_failed_write_leaves_nothing_and_loses_nothing(here):
     def failing():
         yield SISTER
@@ -81,19 +137,8 @@ def test_a_failed_write_leaves_nothing_and_loses_nothing(here):
 
 def reference_inputs():
     listing = SHARED / "inputs/expected.json"
-    endings = (
-        "conll",
-        ".conllu",
-        ".jsonl",
-        ".jsonlines",
-        ".json",
-        ".tei",
-        ".gz",
-        ".txt",
-        "EXPORT.CONLL",
-    )
     cases = json.loads(listing.read_text(encoding="utf-8")) if listing.exists() else []
-    return [pytest.param(case, id=case["file"]) for case in cases if case["file"].endswith(endings)]
+    return [pytest.param(case, id=case["file"]) for case in cases]
 
 
 @needs_shared

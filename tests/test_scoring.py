@@ -2,14 +2,20 @@ import json
 import warnings
 from dataclasses import replace
 from itertools import combinations, permutations
+from unittest.mock import patch
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.optimize import linear_sum_assignment
 
 import corefkit
-from corefkit import CorefkitError, CorefkitWarning, Mention
+from corefkit import CorefkitError, CorefkitWarning, Mention, Span
 from corefkit.document import EmptyNode, NodeId, Word
+from corefkit.scoring import assignment
+from corefkit.scoring.matching import Side, match_mentions
+from corefkit.text import tokenise
 from tests.conftest import SHARED, needs_shared
 from tests.documents import marked, of_entities
 
@@ -35,9 +41,8 @@ def test_the_worked_example_of_pradhan_et_al_2014():
 def official_cases():
     entries = json.loads((CASES / "expected.json").read_text()) if CASES.exists() else []
     return [
-        pytest.param(entry, id=f"{entry['response']}-{entry['singletons']}")
+        pytest.param(entry, id=f"{entry['response']}-{entry['match']}-{entry['singletons']}")
         for entry in entries
-        if entry["match"] == "exact" and entry["format"] in ("conll", "conllu")
     ]
 
 
@@ -46,11 +51,13 @@ def official_cases():
 def test_the_official_scorers_agree(case):
     with warnings.catch_warnings(action="ignore", category=CorefkitWarning):  # of repeated spans
         key, response = CASES / case["key"], CASES / case["response"]
-        scores = corefkit.score(key, response, singletons=case["singletons"]).to_dict()
+        scores = corefkit.score(
+            key, response, singletons=case["singletons"], match=case["match"]
+        ).to_dict()
     for name, expected in case["metrics"].items():
         assert scores["metrics"][name] == pytest.approx(expected, abs=1e-9), name
-    if "conll" in case:
-        assert scores["conll"] == pytest.approx(case["conll"], abs=1e-9)
+    for name in case.keys() & {"conll", "weighted"}:
+        assert scores[name] == pytest.approx(case[name], abs=1e-9)
 
 
 def slow_recalls(key, response):
@@ -154,9 +161,110 @@ def test_documents_are_paired_by_name():
         corefkit.score([one], [of_entities(["ab"], "one", size=5)])
 
 
+def test_a_lone_key_and_response_of_one_text_are_paired_whatever_their_names():
+    assert (
+        corefkit.score(marked("[1 a ] [1 b ]", "gold"), marked("[1 a ] [1 b ]", "system")).conll
+        == 1
+    )
+    with pytest.raises(CorefkitError, match="that the key lacks: system"):
+        corefkit.score(marked("[1 a ]", "gold"), marked("[1 b ]", "system"))
+    with pytest.warns(CorefkitWarning, match="most words differ"):
+        corefkit.score(marked("[1 a ]"), marked("[1 b ]"))
+
+
 def test_the_signature_depends_on_the_key_and_the_settings_alone():
     key, other = of_entities(["ab"]), of_entities(["ac"])
     signature = corefkit.score(key, key).signature
     assert corefkit.score(key, other).signature == signature
     assert corefkit.score(other, key).signature != signature
     assert corefkit.score(key, key, singletons="drop").signature != signature
+
+
+def phrase(start, end, **marks):
+    return replace(of_entities([]), entities=[[Mention((Span(start, end),), **marks)]])
+
+
+@pytest.mark.parametrize(
+    ("response", "matches"),
+    [
+        (phrase(2, 7, head=4), {"exact", "min", "partial", "head"}),
+        (phrase(2, 7, head=2), {"exact", "min", "partial"}),
+        (phrase(3, 5, head=4), {"min", "partial", "head"}),
+        (phrase(4, 6, head=4), {"partial", "head"}),
+        (phrase(3, 8, head=4), {"head"}),
+        (phrase(5, 7, head=5), set()),
+    ],
+)
+def test_each_kind_of_match(response, matches):
+    key = phrase(2, 7, head=4, minimal=(Span(3, 5),))
+    scores = {
+        m: corefkit.score(key, response, match=m) for m in ("exact", "min", "partial", "head")
+    }
+    assert {match for match in scores if scores[match].metrics["mentions"].f1} == matches
+
+
+def test_a_missing_head_is_not_taken_for_the_first_word():
+    with pytest.raises(CorefkitError, match="the response has no heads"):
+        corefkit.score(phrase(2, 7, head=2), phrase(2, 7), match="head")
+    with pytest.raises(CorefkitError, match="the key has no heads"):
+        corefkit.score(phrase(2, 7), phrase(2, 7), match="min")
+
+
+SPANS = st.lists(st.tuples(st.integers(0, 5), st.integers(1, 4)), max_size=5, unique=True)
+
+
+@given(SPANS, SPANS)
+def test_partial_matching_covers_as_much_as_any_pairing(key_spans, response_spans):
+    keys = [Mention((Span(a, a + n),), head=a + n // 2) for a, n in key_spans]
+    responses = [Mention.over(a, a + n) for a, n in response_spans]
+    document = of_entities([])
+    partners = match_mentions(Side(document, keys), Side(document, responses), "partial")
+
+    def worth(key, response):
+        if response and key.start <= response.start <= key.head < response.end <= key.end:
+            return len(response.indices) / len(key.indices) + 100 * (key.spans == response.spans)
+        return 0
+
+    orders = permutations(responses + [None] * (len(keys) - len(responses)), len(keys))
+    achieved = sum(
+        worth(k, r) for k in keys for r in responses if partners.get(r.extent) == k.extent
+    )
+    assert len(set(partners.values())) == len(partners)
+    assert achieved == pytest.approx(max(sum(map(worth, keys, order)) for order in orders))
+
+
+@given(
+    st.dictionaries(st.tuples(st.integers(0, 9), st.integers(0, 9)), st.integers(1, 6), min_size=1)
+)
+def test_the_sparse_assignment_equals_the_dense_one(cells):
+    rows, columns = np.array(list(cells)).T
+    weights = np.array(list(cells.values())) / 7
+    table = np.zeros((10, 10))
+    table[rows, columns] = weights
+    best = table[linear_sum_assignment(table, maximize=True)].sum()
+    for limit in 1, 100:
+        with patch.object(assignment, "_CELLS_AT_ONCE", limit):
+            chosen = assignment.assign(rows, columns, weights)
+        assert len(set(rows[chosen])) == len(set(columns[chosen])) == len(chosen)
+        assert weights[chosen].sum() == pytest.approx(best)
+
+
+def test_non_referring_by_type():
+    def typed(*kinds):
+        mentions = [Mention((Span(n, n + 1),), non_referring_type=k) for n, k in enumerate(kinds)]
+        return replace(of_entities([]), non_referring=mentions)
+
+    scores = corefkit.score(typed("expletive", "idiom"), typed("expletive", "expletive"))
+    assert scores.metrics["non_referring"].f1 == 1
+    assert scores.non_referring_by_type == {"expletive": (1, 0.5, 2 / 3), "idiom": (0, 0, 0)}
+    assert not corefkit.score(typed("idiom"), typed("unknown")).non_referring_by_type
+
+
+def test_raw_text_cut_into_other_tokens_is_compared_by_characters():
+    key = marked("[1 The well-known judge ] lost [1 her ] wig")
+    response = replace(
+        tokenise("The well-known judge lost her wig", name="doc"),
+        entities=[[Mention.over(0, 5), Mention.over(6, 7)]],
+    )
+    with pytest.warns(CorefkitWarning, match="characters are compared"):
+        assert corefkit.score(key, response).conll == 1

@@ -78,8 +78,7 @@ def read_card(folder: Path) -> Card:
 
 def damaged(path: Path, error: Exception) -> FormatError:
     cause = f"the model is damaged ({' '.join(str(error).split())[:200]})."
-    line = getattr(error, "lineno", None)
-    return FormatError(str(path), line, cause, "Copy its whole folder again, or train it anew.")
+    return FormatError(str(path), None, cause, "Copy its whole folder again, or train it anew.")
 
 
 def check_replaceable(folder: Path, *, force: bool) -> None:

@@ -4,6 +4,7 @@ Data goes to standard output, and progress, warnings and errors to standard erro
 is 0 on success, 2 for bad usage or input, and 1 when part of the work failed.
 """
 
+import gc
 import io
 import os
 import sys
@@ -15,10 +16,11 @@ import click
 
 from corefkit._version import __version__
 from corefkit.cli import terminal
-from corefkit.errors import CorefkitError, unknown
+from corefkit.errors import CorefkitError, FormatError, unknown
 
 _COMMANDS = ("bench", "train", "predict", "score", "convert", "data")
 _INTERRUPTED = 130
+_SKIP_HINT = " Or pass --skip-invalid to leave this document out."
 
 
 class _LazyGroup(click.Group):
@@ -53,6 +55,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except click.UsageError as error:
         path = error.ctx.command_path if error.ctx else "corefkit"
         terminal.error(f'{error.format_message()}\nSee "{path} --help".')
+    except FormatError as error:
+        terminal.error(f"{error}{_SKIP_HINT if error.line else ''}")
     except CorefkitError as error:
         terminal.error(str(error))
     except click.Abort:
@@ -66,6 +70,8 @@ def main() -> NoReturn:
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     # The hub's advice on tokens and symbolic links is noise here, and its errors are ours to word.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    # A corpus is millions of small objects and no cycles, not worth collecting often.
+    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     sys.exit(run())

@@ -1,8 +1,8 @@
 import click
 
-from corefkit import api, corpora
+from corefkit import corpora
 from corefkit.cli import flags
-from corefkit.formats import ReadOptions
+from corefkit.formats import Output, ReadOptions
 from corefkit.progress import track
 
 
@@ -15,11 +15,9 @@ from corefkit.progress import track
 def convert(source: str, output: str, to: str | None, force: bool, reading: ReadOptions) -> None:
     """Write documents in another format.
 
-    INPUT is a file, a folder, a zip, - for standard input, or NAME[:SPLIT]. OUTPUT is a file, or -
-    for standard output.
+    INPUT is a file, a folder, a zip, - for standard input, or NAME[:SPLIT]. OUTPUT is a file, -
+    for standard output, or a folder for the formats of one document a file: crac, brat and sacr.
     """
-    api.check_output(output, to, force=force)
+    target = Output.checked(output, to, force=force)
     documents = corpora.read(source, reading)
-    api.write(
-        documents if output == "-" else track(documents, "Writing"), output, format=to, force=force
-    )
+    target.write(track(documents, "Writing") if target.path else documents)

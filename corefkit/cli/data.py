@@ -6,13 +6,20 @@ import click
 from corefkit import corpora
 from corefkit.cli import flags, terminal
 from corefkit.corpora import Corpus
-from corefkit.files import data_folder
+from corefkit.errors import counted
+from corefkit.files import data_folder, feature_cache
 from corefkit.formats import ReadOptions
+
+_HISTOGRAMS = {
+    "chain_lengths": ("Mentions in the chain", "Entities"),
+    "sentence_distances": ("Sentences back to the antecedent", "Mentions"),
+    "mention_distances": ("Mentions back to the antecedent", "Mentions"),
+}
 
 
 @click.group()
 def data() -> None:
-    """List, fetch, add and describe corpora."""
+    """List, fetch, add and describe corpora, and clear caches."""
 
 
 @data.command("list")
@@ -21,7 +28,7 @@ def list_corpora() -> None:
     rows = [
         [
             corpus.name,
-            corpus.language or "",
+            corpus.reading.language or "",
             _status(corpus),
             corpus.description,
             corpus.licence or "",
@@ -35,6 +42,8 @@ def list_corpora() -> None:
 def _status(corpus: Corpus) -> str:
     if corpora.location(corpus).exists():
         return "ready"
+    if corpus.obtain and not corpus.folder:
+        return "add your copy"
     return "moved" if corpus.folder else f"fetch ({corpus.megabytes} MB)"
 
 
@@ -75,8 +84,34 @@ def stats(corpus: str, as_json: bool, reading: ReadOptions) -> None:
     counts = corpora.statistics(corpora.read(corpus, reading))
     if as_json:
         click.echo(json.dumps(counts))
-    else:
-        rows = [
-            [name.replace("_", "-").capitalize(), f"{count:,}"] for name, count in counts.items()
-        ]
-        terminal.show_table([corpus, "Count"], rows)
+        return
+    totals = {name: value for name, value in counts.items() if name not in _HISTOGRAMS}
+    terminal.show_table(
+        [corpus, "Count"], [[_title(name), _figure(v)] for name, v in totals.items()]
+    )
+    for name, header in _HISTOGRAMS.items():
+        if whole := sum(counts[name].values()):
+            rows = [[label, _figure(n), _figure(n / whole)] for label, n in counts[name].items()]
+            terminal.show("")
+            terminal.show_table([*header, "Share"], rows)
+
+
+def _title(name: str) -> str:
+    return "Non-referring" if name == "non_referring" else name.replace("_", " ").capitalize()
+
+
+def _figure(value: float) -> str:
+    return f"{value:.1%}" if isinstance(value, float) else f"{value:,}"
+
+
+@data.command()
+def clean() -> None:
+    """Delete the cached encoder output. Corpora, models and encoders are never touched."""
+    # Only the files that the cache writes, in case its folder has been pointed at something else.
+    paths = list(feature_cache().glob("*/*.npy"))
+    size = sum(path.stat().st_size for path in paths)
+    for path in paths:
+        path.unlink(missing_ok=True)
+    terminal.say(
+        f"Deleted {counted(len(paths), 'cached file')} ({size >> 20:,} MB) from {feature_cache()}."
+    )

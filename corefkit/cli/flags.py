@@ -9,7 +9,7 @@ import click
 from corefkit.backends.options import describe_options
 from corefkit.backends.protocol import DEVICES
 from corefkit.backends.registry import backends
-from corefkit.formats import FORMATS, WRITTEN, ReadOptions
+from corefkit.formats import FORMATS, READER_KEYS, WRITTEN, ReadOptions
 from corefkit.given import LAYERS
 
 
@@ -21,9 +21,20 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
         help=f"The input's format, if its content misleads: {', '.join(FORMATS)}.",
     )  # fmt: skip
     @click.option("--language", metavar="CODE", help="The input's language, such as en or fr.")
+    @click.option(
+        "--reader", multiple=True, callback=pairs, metavar="KEY=VALUE",
+        help=f"A brat, Glozz, MMAX2 or MAS-XML project's names: {', '.join(READER_KEYS)}.",
+    )  # fmt: skip
+    @click.option("--skip-invalid", is_flag=True, help="Leave out broken documents, and say so.")
     @wraps(command)
-    def gathered(format: str | None, language: str | None, **others: Any) -> Any:
-        return command(reading=ReadOptions(format, language), **others)
+    def gathered(
+        format: str | None,
+        language: str | None,
+        reader: dict[str, str],
+        skip_invalid: bool,
+        **others: Any,
+    ) -> Any:
+        return command(reading=ReadOptions(format, language, reader, skip_invalid), **others)
 
     return gathered
 

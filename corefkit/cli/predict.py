@@ -7,7 +7,7 @@ from corefkit import api, corpora
 from corefkit.cli import flags
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
-from corefkit.formats import ReadOptions
+from corefkit.formats import Output, ReadOptions
 from corefkit.given import Given, missing_layers
 from corefkit.progress import track
 
@@ -43,7 +43,7 @@ def predict(
     An INPUT is a file, a folder, a zip, - for standard input, or NAME[:SPLIT]. Any coreference that
     it has is hidden from the model, and replaced.
     """
-    api.check_output(out, to, force=force)
+    output = Output.checked(out, to, force=force)
     for reference in inputs:
         corpora.named(reference)  # a missing path is reported before the model takes time to load
     loaded = api.load(model, given=given, options=options, device=device)
@@ -57,4 +57,4 @@ def predict(
     predictions: Iterable[Document] = loaded.stream(documents)
     if out != "-" or not sys.stdout.isatty():  # a bar would be drawn over the output
         predictions = track(predictions, "Predicting", len(documents))
-    api.write(predictions, out, format=to, force=force)
+    output.write(predictions)

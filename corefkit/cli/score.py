@@ -57,6 +57,8 @@ def _show(response: str, scores: Scores) -> None:
         for name, metric in scores.metrics.items()
         if name != "non_referring" or scores.weighted is not None
     ]
+    for kind, metric in scores.non_referring_by_type.items():
+        rows.append([f"  {kind}", *(f"{100 * value:.2f}" for value in metric)])
     for title, value in ("CoNLL", scores.conll), ("Weighted", scores.weighted):
         if value is not None:
             rows.append([title, "", "", f"{100 * value:.2f}"])

@@ -1,6 +1,7 @@
 """Named corpora: the catalogue, their splits, downloading them, and the sample."""
 
-from corefkit.corpora.catalogue import CATALOGUE, Corpus
+from corefkit.corpora.catalogue import CATALOGUE, own
+from corefkit.corpora.corpus import Corpus
 from corefkit.corpora.download import fetch
 from corefkit.corpora.references import Splits, hold_out, named, read, read_splits
 from corefkit.corpora.statistics import statistics
@@ -17,6 +18,7 @@ __all__ = [
     "location",
     "named",
     "names",
+    "own",
     "read",
     "read_splits",
     "statistics",

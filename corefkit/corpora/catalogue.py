@@ -1,51 +1,24 @@
 """The corpora known by name: who made them, on what terms, and how they are scored."""
 
-import csv
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+import re
+from pathlib import Path
 
-from corefkit.scoring import Singletons
+from corefkit.corpora import layouts
+from corefkit.corpora.corpus import Corpus
+from corefkit.document import Document
+from corefkit.formats import File, ReadOptions
 
-SPLITS = ("train", "dev", "test")
-FILE_LISTS = Path(__file__).parent / "files"
-
-
-class PinnedFile(NamedTuple):
-    path: str
-    splits: tuple[str, ...]  # its split in each fold; empty if it is not a document
-    sha256: str
-    url: str
+_ENGLISH, _FRENCH = ReadOptions(language="en"), ReadOptions(language="fr")
+_GUM_LICENCE = "annotations CC BY 4.0; texts by genre, some non-commercial"
 
 
-@dataclass(frozen=True)
-class Corpus:
-    name: str
-    description: str
-    language: str | None = None
-    format: str | None = None
-    scheme: str | None = None
-    singletons: Singletons = "keep"  # its official scoring setting
-    licence: str | None = None
-    credit: str | None = None
-    caveat: str | None = None  # what a report must say beside its figures
-    megabytes: int | None = None  # to download
-    genre_of: Callable[[PurePosixPath], str] | None = None  # where its files do not say
-    folder: Path | None = None  # where it lies, if not in the data folder
+def own(name: str) -> Corpus:
+    return Corpus(name, "your own", layouts.by_paths)
 
-    @cached_property
-    def files(self) -> list[PinnedFile]:
-        listing = FILE_LISTS / f"{self.name}.tsv"
-        if not listing.exists():
-            return []
-        with listing.open(encoding="utf-8", newline="") as file:
-            _, *rows = csv.reader(file, delimiter="\t")
-        return [
-            PinnedFile(path, tuple(filter(None, splits.split(","))), sha256, url)
-            for path, splits, sha256, url in rows
-        ]
+
+def _ancor_part(file: File, _: Document) -> str | None:
+    parts = re.findall("ESLO|OTG|UBS", str(file.relative.parent))
+    return parts[-1] if parts else None
 
 
 CATALOGUE = {
@@ -54,8 +27,8 @@ CATALOGUE = {
         Corpus(
             name="sample",
             description="40 short English documents, model-written and model-labelled",
-            language="en",
-            format="jsonl",
+            reading=_ENGLISH,
+            layout=layouts.by_paths,
             scheme="sample",
             licence="Apache-2.0",
             credit="written and labelled by a language model for corefkit",
@@ -66,37 +39,108 @@ CATALOGUE = {
         Corpus(
             name="ancor",
             description="spoken French: interviews and dialogues",
-            language="fr",
-            format="tei",
+            reading=_FRENCH,
+            layout=layouts.by_names(".tei", ".aa", ".xml"),
             scheme="ancor",
             licence="CC BY-NC-SA 4.0",
             credit="Muzerelle et al. 2014; TEI release by Grobol et al.; DeCOFre's split",
             caveat="This is ANCOR's TEI release under DeCOFre's split. The CROC paper had more "
             "mentions and another split, so its figures are not comparable with these.",
             megabytes=215,
-            genre_of=lambda path: path.parts[0].removesuffix("_ANCOR"),
+            genre=_ancor_part,
         ),
         Corpus(
             name="gum",
             description="English in 15 genres, with speakers and gold syntax",
-            language="en",
-            format="conllu",
+            reading=_ENGLISH,
+            layout=layouts.by_names(".conllu", preferring="dep"),
             scheme="gum",
-            licence="annotations CC BY 4.0; texts by genre, some non-commercial (see LICENSE.txt)",
+            licence=_GUM_LICENCE,
             credit="Zeldes 2017 and the annotators named in LICENSE.txt",
             megabytes=24,
         ),
         Corpus(
             name="litbank",
             description="English fiction; six entity types only",
-            language="en",
-            format="conll",
+            reading=_ENGLISH,
+            layout=layouts.by_names(".conll"),
             scheme="litbank",
             licence="CC BY 4.0",
             credit="Bamman, Lewke and Mansoor 2020",
-            caveat="This is LitBank's fold 0, with ten test documents. Published figures pool "
+            caveat="This is one fold of LitBank, with ten test documents. Published figures pool "
             "all ten folds, and are not comparable with these.",
             megabytes=13,
+        ),
+        Corpus(
+            name="ontogum",
+            description="GUM under OntoNotes' guidelines, with no singletons",
+            reading=_ENGLISH,
+            layout=layouts.by_names(".conllu", ".conll", preferring="ontogum"),
+            scheme="ontonotes",
+            singletons="drop",
+            licence=_GUM_LICENCE,
+            credit="Zhu, Pradhan and Zeldes 2021; Zeldes 2017 and the annotators in LICENSE.txt",
+            caveat="OntoGUM stands in for CoNLL-2012, but their figures are not comparable.",
+            megabytes=25,
+            splits_of="gum",
+        ),
+        Corpus(
+            name="democrat",
+            description="written French",
+            reading=_FRENCH,
+            layout=layouts.by_names("-urs.xml"),
+            scheme="democrat",
+            licence="CC BY-SA 4.0",
+            credit="Landragin and the Democrat project; DeCOFre's split",
+            megabytes=115,
+        ),
+        Corpus(
+            name="arrau",
+            description="ARRAU 2.1's free parts: GNOME and Pear Stories",
+            reading=_ENGLISH,
+            layout=layouts.by_names(".mmax"),
+            scheme="arrau",
+            licence="posted under Apache-2.0; the texts carry their own notices",
+            credit="Uryupina, Poesio et al.",
+            caveat="This is one fold of ARRAU's free parts. CRAC 2018 used its RST part, and those "
+            "figures are not comparable with these.",
+            megabytes=3,
+            genre=lambda file, _: "pear" if file.stem.startswith("pear") else "gnome",
+        ),
+        Corpus(
+            name="pd",
+            description="Phrase Detectives: gold to test on, any silver to train on",
+            reading=_ENGLISH,
+            layout=layouts.phrase_detectives,
+            scheme="pd",
+            licence="none stated: use for evaluation only",
+            credit="Poesio, Yu et al., and the game's players",
+            caveat="Published figures are for release 2.1.4, trained on all its silver documents.",
+            obtain="github.com/dali-ambiguity",
+        ),
+        Corpus(
+            name="conll2012",
+            description="OntoNotes 5.0 in English, with no singletons",
+            reading=_ENGLISH,
+            layout=layouts.conll2012,
+            scheme="ontonotes",
+            singletons="drop",
+            licence="LDC licence",
+            credit="the OntoNotes project and the CoNLL-2012 shared task",
+            obtain="the LDC",
+            genre=lambda _, document: (
+                document.name.partition("/")[0] if "/" in document.name else None
+            ),
+        ),
+        Corpus(
+            name="crac2018",
+            description="ARRAU's RST part, as in the CRAC 2018 shared task",
+            reading=_ENGLISH,
+            layout=layouts.crac2018,
+            scheme="arrau",
+            licence="LDC licence",
+            credit="Uryupina, Poesio et al.",
+            obtain="the LDC",
         ),
     )
 }

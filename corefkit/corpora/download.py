@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from corefkit.corpora.catalogue import Corpus, PinnedFile
+from corefkit.corpora.corpus import Corpus, PinnedFile
 from corefkit.errors import CorefkitError
 from corefkit.files import check_writable, data_folder
 from corefkit.progress import track
@@ -19,6 +19,11 @@ def fetch(corpus: Corpus) -> Path:
         raise CorefkitError(
             f"{corpus.name} is read from {corpus.folder}, so there is nothing to fetch.\n"
             f'Use it by name: "corefkit data stats {corpus.name}".'
+        )
+    if corpus.obtain:
+        raise CorefkitError(
+            f"{corpus.name} cannot be fetched.\n"
+            f'Get it from {corpus.obtain}, and run "corefkit data add {corpus.name} PATH".'
         )
     folder = data_folder() / corpus.name
     check_writable(folder)

@@ -1,4 +1,4 @@
-"""From what a user names (a path, `-`, or `NAME[:SPLIT]`) to documents and their splits."""
+"""From what a user names (a path, `-`, or `NAME[:SPLIT][@FOLD]`) to documents and their splits."""
 
 import os
 import random
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from corefkit import formats
 from corefkit.corpora import store
-from corefkit.corpora.catalogue import SPLITS, Corpus
+from corefkit.corpora.corpus import SPLITS, Corpus
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, suggestion, unknown, warn
 from corefkit.files import StrPath
@@ -25,12 +25,19 @@ class Splits(NamedTuple):
     test: list[Document]
 
 
-def named(reference: StrPath) -> tuple[Corpus, str | None] | None:
-    """The corpus and split that a reference names. None for a path, which wins over a name."""
+class Named(NamedTuple):
+    corpus: Corpus
+    split: str | None
+    fold: int
+
+
+def named(reference: StrPath) -> Named | None:
+    """What a reference names. None for a path, which wins over a name."""
     text = os.fspath(reference)
     if text == "-" or (os.path.exists(text) and not _is_own_folder(text)):  # noqa: PTH110 - "" is not "."
         return None
-    name, colon, split = text.partition(":")
+    rest, at, fold = text.partition("@")
+    name, colon, split = rest.partition(":")
     if name not in store.names():
         raise CorefkitError(
             f"{text}: there is no such file, folder or corpus.\n{suggestion(name, store.names())}"
@@ -38,7 +45,10 @@ def named(reference: StrPath) -> tuple[Corpus, str | None] | None:
         )
     if colon and split not in SPLITS:
         raise unknown("split", split, SPLITS)
-    return store.find(name), split or None
+    corpus = store.find(name)
+    if at and fold not in (folds := [str(number) for number in range(corpus.folds)]):
+        raise unknown(f"fold of {name}", fold, folds)
+    return Named(corpus, split or None, int(fold or 0))
 
 
 def _is_own_folder(path: str) -> bool:
@@ -86,12 +96,14 @@ def hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], 
 def _labelled(reference: StrPath, options: ReadOptions) -> list[tuple[str | None, Document]]:
     if (found := named(reference)) is None:
         return [(None, document) for document in formats.read(Path(reference), options)]
-    corpus, split = found
-    labelled = store.load(corpus, split)
+    corpus, split, fold = found
+    if options.skip_invalid:
+        corpus = replace(corpus, reading=corpus.reading._replace(skip_invalid=True))
+    labelled = store.load(corpus, split, fold)
     if not labelled:
         raise CorefkitError(
-            f"{corpus.name} has no {split} split.\n"
-            f'Put those files in a folder "{split}", or end their names in "-{split}".'
+            f"{corpus.name} has no {split} split here.\n"
+            f'Use another split, or add a copy that has a folder "{split}".'
         )
     if options.language:
         language = language_code(options.language)

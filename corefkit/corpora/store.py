@@ -4,24 +4,22 @@ import json
 import re
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path, PurePath, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from corefkit import formats
-from corefkit.corpora.catalogue import CATALOGUE, SPLITS, Corpus
+from corefkit.corpora.catalogue import CATALOGUE, own
+from corefkit.corpora.corpus import Corpus
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown
 from corefkit.files import check_vacant, data_folder, write_json
-from corefkit.formats import ReadOptions
-from corefkit.progress import track
+from corefkit.formats import File, ReadOptions
 from corefkit.schema import from_json, to_json
 
 _REGISTRATION = ".corpus.json"
-_SPLIT_WORDS = {
-    **dict.fromkeys(["train", "training"], "train"),
-    **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
-    "test": "test",
-}
+_COREFUD_FILE = re.compile(r"([a-z]{2,3})_\w+-corefud-")
+
+Labelled = list[tuple[str | None, Document]]  # each document after the name of its split
 
 
 class _Registration(NamedTuple):
@@ -29,6 +27,8 @@ class _Registration(NamedTuple):
     path: str
     format: str | None = None
     language: str | None = None
+    reader: dict[str, str] | None = None
+    skip_invalid: bool = False
 
 
 def names() -> list[str]:
@@ -52,8 +52,10 @@ def find(name: str) -> Corpus:
 
 
 def _registered(name: str, registration: _Registration) -> Corpus:
-    own = Corpus(name, "your own", registration.language, registration.format)
-    return replace(CATALOGUE.get(name, own), folder=Path(registration.path))
+    _, path, format, language, reader, skip_invalid = registration
+    corpus = CATALOGUE.get(name, own(name))
+    reading = ReadOptions(format, language or corpus.reading.language, reader or {}, skip_invalid)
+    return replace(corpus, reading=reading, folder=Path(path))
 
 
 def location(corpus: Corpus) -> Path:
@@ -70,7 +72,14 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
         raise CorefkitError(f"{path} does not exist.\nGive the corpus's file, folder or zip.")
     target = data_folder() / f"{name}{_REGISTRATION}"
     check_vacant(target, force=force)
-    registration = _Registration(1, str(path.resolve()), options.format, options.language)
+    registration = _Registration(
+        1,
+        str(path.resolve()),
+        options.format,
+        options.language,
+        dict(options.reader) or None,
+        options.skip_invalid,
+    )
     corpus = _registered(name, registration)
     labelled = load(corpus)
     if not any(document.entities for _, document in labelled):
@@ -79,50 +88,54 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
     return Counter(split for split, _ in labelled)
 
 
-def load(corpus: Corpus, split: str | None = None) -> list[tuple[str | None, Document]]:
-    """The documents of one split or of all, each after the name of its split."""
-    folder = location(corpus)
-    if not folder.exists():
-        fix = f'"corefkit data add {corpus.name} PATH"'
-        if corpus.folder:
-            raise CorefkitError(f"{corpus.name} is no longer at {folder}.\nRun {fix} with --force.")
-        raise CorefkitError(
-            f"{corpus.name} has not been downloaded.\n"
-            f'Run "corefkit data fetch {corpus.name}" ({corpus.megabytes} MB), or {fix} for a copy.'
-        )
-    documents = _listed(corpus, folder, split) if corpus.files else _unlisted(corpus, folder)
-    return [
-        (its_split, replace(document, corpus=corpus.name, scheme=corpus.scheme or document.scheme))
-        for its_split, document in documents
-        if split in (None, its_split)
+def load(corpus: Corpus, split: str | None = None, fold: int = 0) -> Labelled:
+    """The documents of one split, or of all."""
+    entries = [
+        e for e in corpus.layout(corpus, _present(corpus)) if split in (None, e.splits[fold])
     ]
-
-
-def _listed(corpus: Corpus, folder: Path, split: str | None) -> list[tuple[str | None, Document]]:
-    """A user's copy may be laid out otherwise than ours, so files are found by name."""
-    paths = {path.name: path for path in sorted(folder.rglob("*"))}
-    wanted = [file for file in corpus.files if file.splits and split in (None, file.splits[0])]
-    if missing := [file.path for file in wanted if PurePosixPath(file.path).name not in paths]:
-        raise CorefkitError(
-            f"{folder} lacks {counted(len(missing), 'file')} of {corpus.name}: {some(missing)}.\n"
-            f'Run "corefkit data fetch {corpus.name}", or add your copy under another name.'
+    split_of = {entry.found[0]: entry.splits[fold] for entry in entries}
+    documents: Labelled = []
+    for annotator in dict.fromkeys(entry.annotator for entry in entries):
+        reading = (
+            corpus.reading._replace(reader={"annotator": annotator})
+            if annotator
+            else corpus.reading
         )
-    documents: list[tuple[str | None, Document]] = []
-    for file in track(wanted, f"Reading {corpus.name}"):
-        path = PurePosixPath(file.path)
-        for document in formats.read(paths[path.name], ReadOptions(corpus.format, corpus.language)):
-            if corpus.genre_of:
-                document = replace(document, genre=corpus.genre_of(path))
-            documents.append((file.splits[0] if file.splits[0] in SPLITS else None, document))
+        found = [entry.found for entry in entries if entry.annotator == annotator]
+        for file, document in formats.read_files(found, reading, corpus.name):
+            documents.append((split_of[file], _described(document, file, corpus)))
     return documents
 
 
-def _unlisted(corpus: Corpus, folder: Path) -> list[tuple[str | None, Document]]:
-    found = formats.read_with_paths(folder, ReadOptions(corpus.format, corpus.language))
-    return [(_split_in(PurePath(path).relative_to(folder)), document) for path, document in found]
+def _described(document: Document, file: File, corpus: Corpus) -> Document:
+    corefud = _COREFUD_FILE.match(file.relative.name)
+    return replace(
+        document,
+        corpus=corpus.name,
+        scheme=corpus.scheme or document.scheme,
+        genre=corpus.genre(file, document) if corpus.genre else document.genre,
+        language=document.language or (corefud[1] if corefud else None),
+    )
 
 
-def _split_in(path: PurePath) -> str:
-    """The split that a path names, as `dev/a.conll` and `en_gum-dev.conllu` do. Else `train`."""
-    names = [re.split("[-_ ]", part.lower().partition(".")[0])[-1] for part in path.parts]
-    return next((_SPLIT_WORDS[name] for name in names if name in _SPLIT_WORDS), "train")
+def _present(corpus: Corpus) -> Path:
+    """The corpus's folder, or an error that says how to get it."""
+    folder, name = location(corpus), corpus.name
+    add, fetch = f'"corefkit data add {name} PATH"', f'"corefkit data fetch {name}"'
+    if not folder.exists():
+        if corpus.folder:
+            raise CorefkitError(f"{name} is no longer at {folder}.\nRun {add} with --force.")
+        if corpus.obtain:
+            raise CorefkitError(
+                f"{name} has not been added.\nGet it from {corpus.obtain}, and run {add}."
+            )
+        raise CorefkitError(
+            f"{name} has not been downloaded.\n"
+            f"Run {fetch} ({corpus.megabytes} MB), or {add} for a copy."
+        )
+    pinned = [] if corpus.folder else corpus.files
+    if missing := [file.path for file in pinned if not (folder / file.path).exists()]:
+        raise CorefkitError(
+            f"{folder} lacks {counted(len(missing), 'file')}: {some(missing)}.\nRun {fetch}."
+        )
+    return folder

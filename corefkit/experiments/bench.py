@@ -9,17 +9,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from corefkit import corpora, formats
+from corefkit import corpora
 from corefkit.backends.card import seen_in
 from corefkit.backends.registry import Backend, find_backend
 from corefkit.backends.trained import TrainedModel
+from corefkit.corpora.references import Named
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, unknown
 from corefkit.experiments import results
 from corefkit.experiments.results import Result, Row
 from corefkit.experiments.training import Data, Training, fingerprint
-from corefkit.files import StrPath, digest, write_text
-from corefkit.formats import ReadOptions
+from corefkit.files import StrPath, digest
+from corefkit.formats import Output, ReadOptions
 from corefkit.given import Given
 from corefkit.progress import note, track
 from corefkit.scoring import score
@@ -33,6 +34,7 @@ class Benchmark:
     """A corpus, split and checked."""
 
     name: str
+    named: Named | None
     reading: ReadOptions
     data: Data
     test: Sequence[Document]
@@ -48,7 +50,14 @@ class Benchmark:
                 f"the training or dev documents: {some(leaked)}.\nRemove the copies."
             )
         name = os.fspath(reference)
-        return cls(name, reading, data, test, digest([name, data.fingerprint, fingerprint(test)]))
+        return cls(
+            name,
+            corpora.named(reference),
+            reading,
+            data,
+            test,
+            digest([name, data.fingerprint, fingerprint(test)]),
+        )
 
     @property
     def notes(self) -> list[str]:
@@ -59,7 +68,7 @@ class Benchmark:
         for corpus in self.data.sources:
             if corpus.credit:
                 notes.append(f"Credit: {corpus.credit}. Licence: {corpus.licence}.")
-            if corpus.caveat and corpus.name == self.name.partition(":")[0]:
+            if corpus.caveat and self.named and corpus.name == self.named.corpus.name:
                 notes.append(corpus.caveat)
         return notes
 
@@ -87,8 +96,9 @@ class Run:
             "--seeds": str(training.seed + 1) if training.seed else None,
         }
         pairs = [*flags.items(), *(("--set", setting) for setting in training.settings)]
+        pairs += [("--reader", f"{key}={value}") for key, value in reading.reader.items()]
         words = [word for flag, value in pairs if value for word in (flag, value)]
-        return shlex.join(["corefkit", "bench", *words])
+        return shlex.join(["corefkit", "bench", *words, *["--skip-invalid"] * reading.skip_invalid])
 
     def execute(self, out: Path) -> Result:
         """A failure becomes a row with its reason, so that the other runs finish."""
@@ -112,7 +122,7 @@ class Run:
             "run": self.name,
             "corpus": self.benchmark.name,
             "split": "test",
-            "fold": 0,
+            "fold": self.benchmark.named.fold if self.benchmark.named else 0,
             "train_corpus": self.benchmark.name,
             "backend": training.backend.name,
             "variant": ",".join(training.settings) or "default",
@@ -131,7 +141,7 @@ class Run:
         response = list(track(model.stream(test), "Predicting", len(test)))
         predicted = time.perf_counter()
         model.save(folder / "model", force=True)
-        write_text(folder / "predictions.jsonl", formats.render(response, formats.FORMATS["jsonl"]))
+        Output.checked(folder / "predictions.jsonl", None, force=True).write(response)
         return self._scores(model, response) | {
             "train_seconds": round(trained - started, 2),
             "words_per_second": round(sum(len(d.tokens) for d in test) / (predicted - trained)),

@@ -74,7 +74,7 @@ class Data:
     @cached_property
     def sources(self) -> list[Corpus]:
         names = dict.fromkeys(d.corpus for d in (*self.train, *self.dev) if d.corpus)
-        return [corpora.CATALOGUE.get(name, Corpus(name, "your own")) for name in names]
+        return [corpora.CATALOGUE.get(name, corpora.own(name)) for name in names]
 
     @cached_property
     def has_singletons(self) -> bool:

@@ -1,17 +1,22 @@
 """Corpus files to documents and back. Readers are lenient, and writers canonical."""
 
-from corefkit.formats.reading import read, read_with_paths
-from corefkit.formats.registry import FORMATS, WRITTEN, Format, for_writing
+from corefkit.formats.reading import Found, find, guess, read, read_files
+from corefkit.formats.registry import FORMATS, READER_KEYS, WRITTEN
 from corefkit.formats.source import ReadOptions
-from corefkit.formats.writing import render
+from corefkit.formats.storage import File, listing
+from corefkit.formats.writing import Output
 
 __all__ = [
     "FORMATS",
+    "READER_KEYS",
     "WRITTEN",
-    "Format",
+    "File",
+    "Found",
+    "Output",
     "ReadOptions",
-    "for_writing",
+    "find",
+    "guess",
+    "listing",
     "read",
-    "read_with_paths",
-    "render",
+    "read_files",
 ]

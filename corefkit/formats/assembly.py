@@ -1,6 +1,7 @@
 """From the markables that a reader found to entities, by rules that every format shares."""
 
-from collections.abc import Hashable, Iterable, Iterator
+import re
+from collections.abc import Hashable, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from corefkit.document import Document, Entity, Extent, Mention
@@ -8,6 +9,9 @@ from corefkit.formats.source import Source
 
 # A reader yields each document with the line at which it starts.
 Located = Iterator[tuple[int, Document]]
+
+_IDENTITY = re.compile(r"co-?r[eé]f|anaph|cataph|ident|equiv|alias|same", re.IGNORECASE)
+_NOT_IDENTITY = re.compile(r"assoc|bridg|appos|^cop|^part|split", re.IGNORECASE)
 
 
 class Markable(NamedTuple):
@@ -44,7 +48,7 @@ def assemble(
 
     result = tuple(tuple(unseen(group)) for group in groups.values()), tuple(unseen(non_referring))
     source.warn_of(
-        repeats, "repeated mention", "left out; the first entity to have a span keeps it."
+        repeats, "repeated mention", "left out (the first entity to have a span keeps it)"
     )
     return result
 
@@ -66,3 +70,19 @@ def closure(links: Iterable[Iterable[str]]) -> dict[str, str]:
 
 def known_speaker(label: str | None) -> str | None:
     return None if label in ("", "-", "_") else label
+
+
+def identity_types(present: Set[str], source: Source, usual: Iterable[str] = ()) -> set[str]:
+    """Which of a file's relation types are identity: those named by the user, or that sound so."""
+    if (named := source.names("relations", present)) is not None:
+        return set(named)
+    others = {kind for kind in present if not _NOT_IDENTITY.search(kind)}
+    identity = {kind for kind in others if kind in usual or _IDENTITY.match(kind)}
+    if others and not identity:
+        raise source.unrecognised("identity relation", "relations", others)
+    return identity
+
+
+def cell(text: str) -> str:
+    """Text that can stand in a tab-separated row."""
+    return re.sub(r"[\t\r\n]", " ", text) if text.strip() else "_"

@@ -9,36 +9,41 @@ A document's name is its header's, with `_PART` added as e2e-coref does. LitBank
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import lru_cache
+from operator import itemgetter, sub
+from typing import NamedTuple
 
-from corefkit.document import Carried, Document, Mention, cut_at
+from corefkit.document import Carried, Document, Mention, Span, cut_at
 from corefkit.errors import counted
-from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
+from corefkit.formats.assembly import Located, Markable, assemble, cell, known_speaker
 from corefkit.formats.brackets import Bracket, Brackets, marks
+from corefkit.formats.flattening import flattened
 from corefkit.formats.source import Source
 
 _BEGIN = re.compile(r"\s*#\s*begin document\b(.*)", re.IGNORECASE)
 _END = re.compile(r"\s*#\s*end document\b", re.IGNORECASE)
 _TITLE = re.compile(r"\((.*)\)\s*;?\s*(?:part\s+(\d{1,9}))?|(.*?)(?:;\s*part\s+(\d{1,9}))?;?")
 _MARK = re.compile(r"\(([^()|\s]+)(\))?|([^()|\s]+)\)|\|")
-_HASH_WORD = re.compile(r"#\S*\t(.*\t)?[-_()|\d]+")  # a row whose first column is a word like #nlp
+_HASH_WORD = re.compile(
+    r"#\S*\t(.*\t)?([-_]|\(\S+|\S+\))"
+)  # a row whose first column is a word like #nlp
 _NO_MARK = frozenset({"", "-", "_"})
 _ESCAPED = {"-LRB-": "(", "-RRB-": ")"}
 _ONTONOTES_WIDTH = 12
-_SPEAKER = 5  # among the columns that follow the word
-_SPEAKER_AFTER_CONLLU = 8  # in conversions that put CoNLL-U's ten columns first
+_WORD, _SPEAKER = 3, 9  # OntoNotes' columns
+_SPEAKER_AFTER_CONLLU = 10  # in conversions that put CoNLL-U's ten columns first
+_SPACES = re.compile(" +")
 
-Row = tuple[int, list[str]]
 
+class _Table(NamedTuple):
+    """One document's rows. They are many, so they are handled a column at a time."""
 
-@dataclass
-class _Block:
-    """One document's rows, each with its line."""
-
-    line: int
-    header: str | None
-    sentences: list[list[Row]] = field(default_factory=lambda: [[]])
+    lines: list[int]
+    rows: list[list[str]]
+    sentences: list[Span]
 
 
 def recognise(head: str) -> bool:
@@ -46,114 +51,148 @@ def recognise(head: str) -> bool:
 
 
 def read(source: Source) -> Located:
-    for block in _blocks(source):
-        yield block.line, _document(block, source)
+    for start, header, contents in _blocks(source):
+        with source.options.skippable("document"):
+            yield start, _document(header, _table(start, contents), source)
 
 
-def _blocks(source: Source) -> Iterator[_Block]:
-    block: _Block | None = None
-    for number, line in enumerate(source.lines, 1):
-        if not (content := line.strip(" \t")):
-            if block and block.sentences[-1]:
-                block.sentences.append([])
-        elif content[0] != "#" or _HASH_WORD.fullmatch(content):
-            block = block or _Block(number, None)
-            cells = content.split("\t") if "\t" in content else re.split(" +", content)
-            block.sentences[-1].append((number, cells))
-        elif (begins := _BEGIN.match(line)) or _END.match(line):
-            if block:
-                yield block
-            block = _Block(number, line.strip("\t")) if begins else None
-    if block:
-        yield block
+def _blocks(source: Source) -> Iterator[tuple[int, str | None, list[str]]]:
+    """Each document's first line number, its header if it has one, and its trimmed lines."""
+    contents = [line.strip(" \t") for line in source.table_lines]
+    start, header = 0, None
+    for index in [*(n for n, line in enumerate(contents) if line[:1] == "#"), len(contents)]:
+        line = contents[index] if index < len(contents) else "#end document"
+        if (begins := _BEGIN.match(line)) or _END.match(line):
+            if header or any(map(_is_row, contents[start:index])):
+                yield start + 1, header, contents[start:index]
+            start, header = index, source.table_lines[index].strip("\t") if begins else None
 
 
-def _document(block: _Block, source: Source) -> Document:
-    tokens: list[str] = []
-    columns: list[tuple[str, ...]] = []
-    speakers: list[str | None] = []
-    cuts = []
+def _is_row(line: str) -> bool:
+    return bool(line and (line[0] != "#" or _HASH_WORD.fullmatch(line)))
+
+
+def _table(start: int, contents: list[str]) -> _Table:
+    lines = [
+        n for n, line in enumerate(contents, start) if line and (line[0] != "#" or _is_row(line))
+    ]
+    texts = [contents[line - start] for line in lines]
+    rows = [text.split("\t") if "\t" in text else _SPACES.split(text) for text in texts]
+    cuts = (bisect(lines, n) for n, line in enumerate(contents, start) if not line)
+    return _Table(lines, rows, cut_at(cuts, len(rows)))
+
+
+def _document(header: str | None, table: _Table, source: Source) -> Document:
+    rows, word = table.rows, _word_column(table.rows)
+    widths = _widths(table, word)
     brackets = Brackets(source)
-    every_row = [row for rows in block.sentences for row in rows]
-    widest = max((len(cells) for _, cells in every_row), default=0)
-    word = _word_column(every_row)
-    for rows in filter(None, block.sentences):
-        cuts.append(len(tokens))
-        # OntoNotes adds a column for each predicate of the sentence.
-        width = max(word + 2, min(widest, _ONTONOTES_WIDTH), *(len(cells) for _, cells in rows))
-        for line, cells in rows:
-            if len(cells) < width:
-                _check_short((line, cells), width, word, source)
-            elif (cell := cells[-1].strip()) not in _NO_MARK:
-                _read_marks(cell, len(tokens), line, brackets, source)
-            tokens.append(_ESCAPED.get(cells[word], cells[word]))
-            if width >= _ONTONOTES_WIDTH:
-                others = cells[word + 1 : width - 1]
-                speakers.append(
-                    known_speaker(others[_SPEAKER_AFTER_CONLLU if word == 1 else _SPEAKER])
-                )
-                others[_SPEAKER] = "-"
-                columns.append(tuple(others) if word == 3 else ())
-            else:
-                speakers.append(None)
-                columns.append(())
-
-    entities, _ = assemble(
-        (Markable(b.label, Mention.over(b.start, b.end), b.line) for b in brackets.finish()), source
-    )
-    name = _name(block.header) or source.name
-    informative = any(cell not in "-_*" for row in set(columns) for cell in row)
+    lasts = list(map(itemgetter(-1), rows))
+    lacking = map(sub, widths, map(len, rows))
+    # Most rows need no look: they have no bracket, and lack at most an empty last cell.
+    for index in [n for n, gap in enumerate(lacking) if gap > 1 or lasts[n] not in _NO_MARK]:
+        if len(rows[index]) < widths[index]:
+            _check_short(table, index, widths[index], source)
+        elif (last := lasts[index].strip()) not in _NO_MARK:
+            _read_marks(last, index, table.lines[index], brackets, source)
+    tokens = list(map(itemgetter(word), rows))
+    if set(tokens) == {"[WORD]"}:
+        raise source.error(
+            table.lines[0],
+            "this is an OntoNotes skeleton file: every word is [WORD].",
+            "Get OntoNotes 5.0 from the LDC, and run the shared task's skeleton2conll.sh with it.",
+        )
+    markables = (Markable(b.label, Mention.over(b.start, b.end), b.line) for b in brackets.finish())
+    name, is_wide = _name(header), min(widths, default=0) >= _ONTONOTES_WIDTH
     return Document(
-        name=name,
-        tokens=tuple(tokens),
-        sentences=tuple(cut_at(cuts, len(tokens))),
-        speakers=tuple(speakers),
-        entities=entities,
+        name=name or source.name,
+        tokens=tuple(map(_ESCAPED.get, tokens, tokens)),
+        sentences=tuple(table.sentences),
+        speakers=_speakers(rows, word) if is_wide else (),
+        entities=assemble(markables, source)[0],
         carried=Carried(
             # The reference scorer pairs documents by this line, letter for letter.
-            header=block.header if _name(block.header) and block.header != _header(name) else None,
-            columns=tuple(columns) if informative and all(columns) else (),
+            header=header if name and header != _header(name) else None,
+            columns=_other_columns(rows, widths) if is_wide and word == _WORD else (),
         ),
     )
 
 
-def _word_column(rows: list[Row]) -> int:
+def _word_column(rows: list[list[str]]) -> int:
     """The word follows the index, which may itself follow a document and a part."""
+    some = rows[:100]
     for column in 2, 1, 0:
-        indices = sum(len(cells) > column + 1 and cells[column].isdigit() for _, cells in rows)
-        if 2 * indices > len(rows):
+        if 2 * sum(len(row) > column + 1 and row[column].isdigit() for row in some) > len(some):
             return column + 1
     return 0
 
 
-def _check_short(row: Row, width: int, word: int, source: Source) -> None:
+def _widths(table: _Table, word: int) -> list[int]:
+    """How many columns each row should have. OntoNotes adds one for each predicate."""
+    lengths = list(map(len, table.rows))
+    least = max(word + 2, min(max(lengths, default=0), _ONTONOTES_WIDTH))
+    widths: list[int] = []
+    for start, end in table.sentences:
+        widths += [max(least, *lengths[start:end])] * (end - start)
+    return widths
+
+
+def _check_short(table: _Table, index: int, width: int, source: Source) -> None:
     """A row may lack only its coreference cell, which editors trim when it is empty."""
-    line, cells = row
-    shifted = len(cells) > word + 1 and re.fullmatch(r"\(.*\d\)?|.*\d\)", cells[-1])
+    line, cells = table.lines[index], table.rows[index]
+    shifted = re.fullmatch(r"(.* )?\(\S*\d\)?|.*\d\)", cells[-1])
     cut = line == len(source.lines) and not source.text.endswith("\t")
     if len(cells) < width - 1 or shifted or cut:
+        lengths = list(map(len, table.rows))
+        if (
+            lengths.count(width) == 1 and lengths.count(len(cells)) > 1
+        ):  # the wide row is the odd one
+            odd = lengths.index(width)
+            line, cells, width = table.lines[odd], table.rows[odd], len(cells)
         raise source.error(
             line,
             f"this row has {counted(len(cells), 'column')} where {width} are expected.",
-            "Complete the row: the file may be cut short. If a token has a space, use tabs.",
+            "Mend the row: the file may be cut short. If a token has a space, use tabs.",
         )
 
 
-def _read_marks(cell: str, row: int, line: int, brackets: Brackets, source: Source) -> None:
-    position = 0
-    while position < len(cell):
-        if not (mark := _MARK.match(cell, position)):
-            raise source.error(
-                line,
-                f'"{cell}" in the last column is not coreference.',
-                'Write "(1" to open a mention, "1)" to close it, "(1)" for both, or "-".',
-            )
-        opened, at_once, closed = mark.groups()
+def _speakers(rows: list[list[str]], word: int) -> tuple[str | None, ...]:
+    labels = list(map(itemgetter(_SPEAKER_AFTER_CONLLU if word == 1 else _SPEAKER), rows))
+    return tuple(map({label: known_speaker(label) for label in set(labels)}.get, labels))
+
+
+def _other_columns(rows: list[list[str]], widths: list[int]) -> tuple[tuple[str, ...], ...]:
+    """What lies between word and coreference, less the speaker. Nothing if it is all blank."""
+    usual = itemgetter(*range(_WORD + 1, _SPEAKER), _SPEAKER + 1)
+    if set().union(*set(map(usual, rows))) <= {"-", "_", "*", ""}:
+        return ()
+    return tuple(
+        (*cells[_WORD + 1 : _SPEAKER], "-", *cells[_SPEAKER + 1 : width - 1])
+        for cells, width in zip(rows, widths, strict=True)
+    )
+
+
+def _read_marks(text: str, row: int, line: int, brackets: Brackets, source: Source) -> None:
+    if (found := _parse_marks(text)) is None:
+        raise source.error(
+            line,
+            f'"{text}" in the last column is not coreference.',
+            'Write "(1" to open a mention, "1)" to close it, "(1)" for both, or "-".',
+        )
+    for opened, closed in found:
         if opened:
             brackets.open(opened, row, line)
-        if closed or at_once:
-            brackets.close(closed or opened, row, line)
+        if closed:
+            brackets.close(closed, row, line)
+
+
+@lru_cache(maxsize=4096)
+def _parse_marks(text: str) -> list[tuple[str, str]] | None:
+    """The label that each bracket opens and the one that it closes. Few cells are distinct."""
+    found, position = [], 0
+    while mark := _MARK.match(text, position):
+        found.append((mark[1], mark[1] if mark[2] else mark[3]))
         position = mark.end()
+    return found if position == len(text) else None
 
 
 def _name(header: str | None) -> str:
@@ -182,28 +221,21 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
 def _lines(document: Document) -> Iterator[str]:
     header = document.carried.header
     yield header if header and _name(header) == document.name else _header(document.name)
-    name, part = _name_and_part(_cell(document.name).replace(" ", "_").lstrip("#") or "_")
+    name, part = _name_and_part(cell(document.name).replace(" ", "_").lstrip("#") or "_")
     coreference = marks(_brackets(document))
     for start, end in document.sentences:
         for index in range(start, end):
             carried = document.carried.columns[index] if document.carried.columns else ()
-            others = list(carried if len(carried) > _SPEAKER else "------*")
-            others[_SPEAKER] = _cell(document.speakers[index] or "-") if document.speakers else "-"
-            cells = [name, str(int(part)), str(index - start), _cell(document.tokens[index])]
-            yield "\t".join([*cells, *others, "|".join(coreference.get(index, "-"))])
+            cells = [name, str(int(part)), str(index - start), cell(document.tokens[index])]
+            cells += carried if len(cells) + len(carried) > _SPEAKER else "------*"
+            cells[_SPEAKER] = cell(document.speakers[index] or "-") if document.speakers else "-"
+            yield "\t".join([*cells, "|".join(coreference.get(index, "-"))])
         yield ""
     yield "#end document"
 
 
 def _brackets(document: Document) -> Iterator[Bracket]:
-    """A discontinuous mention is written as its hull, unless another mention has that span."""
-    taken = {m.hull for entity in document.entities for m in entity if len(m.spans) == 1}
-    for number, entity in enumerate(document.entities):
-        for mention in entity:
-            if not mention.is_zero and (len(mention.spans) == 1 or mention.hull not in taken):
-                taken.add(mention.hull)
-                yield Bracket(str(number), "", 0, *mention.hull)
-
-
-def _cell(text: str) -> str:
-    return re.sub(r"[\t\r\n]", " ", text) if text.strip() else "_"
+    for number, entity in enumerate(
+        flattened(replace(document, non_referring=()), gaps=False).entities
+    ):
+        yield from (Bracket(str(number), "", 0, *mention.hull) for mention in entity)

@@ -25,6 +25,10 @@ _DALI_TYPES = dict(enumerate(["expletive", "predicate", "quantifier", "coordinat
 _PREDICTED = "predicted_clusters"  # where e2e-coref puts its answer, beside the gold clusters
 _BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_EXAMPLE = (
+    'A record looks like {"doc_key": "a", "sentences": [["Bo", "hurt", "himself"]], '
+    '"clusters": [[[0, 0], [2, 2]]]}: spans count tokens from 0, and include both ends.'
+)
 _BARE = Mention.over(0, 1)
 
 
@@ -58,17 +62,13 @@ def recognise(head: str) -> bool:
 
 def read(source: Source) -> Located:
     for number, (line, value) in enumerate(_values(source), 1):
-        try:
-            yield line, _document(value, f"{source.name}-{number}", line, source)
-        except FormatError:
-            raise
-        except (MismatchError, CorefkitError) as error:
-            raise source.error(
-                line,
-                f"{str(error).rstrip('.')}.",
-                'A record looks like {"doc_key": "a", "sentences": [["Bo", "hurt", "himself"]], '
-                '"clusters": [[[0, 0], [2, 2]]]}: spans count tokens from 0 and include both ends.',
-            ) from None
+        with source.options.skippable("document"):
+            try:
+                yield line, _document(value, f"{source.name}-{number}", line, source)
+            except FormatError:
+                raise
+            except (MismatchError, CorefkitError) as error:
+                raise source.error(line, f"{str(error).rstrip('.')}.", _EXAMPLE) from None
 
 
 def _values(source: Source) -> Iterator[tuple[int, object]]:
@@ -79,18 +79,19 @@ def _values(source: Source) -> Iterator[tuple[int, object]]:
         text = text.replace("[", " ", 1)[:-1]
     while (start := _skip(text, position)) < len(text):
         line += text.count("\n", position, start)
-        try:
-            value, position = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            cause = (
-                error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else error
-            )
-            raise source.error(
-                line,
-                f"the record that starts here is not valid JSON ({cause}).",
-                "Mend or remove it: the file may be cut short.",
-            ) from None
-        yield line, value
+        position = text.find("\n", start) % (len(text) + 1)  # where to go on if this is skipped
+        with source.options.skippable("record"):
+            try:
+                value, position = decoder.raw_decode(text, start)
+            except (ValueError, RecursionError) as error:
+                why = getattr(error, "msg", "too deeply nested, or too long a number")
+                cause = (
+                    f"the record that starts here is not valid JSON ({why.removesuffix(' at')})."
+                )
+                raise source.error(
+                    line, cause, "Mend or remove it: the file may be cut short."
+                ) from None
+            yield line, value
         line += text.count("\n", start, position)
 
 
@@ -141,6 +142,8 @@ def _check_version(inner: object, line: int, source: Source) -> None:
 
 
 def _tokenised(record: _Record, sentences: list[list[str]]) -> Document:
+    if record.speakers and list(map(len, record.speakers)) != list(map(len, sentences)):
+        raise MismatchError('"speakers" does not have one item for each token of "sentences"')
     tokens = tuple(token for sentence in sentences for token in sentence)
     speakers = (speaker for sentence in record.speakers or () for speaker in sentence)
     return Document(

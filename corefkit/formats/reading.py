@@ -2,45 +2,46 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, FormatError, counted, place, some, warn
+from corefkit.errors import CorefkitError, FormatError, counted, place, some, unknown, warn
 from corefkit.formats import registry, storage
+from corefkit.formats.decoding import decode_head
 from corefkit.formats.registry import FORMATS, HEAD_SIZE, Format
-from corefkit.formats.source import ReadOptions, Source, decode, decode_head
+from corefkit.formats.source import Faults, ReadOptions, Source
 from corefkit.formats.storage import File
+from corefkit.formats.tei import ANNOTATION_SUFFIX
 from corefkit.progress import track
 from corefkit.text import language_code
 
 # Files that describe a corpus, and are passed over without a word.
-_NOTES = re.compile(r"readme|licen[cs]e|copying|changelog|manifest", re.IGNORECASE)
+_NOTES = re.compile(r"(readme|licen[cs]es?|copying|changelog|manifest|splits)\b", re.IGNORECASE)
+
+Found = tuple[File, Format | None]  # None: to be told when it is read
 
 
 def read(path: Path, options: ReadOptions) -> list[Document]:
     """Every document at `path`. `-` is standard input."""
-    return [document for _, document in read_with_paths(path, options)]
+    return [document for _, document in read_files(find(path, options), options, path.name)]
 
 
-def read_with_paths(path: Path, options: ReadOptions) -> list[tuple[str, Document]]:
-    """Every document at `path`, each after the path of its file."""
+def find(path: Path, options: ReadOptions) -> list[Found]:
+    """The file itself, or a folder's corpus files. Text beside annotated ones is left out."""
     chosen = registry.by_name(options.format) if options.format else None
-    if options.language:
-        options = options._replace(language=language_code(options.language))
-    if (files := storage.listing(path)) is not None:
-        return _documents(_sources(path, _select(path, files, chosen), options))
-    file = storage.single(path)
-    source = Source(file.path, decode(file.read(), file.path), file.stem, options)
-    return _documents([(source, chosen or registry.detect(source))])
-
-
-def _select(folder: Path, files: list[File], chosen: Format | None) -> list[tuple[File, Format]]:
-    """A folder's corpus files. Beside annotated ones, plain text is not part of the corpus."""
-    guesses = {file: _guess(file) for file in files}
-    notes = {f for f in files if _NOTES.match(f.stem) and guesses[f] in (None, FORMATS["text"])}
-    files = [file for file in files if file not in notes]
+    if (files := storage.listing(path)) is None:
+        return [(storage.single(path), chosen)]
+    guesses = {}
+    for file in files:
+        with options.skippable("file"):
+            guesses[file] = guess(file)
+    files = list(guesses)
+    files = [
+        f for f in files if guesses[f] not in (None, FORMATS["text"]) or not _NOTES.match(f.stem)
+    ]
     if chosen:
         kept = [file for file in files if guesses[file] is chosen] or files
     else:
@@ -48,49 +49,87 @@ def _select(folder: Path, files: list[File], chosen: Format | None) -> list[tupl
         kept = [file for file in known if guesses[file] is not FORMATS["text"]] or known
     if not kept:
         fix = f"Check the path, or name the format with --from: {', '.join(FORMATS)}."
-        raise FormatError(str(folder), None, "there is no file here in a known format.", fix)
-    if left := sorted(str(file.relative) for file in set(files).difference(kept)):
-        warn(f"{folder}: {counted(len(left), 'other file')} left out: {some(left)}.")
-    return [(file, format) for file in kept if (format := chosen or guesses[file])]
+        raise FormatError(str(path), None, "there is no file here in a known format.", fix)
+    found = [(file, chosen or guesses[file]) for file in kept]
+    if left := _left_out(files, found):
+        warn(f"{path}: {counted(len(left), 'other file')} left out: {some(left)}.")
+    return _without_halves(found)
 
 
-def _guess(file: File) -> Format | None:
+def guess(file: File) -> Format | None:
+    """The format of a file among others, from its first bytes. None for a companion."""
     head, named = decode_head(file.head(HEAD_SIZE)), registry.by_ending(file.path)
-    found = registry.by_content(head)
+    found = registry.guess(file.path, head)
     if found is FORMATS["jsonl"] and not re.search(r'"(sentences|text|doc_key)"\s*:', head):
         return named  # a list of splits, say
-    return found or named
+    return None if found and file.path.lower().endswith(found.companions or ()) else found
 
 
-def _sources(
-    folder: Path, files: list[tuple[File, Format]], options: ReadOptions
-) -> Iterator[tuple[Source, Format]]:
-    stems = Counter(file.stem for file, _ in files)
-    for file, format in track(files, f"Reading {folder.name}"):
-        name = file.stem if stems[file.stem] == 1 else file.relative.as_posix()
-        yield Source(file.path, decode(file.read(), file.path), name, options), format
+def _without_halves(found: Sequence[Found]) -> list[Found]:
+    """Democrat's text and annotation are both TEI, and either leads to the other."""
+    stems = {file.stem for file, _ in found}
+    return [pair for pair in found if pair[0].stem + ANNOTATION_SUFFIX not in stems]
 
 
-def _documents(sources: Iterable[tuple[Source, Format]]) -> list[tuple[str, Document]]:
-    documents: list[tuple[str, Document]] = []
+def _left_out(files: list[File], found: list[Found]) -> list[str]:
+    """Among projects of many files, only a text with no annotation is worth a word."""
+    left = set(files).difference(file for file, _ in found)
+    projects = {
+        format.companions for _, format in found if format and format.companions is not None
+    }
+    if projects:
+        stems, endings = {file.stem for file, _ in found}, sum(projects, ())
+        left = {f for f in left if f.path.lower().endswith(endings) and f.stem not in stems}
+    return sorted(str(file.relative) for file in left)
+
+
+def read_files(
+    found: Sequence[Found], options: ReadOptions, label: str
+) -> list[tuple[File, Document]]:
+    """The files' documents, each after its file."""
+    options = _checked(options)
+    stems = Counter(file.stem for file, _ in found)
+    documents: list[tuple[File, Document]] = []
     seen: dict[str, str] = {}
-    for source, format in sources:
-        for line, document in _read_source(source, format):
-            if document.name in seen:
-                raise source.error(
-                    line,
-                    f'a document named "{document.name}" is already at {seen[document.name]}.',
-                    "Give each document a name of its own, or remove the copy.",
-                )
-            seen[document.name] = place(source.path, line)
-            if source.options.language:
-                document = replace(document, language=source.options.language)
-            documents.append((source.path, document))
+    faults = Faults()
+    for file, format in track(found, f"Reading {label}"):
+        with options.skippable("file"):
+            name = unquote(file.stem) if stems[file.stem] == 1 else file.relative.as_posix()
+            source = Source.of(file, name, options, faults)
+            for line, document in _read_source(source, format or registry.detect(source)):
+                with options.skippable("document"):
+                    _claim(document.name, line, source, seen)
+                    language = options.language or document.language
+                    same = language == document.language
+                    documents.append(
+                        (file, document if same else replace(document, language=language))
+                    )
+    faults.warn(options)
+    if found and not documents:
+        raise CorefkitError(f"no document of {label} could be read.\nMend the faults named above.")
     return documents
 
 
-def _read_source(source: Source, format: Format) -> list[tuple[int, Document]]:
-    if format is not FORMATS["text"] and not source.text.strip():
+def _checked(options: ReadOptions) -> ReadOptions:
+    if strangers := [key for key in options.reader if key not in registry.READER_KEYS]:
+        raise unknown("key for --reader", strangers[0], registry.READER_KEYS)
+    return options._replace(language=options.language and language_code(options.language))
+
+
+def _claim(name: str, line: int, source: Source, seen: dict[str, str]) -> None:
+    if name in seen:
+        cause = f'a document named "{name}" is already at {seen[name]}.'
+        raise source.error(
+            line, cause, "Give each a name of its own, or choose one format with --from."
+        )
+    seen[name] = place(source.file.path, line)
+
+
+def _read_source(source: Source, format: Format) -> Iterable[tuple[int, Document]]:
+    if format.reader_keys and (strangers := set(source.options.reader) - set(format.reader_keys)):
+        raise unknown(f"--reader key for {format.name}", min(strangers), format.reader_keys)
+    # brat leaves an empty file beside a text that has no annotation.
+    if format.name not in ("text", "brat") and not source.text.strip():
         raise source.error(None, "the file is empty.", "Check the path, or export it again.")
     try:
         documents = list(format.read(source))

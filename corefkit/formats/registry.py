@@ -1,58 +1,94 @@
-"""Every format, and how a file's is told. A new format is one module and one line here."""
+"""Every format, and how a file's is told. A new format is one module and one entry here."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, unknown
-from corefkit.formats import conll, conllu, jsonl, tei, text
+from corefkit.formats import (
+    brat,
+    conll,
+    conllu,
+    conllua,
+    crac,
+    glozz,
+    jsonl,
+    masxml,
+    mmax2,
+    sacr,
+    tei,
+    text,
+)
 from corefkit.formats.assembly import Located
+from corefkit.formats.layers import Layer
 from corefkit.formats.source import Source
 
 HEAD_SIZE = 65_536  # how much of a file tells its format
 
-Reader = Callable[[Source], Located]
-Writer = Callable[[Iterable[Document]], Iterator[str]]
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     name: str
     endings: tuple[str, ...]
     recognise: Callable[[str], bool] | None
-    read: Reader
-    write: Writer | None = None
-    keeps: tuple[str, ...] = ()  # of the layers in `writing.LAYERS`
+    read: Callable[[Source], Located]
+    reader_keys: tuple[str, ...] = ()  # of --reader
+    companions: tuple[str, ...] | None = None  # if a document is several files, the text's endings
+    # A writer gives one file's text for many documents, or one document's files by their endings.
+    write: Callable[[Iterable[Document]], Iterator[str]] | None = None
+    write_each: Callable[[Document], dict[str, str]] | None = None
+    folder_files: Mapping[str, str] = field(default_factory=dict)
+    keeps: Layer = Layer.NONE
 
 
-_CONLLU_KEEPS = (
-    "speakers", "non-referring mentions", "discontinuous mentions", "empty nodes", "heads",
-    "attributes", "syntax", "genres",
-)  # fmt: skip
-_JSONL_KEEPS = (*_CONLLU_KEEPS, "mentions of one entity that cross", "raw text", "your own fields")
+_ROWS = Layer.TOKENS | Layer.CROSSING
+_SENTENCES = Layer.SENTENCES | Layer.SPEAKERS | Layer.MID_LINE_SPEAKERS
+_TYPED = Layer.NON_REFERRING | Layer.TYPES
+_TREEBANK = _ROWS | _SENTENCES | _TYPED | Layer.GENRES | Layer.SYNTAX | Layer.MINIMAL
+_STANDOFF = _TYPED | Layer.TEXT | Layer.ATTRIBUTES
 
 # In the order in which they are tried on a file's content.
-FORMATS = {
-    each.name: each
-    for each in (
-        Format(
-            "jsonl",
-            (".jsonl", ".jsonlines"),
-            jsonl.recognise,
-            jsonl.read,
-            jsonl.write,
-            _JSONL_KEEPS,
-        ),
-        Format("tei", (".tei",), tei.recognise, tei.read),
-        Format(
-            "conll", (".conll", "_conll"), conll.recognise, conll.read, conll.write, ("speakers",)
-        ),
-        Format("conllu", (".conllu",), conllu.recognise, conllu.read, conllu.write, _CONLLU_KEEPS),
-        Format("text", (".txt", ".text", ".md"), None, text.read),
-    )
-}
-WRITTEN = [name for name, each in FORMATS.items() if each.write]
+_FORMATS = (
+    Format(
+        "jsonl", (".jsonl", ".jsonlines"), jsonl.recognise, jsonl.read, write=jsonl.write,
+        keeps=~Layer.NONE,
+    ),
+    Format("tei", (".tei", "-urs.xml"), tei.recognise, tei.read),
+    Format("masxml", ("-game.xml",), masxml.recognise, masxml.read, masxml.READER_KEYS),
+    Format("mmax2", (".mmax",), mmax2.recognise, mmax2.read, mmax2.READER_KEYS, companions=()),
+    Format("glozz", (".aa",), glozz.recognise, glozz.read, glozz.READER_KEYS, companions=(".ac",)),
+    Format(
+        "conll", (".conll", "_conll", "_skel"), conll.recognise, conll.read, write=conll.write,
+        keeps=_ROWS | _SENTENCES,
+    ),
+    Format(
+        "conllua", (".conllua",), conllua.recognise, conllua.read, write=conllua.write,
+        keeps=_TREEBANK | Layer.DISCONTINUOUS | Layer.SELF_CROSSING,
+    ),
+    Format(
+        "conllu", (".conllu",), conllu.recognise, conllu.read, write=conllu.write,
+        keeps=_TREEBANK | Layer.DISCONTINUOUS | Layer.EMPTY_NODES | Layer.HEADS | Layer.ATTRIBUTES
+        | Layer.PROPERTIES,
+    ),
+    Format(
+        "crac", (".crac",), crac.recognise, crac.read, write_each=crac.write,
+        keeps=_ROWS | Layer.NON_REFERRING | Layer.SELF_CROSSING | Layer.MINIMAL,
+    ),
+    Format(
+        "brat", (".ann",), brat.recognise, brat.read, brat.READER_KEYS, companions=(".txt",),
+        write_each=brat.write, folder_files=brat.CONFIGURATION,
+        keeps=_STANDOFF | Layer.DISCONTINUOUS | Layer.CROSSING | Layer.SELF_CROSSING,
+    ),
+    Format(
+        "sacr", (".sacr",), sacr.recognise, sacr.read, write_each=sacr.write,
+        keeps=_STANDOFF | Layer.SPEAKERS | Layer.PROPERTIES,
+    ),
+    Format("text", (".txt", ".text", ".md"), None, text.read),
+)  # fmt: skip
+FORMATS = {each.name: each for each in _FORMATS}
+WRITTEN = [each.name for each in _FORMATS if each.write or each.write_each]
+READER_KEYS = list(dict.fromkeys(key for each in _FORMATS for key in each.reader_keys))
 
 
 def by_name(name: str) -> Format:
@@ -63,30 +99,31 @@ def by_name(name: str) -> Format:
 
 def by_ending(path: str) -> Format | None:
     path = path.lower().removesuffix(".gz")
-    return next((each for each in FORMATS.values() if path.endswith(each.endings)), None)
+    return next((each for each in _FORMATS if path.endswith(each.endings)), None)
 
 
-def by_content(head: str) -> Format | None:
-    return next(
-        (each for each in FORMATS.values() if each.recognise and each.recognise(head)), None
-    )
+def guess(path: str, head: str) -> Format | None:
+    """The content decides, since endings mislead. Braces alone cannot overrule one."""
+    named = by_ending(path)
+    head = head.replace("\r\n", "\n").replace("\r", "\n").removeprefix('"')
+    found = next((each for each in _FORMATS if each.recognise and each.recognise(head)), None)
+    if found is FORMATS["sacr"] and named not in (None, FORMATS["text"]):
+        return named
+    return found or named
 
 
 def detect(source: Source) -> Format:
-    """The content decides, since endings mislead. A name with no ending is taken for text."""
-    found = by_content(source.text[:HEAD_SIZE]) or by_ending(source.path)
-    if found is None and PurePath(source.path).suffix:
-        raise source.error(
-            None,
-            "the format cannot be told from the content or the name.",
-            f"Name it with --from: {', '.join(FORMATS)}.",
-        )
+    """A name with no ending is taken for text."""
+    found = guess(source.file.path, source.text[:HEAD_SIZE])
+    if found is None and PurePath(source.file.path).suffix:
+        cause = "the format cannot be told from the content or the name."
+        raise source.error(None, cause, f"Name it with --from: {', '.join(FORMATS)}.")
     return found or FORMATS["text"]
 
 
 def for_writing(name: str | None, path: str) -> Format:
     found = by_name(name) if name else by_ending(path)
-    if found is None or found.write is None:
+    if found is None or found.name not in WRITTEN:
         cause = f"{found.name} is only read" if found else f"the format of {path} is not clear"
         raise CorefkitError(f"{cause}.\nChoose one to write with --to: {', '.join(WRITTEN)}.")
     return found

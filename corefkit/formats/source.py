@@ -1,24 +1,19 @@
-"""The one step from bytes to text, and the file as every reader sees it."""
+"""A file as every reader sees it."""
 
-import codecs
 import re
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cached_property
+from types import MappingProxyType
 from typing import NamedTuple
 
-from corefkit.errors import FormatError, counted, place, warn
+from corefkit.errors import FormatError, counted, place, some, warn
+from corefkit.formats.decoding import decode
+from corefkit.formats.storage import File
 
-# UTF-32's marks begin with UTF-16's, so they come first.
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xf4][\x80-\xbf]{2}")
-_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_QUOTING = re.compile(r'^"#[^\t\n]*"\t*$|(?<![^\t\n])""""(?![^\t\n])', re.MULTILINE)
+_QUOTED = re.compile(r'(?<![^\t])"((?:[^"\t]|"")+)"(?![^\t])')
 
 
 class ReadOptions(NamedTuple):
@@ -26,83 +21,114 @@ class ReadOptions(NamedTuple):
 
     format: str | None = None
     language: str | None = None
+    reader: Mapping[str, str] = MappingProxyType({})  # a project's own names for things
+    skip_invalid: bool = False
     fallback_language: str | None = None  # for raw text, in place of a guess
     response: bool = False  # where a file holds gold and predicted entities, take the predicted
+
+    def names(self, key: str) -> list[str] | None:
+        """The names in `--reader KEY=A,B`."""
+        value = self.reader.get(key)
+        return (
+            None if value is None else [name.strip() for name in value.split(",") if name.strip()]
+        )
+
+    @contextmanager
+    def skippable(self, what: str) -> Iterator[None]:
+        """With `skip_invalid`, a fault within leaves out only this document or file."""
+        try:
+            yield
+        except FormatError as error:
+            if not self.skip_invalid:
+                raise
+            warn(f"{place(error.path, error.line)}: {error.cause} The {what} is left out.")
+
+
+@dataclass
+class Faults:
+    """Faults that readers got round. Each kind gets one warning, however many files have it."""
+
+    places: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    names: dict[str, set[str]] = field(default_factory=dict)  # met, for each key of --reader
+
+    def warn(self, options: ReadOptions) -> None:
+        for key, met in self.names.items():
+            if absent := [name for name in options.names(key) or () if name not in met]:
+                warn(
+                    f"--reader {key} names {some(absent)}, but the files have "
+                    f"{some(sorted(met), 30) or 'none'}."
+                )
+        for (noun, what), places in self.places.items():
+            more = ", the first here" if len(places) > 1 else ""
+            warn(f"{places[0]}: {counted(len(places), noun)} {what}{more}.")
 
 
 @dataclass(frozen=True)
 class Source:
-    """A decoded file. `path` is how messages name it."""
-
-    path: str
+    file: File
     text: str
     name: str  # for a document that has none of its own
     options: ReadOptions
+    faults: Faults
+
+    @classmethod
+    def of(cls, file: File, name: str, options: ReadOptions, faults: Faults) -> "Source":
+        return cls(file, decode(file.read(), file.path), name, options, faults)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        # Not splitlines(), which also breaks at characters that may stand inside a token.
+        text = (
+            self.text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in self.text else self.text
+        )
+        # Files joined end to end keep their byte order marks.
+        return text.replace("\n\ufeff", "\n").split("\n")
+
+    @cached_property
+    def table_lines(self) -> list[str]:
+        """The lines, less the quotes that a spreadsheet puts around cells."""
+        if ('""' not in self.text and '"#' not in self.text) or not _QUOTING.search(
+            "\n".join(self.lines)
+        ):
+            return self.lines
+        return [_QUOTED.sub(lambda cell: cell[1].replace('""', '"'), line) for line in self.lines]
+
+    def line_at(self, position: int) -> int:
+        before = self.text[:position]
+        return (before.count("\n") or before.count("\r")) + 1
 
     def text_language(self, declared: str | None = None) -> str | None:
         """The language in which to tokenise."""
         return self.options.language or declared or self.options.fallback_language
 
-    @cached_property
-    def lines(self) -> list[str]:
-        # Not splitlines(), which also breaks at characters that may stand inside a token.
-        text = self.text.replace("\r\n", "\n").replace("\r", "\n")
-        # Files joined end to end keep their byte order marks.
-        return text.replace("\n\ufeff", "\n").split("\n")
+    def neighbour(self, *paths: str) -> "Source | None":
+        """The first of these files that exists, from this one's folder."""
+        found = next(filter(None, map(self.file.neighbour, paths)), None)
+        return found and Source.of(found, self.name, self.options, self.faults)
+
+    def companion(self, what: str, *paths: str) -> "Source":
+        """As `neighbour`, for a file without which this one means nothing."""
+        if found := self.neighbour(*paths):
+            return found
+        cause = f"its {what} is missing: there is no {' or '.join(dict.fromkeys(paths))}."
+        raise self.error(None, cause, "Put it there, and give the path of the file or its folder.")
+
+    def names(self, key: str, present: Iterable[str] | None = None) -> list[str] | None:
+        """The user's names for `key`. One that is `present` in no file gets a warning."""
+        if present is not None:
+            self.faults.names.setdefault(key, set()).update(present)
+        return self.options.names(key)
 
     def error(self, line: int | None, cause: str, fix: str) -> FormatError:
-        return FormatError(self.path, line, cause, fix)
+        return FormatError(self.file.path, line, cause, fix)
 
-    def warn_of(self, lines: list[int], noun: str, what: str) -> None:
-        """One warning for every case of a fault that the reader got round."""
+    def unrecognised(self, what: str, key: str, found: Iterable[str]) -> FormatError:
+        """The error for a project whose names are not the ones that were looked for."""
+        names = sorted(set(found))
+        cause = f"no {what} is recognised. The file has: {some(names, 30) or 'none'}."
+        return self.error(None, cause, f"Name yours with --reader {key}={(names or ['NAME'])[0]}.")
+
+    def warn_of(self, lines: Collection[int], noun: str, what: str) -> None:
         if lines:
-            warn(f"{place(self.path, min(lines))}: {counted(len(lines), noun)} {what}")
-
-
-def decode(data: bytes, path: str) -> str:
-    """The text, line ends untouched. What a file declares is ignored: corpora get it wrong."""
-    encoding = _encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        _refuse_binary(data.decode(encoding, errors="replace"), path)
-        line = data[: error.start].decode(encoding, errors="replace").count("\n") + 1
-        raise FormatError(
-            path,
-            line,
-            f"the byte 0x{data[error.start]:02x} is not {encoding.removesuffix('-sig').upper()}, "
-            "as the rest of the file is.",
-            "The file is cut short or mixes encodings. Mend this line and save it as UTF-8.",
-        ) from None
-    _refuse_binary(text, path)
-    return text
-
-
-def decode_head(data: bytes) -> str:
-    """A file's first bytes, well enough to tell its format."""
-    return data.decode(_encoding(data), errors="replace")
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    head = data[:1000]
-    for encoding, high_bytes in ("utf-16-le", head[1::2]), ("utf-16-be", head[::2]):
-        if high_bytes.count(0) > 0.7 * len(high_bytes):
-            return encoding
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        # Mostly UTF-8 means damaged UTF-8, which Windows-1252 would turn to nonsense in silence.
-        if 2 * len(_UTF8_CHARACTER.findall(data)) < len(_NOT_ASCII.findall(data)):
-            return "windows-1252"
-    return "utf-8"
-
-
-def _refuse_binary(text: str, path: str) -> None:
-    head = text[:4000]
-    if len(_CONTROL.findall(head)) > 4 + len(head) / 50:
-        raise FormatError(
-            path, None, "this is a binary file, not text.", "Check the path, or export it as text."
-        )
+            places = self.faults.places.setdefault((noun, what), [])
+            places += [place(self.file.path, line) for line in sorted(lines)]

@@ -2,25 +2,30 @@
 
 import gzip
 import io
+import os
+import posixpath
 import sys
 import zipfile
 import zlib
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
 
 from corefkit.errors import FormatError
 
-MAX_UNPACKED_BYTES = 2**30
+MAX_FILE_BYTES = 2**29
+MAX_ZIP_BYTES = 2**33
 
-_DAMAGE = (EOFError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile, RuntimeError)
+_DAMAGE = (EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile)
 
 
 class File(NamedTuple):
     path: str  # as messages name it
-    relative: PurePath  # to its folder or zip
+    relative: PurePath  # to the folder or zip that was asked for
     open: Callable[[], IO[bytes]]
+    # The file at a path from this one's folder, whatever the letter case of its name.
+    neighbour: Callable[[str], "File | None"] = lambda _: None
 
     @property
     def stem(self) -> str:
@@ -30,57 +35,100 @@ class File(NamedTuple):
         """The first bytes, unpacked."""
         try:
             with self.open() as stream:
-                data = stream.read(size)
-            if data.startswith(b"\x1f\x8b"):
-                with self.open() as stream:
-                    data = gzip.GzipFile(fileobj=stream).read(size)
+                packed = stream.read(2) == b"\x1f\x8b"
+                stream.seek(0)
+                return (gzip.GzipFile(fileobj=stream) if packed else stream).read(size)
         except _DAMAGE as error:
             raise _damaged(self.path, error) from None
         except OSError as error:
             cause = f"the file cannot be read: {error.strerror}."
             raise FormatError(self.path, None, cause, "Check its path and permissions.") from None
-        return data
 
     def read(self) -> bytes:
-        if len(data := self.head(MAX_UNPACKED_BYTES + 1)) > MAX_UNPACKED_BYTES:
-            cause = f"the file is over {MAX_UNPACKED_BYTES >> 20:,} MB, unpacked."
-            raise FormatError(self.path, None, cause, "Split it into a folder of smaller files.")
+        if len(data := self.head(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
+            raise _too_large(self.path, MAX_FILE_BYTES)
         return data
 
 
 def single(path: Path) -> File:
     """`-` is standard input. It and other pipes can be read only once, so they are kept."""
     if str(path) == "-":
-        return File("<stdin>", PurePath("stdin"), partial(io.BytesIO, sys.stdin.buffer.read()))
+        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        return File("<stdin>", PurePath("stdin"), partial(io.BytesIO, data))
     if path.is_fifo():
         return File(str(path), PurePath(path.name), partial(io.BytesIO, path.read_bytes()))
-    return _on_disk(path, path.parent)
-
-
-def _on_disk(path: Path, folder: Path) -> File:
-    return File(str(path), path.relative_to(folder), lambda: path.open("rb"))
+    return _on_disk(path, PurePath(path.name))
 
 
 def listing(path: Path) -> list[File] | None:
-    """The files of a folder or zip that are not hidden, by name. None for anything else."""
-    if path.is_dir():
-        files = [_on_disk(each, path) for each in path.rglob("*") if each.is_file()]
-    elif path.suffix.lower() == ".zip":
-        try:
-            archive = zipfile.ZipFile(io.BytesIO(single(path).read()))
-        except _DAMAGE as error:
-            raise _damaged(str(path), error) from None
-        names = {name for name in archive.namelist() if not name.endswith("/")}
-        files = [
-            File(f"{path}/{name}", PurePath(name), partial(archive.open, name)) for name in names
-        ]
-    else:
-        return None
-    return sorted((file for file in files if not _hidden(file.relative)), key=lambda f: f.relative)
+    """The files of a folder or zip that are not hidden, by name. None for anything else.
+
+    A zip in a folder counts as a folder; one in a zip is not opened.
+    """
+    if not path.is_dir():
+        return _in_zip(path, PurePath()) if _is_zip(path) else None
+    files = []
+    for each in sorted(path.rglob("*")):
+        if each.is_file() and not _hidden(relative := each.relative_to(path)):
+            try:
+                files += _in_zip(each, relative) if _is_zip(each) else [_on_disk(each, relative)]
+            except FormatError as error:  # raised when the file is read, where it can be skipped
+                files.append(File(str(each), relative, partial(_refuse, error)))
+    return files
+
+
+def _on_disk(path: Path, relative: PurePath) -> File:
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        return File(str(path), relative, partial(_refuse, _too_large(str(path), MAX_FILE_BYTES)))
+
+    def neighbour(name: str) -> File | None:
+        wanted = Path(os.path.normpath(path.parent / name))
+        if not os.path.isfile(wanted) and os.path.isdir(wanted.parent):  # noqa: PTH112, PTH113 - never raise
+            alike = (p for p in wanted.parent.iterdir() if p.name.lower() == wanted.name.lower())
+            wanted = next(alike, wanted)
+        return _on_disk(wanted, PurePath(wanted.name)) if os.path.isfile(wanted) else None  # noqa: PTH113
+
+    return File(str(path), relative, lambda: path.open("rb"), neighbour)
+
+
+def _refuse(error: FormatError) -> IO[bytes]:
+    raise error
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+def _in_zip(path: Path, relative: PurePath) -> list[File]:
+    try:
+        archive = zipfile.ZipFile(path)
+    except (*_DAMAGE, OSError) as error:
+        raise _damaged(str(path), error) from None
+    members = {info.filename.replace("\\", "/").lstrip("/"): info for info in archive.infolist()}
+    if sum(info.file_size for info in members.values()) > MAX_ZIP_BYTES:
+        raise _too_large(str(path), MAX_ZIP_BYTES)
+    spellings = {name.lower(): name for name in members}
+
+    def member(name: str) -> File:
+        def neighbour(other: str) -> File | None:
+            wanted = posixpath.normpath(posixpath.join(posixpath.dirname(name), other))
+            return member(spellings[wanted.lower()]) if wanted.lower() in spellings else None
+
+        return File(
+            f"{path}/{name}", relative / name, lambda: archive.open(members[name]), neighbour
+        )
+
+    names = (name for name in sorted(members) if not name.endswith("/"))
+    return [member(name) for name in names if not _hidden(PurePosixPath(name))]
 
 
 def _hidden(path: PurePath) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+
+
+def _too_large(path: str, limit: int) -> FormatError:
+    cause = f"the file is over the limit of {limit >> 20:,} MB, unpacked."
+    return FormatError(path, None, cause, "Split it into a folder of smaller files.")
 
 
 def _damaged(path: str, error: Exception) -> FormatError:

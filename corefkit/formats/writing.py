@@ -1,39 +1,111 @@
-"""Documents to a file or a stream, with one warning for each layer that the format cannot hold."""
+"""Documents to a file, a folder or standard output, with a warning for each layer that is lost."""
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
-from corefkit.document import Attributes, Document, Entity
-from corefkit.errors import warn
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, warn
+from corefkit.files import StrPath, check_vacant, check_writable, staged, write_text
+from corefkit.formats import registry
+from corefkit.formats.layers import IMPLIED_BY, LAYERS
 from corefkit.formats.registry import Format
 
-LAYERS: dict[str, Callable[[Document], object]] = {
-    "speakers": lambda document: document.speakers,
-    "non-referring mentions": lambda document: document.non_referring,
-    "discontinuous mentions": lambda document: any(len(m.spans) > 1 for m in document.markables),
-    "empty nodes": lambda document: document.empty_nodes,
-    "heads": lambda document: any(m.head is not None or m.minimal for m in document.markables),
-    "attributes": lambda document: any(m.attributes != Attributes() for m in document.markables),
-    "syntax": lambda document: document.syntax,
-    "genres": lambda document: document.genre,
-    "mentions of one entity that cross": lambda document: any(map(_crosses, document.entities)),
-    "raw text": lambda document: document.text,
-    "your own fields": lambda document: document.fields,
-}
+_UNSAFE_IN_NAMES = re.compile(r'[%/\\:*?"<>|\x00-\x1f]|^\.')
 
 
-def render(documents: Iterable[Document], format: Format) -> Iterator[str]:
-    """The file's text, a document at a time."""
-    assert format.write is not None
-    return format.write(_named_apart(_warning_of_losses(documents, format)))
+class Output(NamedTuple):
+    """A place to write. Making one checks it, so that a mistake shows before any long work."""
+
+    path: Path | None  # None is standard output
+    format: Format
+    force: bool
+
+    @classmethod
+    def checked(cls, path: StrPath, format: str | None, *, force: bool) -> "Output":
+        if os.fspath(path) == "-":
+            return cls(None, registry.for_writing(format or "jsonl", "-"), force)
+        output = cls(Path(path), registry.for_writing(format, os.fspath(path)), force)
+        if output.is_folder:
+            _check_folder(Path(path), force=force)
+        else:
+            check_vacant(Path(path), force=force)
+        return output
+
+    @property
+    def is_folder(self) -> bool:
+        """A format of one document a file is written as a folder, unless the path has an ending."""
+        path = self.path
+        return bool(
+            self.format.write_each and path and (path.is_dir() or not registry.by_ending(path.name))
+        )
+
+    def write(self, documents: Iterable[Document]) -> None:
+        documents = _named_apart(_warning_of_losses(documents, self.format))
+        if self.format.write and self.path:
+            write_text(self.path, self.format.write(documents))
+        elif self.format.write:
+            sys.stdout.writelines(self.format.write(documents))
+        elif self.path and self.is_folder:
+            self._write_folder(documents, self.path)
+        else:
+            self._write_one(list(documents))
+
+    def _files(self, document: Document) -> dict[str, str]:
+        assert self.format.write_each
+        return self.format.write_each(document)
+
+    def _write_one(self, documents: list[Document]) -> None:
+        name, fix = self.format.name, "Give a folder to write, with a name that has no ending."
+        if len(documents) != 1:
+            cause = f"a {name} file holds one document, and there are {len(documents):,}."
+            raise CorefkitError(f"{cause}\n{fix[:-1]}, and --to {name}.")
+        (_, main), *others = self._files(documents[0]).items()
+        if self.path is None:
+            if others:
+                raise CorefkitError(f"{name} is several files, so it cannot be printed.\n{fix}")
+            sys.stdout.write(main)
+            return
+        companions = {self.path.with_suffix(ending): text for ending, text in others}
+        # The text that was annotated is often there already.
+        companions = {
+            p: t for p, t in companions.items() if not p.is_file() or p.read_bytes() != t.encode()
+        }
+        for path in companions:
+            check_vacant(path, force=self.force)
+        for path, text in (companions | {self.path: main}).items():
+            write_text(path, [text])
+
+    def _write_folder(self, documents: Iterable[Document], folder: Path) -> None:
+        """Nothing reaches the folder until all is ready, and its other files are left alone."""
+        with staged(folder, merge=True) as draft:
+            draft.mkdir()
+            for name, text in self.format.folder_files.items():
+                if not (folder / name).exists():
+                    write_text(draft / name, [text])
+            for document in documents:
+                stem = _UNSAFE_IN_NAMES.sub(lambda m: f"%{ord(m[0]):02X}", document.name) or "_"
+                for ending, text in self._files(document).items():
+                    write_text(draft / f"{stem}{ending}", [text])
+
+
+def _check_folder(folder: Path, *, force: bool) -> None:
+    check_writable(folder / "file")
+    if folder.exists() and any(folder.iterdir()) and not force:
+        raise CorefkitError(f"{folder} is not empty.\nChoose another folder, or pass --force.")
 
 
 def _warning_of_losses(documents: Iterable[Document], format: Format) -> Iterator[Document]:
-    at_risk = [layer for layer in LAYERS if layer not in format.keeps]
+    lost = ~format.keeps
+    at_risk = [layer for layer in lost if layer not in IMPLIED_BY or IMPLIED_BY[layer] not in lost]
     for document in documents:
-        for layer in [layer for layer in at_risk if LAYERS[layer](document)]:
+        for layer in [layer for layer in at_risk if LAYERS[layer][1](document)]:
             at_risk.remove(layer)
-            warn(f"{format.name} cannot hold {layer}; jsonl keeps everything.")
+            warn(f"{format.name} cannot hold {LAYERS[layer][0]}; jsonl keeps everything.")
         yield document
 
 
@@ -49,14 +121,3 @@ def _named_apart(documents: Iterable[Document]) -> Iterator[Document]:
         if copy == 2:
             warn(f'several documents are named "{document.name}"; the later ones are numbered.')
         yield document if copy == 1 else replace(document, name=name)
-
-
-def _crosses(entity: Entity) -> bool:
-    enclosing: list[int] = []  # the ends of the mentions that are open
-    for mention in entity:
-        while enclosing and enclosing[-1] <= mention.start:
-            enclosing.pop()
-        if enclosing and enclosing[-1] < mention.end:
-            return True
-        enclosing.append(mention.end)
-    return False

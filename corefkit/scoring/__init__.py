@@ -1,6 +1,7 @@
 """One scorer for every back-end and format."""
 
+from corefkit.scoring.matching import Match
 from corefkit.scoring.metrics import Score
-from corefkit.scoring.scores import METRIC_TITLES, Match, Scores, Singletons, score
+from corefkit.scoring.scores import METRIC_TITLES, Scores, Singletons, score
 
 __all__ = ["METRIC_TITLES", "Match", "Score", "Scores", "Singletons", "score"]

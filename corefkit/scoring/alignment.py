@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from operator import ne
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from corefkit.document import Document, Entity, Extent
 from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.scoring.assignment import Ints
+from corefkit.scoring.retokenising import on_shared_tokens
 
 
 class Overlap(NamedTuple):
@@ -42,23 +44,51 @@ def overlap(
     )
 
 
-def pair_documents(key: Sequence[Document], response: Sequence[Document]) -> list[Document]:
-    """The response to each key document: by name, or in order where the names repeat."""
+def pair_documents(
+    key: Sequence[Document], response: Sequence[Document]
+) -> list[tuple[Document, Document]]:
+    """Each key document and its response, on the same tokens.
+
+    They are paired by name, unless each side is one document of the same text.
+    """
     if not key:
         raise CorefkitError("the key has no documents.\nGive the gold annotation first.")
-    names = [document.name for document in key]
-    if names == [document.name for document in response]:
-        answers = list(response)
-    else:
-        answers = _by_name(key, response)
-    for gold, answer in zip(key, answers, strict=True):
+    in_order = [d.name for d in key] == [d.name for d in response]
+    if (
+        not in_order
+        and len(key) == len(response) == 1
+        and _letters(key[0]) == _letters(response[0])
+    ):
+        in_order = True  # many formats name a document after its file
+    pairs, recut, reworded = [], [], []
+    for gold, answer in zip(key, response if in_order else _by_name(key, response), strict=True):
+        if gold.tokens != answer.tokens and (shared := on_shared_tokens(gold, answer)):
+            recut.append(gold.name)
+            gold, answer = shared
         if len(gold.tokens) != len(answer.tokens):
             raise CorefkitError(
                 f'document "{gold.name}" has {counted(len(gold.tokens), "token")} in the key and '
                 f"{len(answer.tokens):,} in the response.\n"
                 "Mentions are compared by position, so predict on the key's own tokens."
             )
-    return answers
+        if 2 * sum(map(ne, gold.tokens, answer.tokens)) > len(gold.tokens):
+            reworded.append(gold.name)
+        pairs.append((gold, answer))
+    if reworded:
+        warn(
+            f"most words differ between key and response, whose positions are compared all "
+            f"the same: {some(reworded)}."
+        )
+    if recut:
+        warn(
+            f"key and response cut the same text into different tokens, so characters are "
+            f"compared: {some(recut)}."
+        )
+    return pairs
+
+
+def _letters(document: Document) -> str:
+    return "".join("".join(document.tokens).split())
 
 
 def _by_name(key: Sequence[Document], response: Sequence[Document]) -> list[Document]:

@@ -1,41 +1,116 @@
-"""Which response mention stands for which key mention, one to one.
+"""Which response mention stands for which key mention, one to one, in three steps.
 
-Zeros go first, paired by what they depend on, since where an empty node stands in its sentence is
-arbitrary. The rest match when they cover exactly the same words.
+1. Zeros, by what they depend on, since where an empty node stands in its sentence is arbitrary.
+2. Mentions of exactly the same words.
+3. Unless the match is exact, the rest, so as to cover as much of each key mention as can be.
 """
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from corefkit.document import Document, Extent, Mention, NodeId
 from corefkit.scoring.assignment import assign
 
+Match = Literal["exact", "min", "partial", "head"]
 Dependencies = set[tuple[str, str]]  # (parent, relation)
+Word = int | NodeId
+
+# Far less than any real difference in weight, and enough to send a tie to the earlier mention.
+_TIE_BREAK = 1e-7
 
 
-def match_mentions(
-    key: Document, keys: Sequence[Mention], response: Document, responses: Sequence[Mention]
-) -> dict[Extent, Extent]:
-    """For each response mention that has a partner among `keys`, the partner."""
-    partners = _match_zeros(_zeros(key, keys), _zeros(response, responses))
-    free = {mention.extent for mention in keys}.difference(partners.values())
-    identical = free.intersection(mention.extent for mention in responses).difference(partners)
-    return partners | {extent: extent for extent in identical}
+class Side(NamedTuple):
+    """The key's mentions, or the response's."""
+
+    document: Document
+    mentions: Sequence[Mention]
 
 
-def _zeros(
-    document: Document, mentions: Sequence[Mention]
-) -> dict[int, dict[Extent, Dependencies]]:
+def match_mentions(key: Side, response: Side, match: Match) -> dict[Extent, Extent]:
+    """For each response mention that has a partner in the key, the partner."""
+    partners = _match_zeros(_zeros(key), _zeros(response))
+    taken = set(partners.values())
+    free = {m.extent: m for m in key.mentions if m.extent not in taken}
+    rest = []
+    for mention in response.mentions:
+        if (extent := mention.extent) not in partners:
+            if extent in free and (match != "head" or head(free[extent]) == head(mention)):
+                partners[extent] = free.pop(extent).extent
+            else:
+                rest.append(mention)
+    if match == "exact":
+        return partners
+    keys, rest = (sorted(side, key=lambda m: (m.hull, m.extent)) for side in (free.values(), rest))
+    cells = np.array(list(fits(Side(key.document, keys), Side(response.document, rest), match)))
+    rows, columns, weights = cells.reshape(-1, 3).T
+    rows, columns = rows.astype(np.int64), columns.astype(np.int64)
+    lateness = rows / max(len(keys), 1) + columns / max(len(rest), 1)
+    chosen = assign(rows, columns, weights - _TIE_BREAK * lateness)
+    return partners | {rest[columns[cell]].extent: keys[rows[cell]].extent for cell in chosen}
+
+
+def fits(key: Side, response: Side, match: Match) -> Iterator[tuple[int, int, float]]:
+    """Each key and response mention that may be partners, with the share of the key covered.
+
+    Keys are looked up by a word that a partner must have, so far-apart mentions are never compared.
+    """
+    key_words, response_words = (list(_words(side)) for side in (key, response))
+    cores = [_core(m, words, match) for m, words in zip(key.mentions, key_words, strict=True)]
+    by_word: dict[Word | None, list[int]] = defaultdict(list)
+    for row, core in enumerate(cores):
+        by_word[next(iter(core))].append(row)
+    for column, (mention, words) in enumerate(zip(response.mentions, response_words, strict=True)):
+        for word in [head(mention)] if match == "head" else words:
+            for row in by_word.get(word, ()):
+                if (
+                    match == "head"
+                    or words == key_words[row]
+                    or cores[row] <= words <= key_words[row]
+                ):
+                    yield row, column, len(words & key_words[row]) / len(key_words[row])
+
+
+def head(mention: Mention) -> Word | None:
+    """A mention of one word needs no head to be marked."""
+    if mention.head is not None:
+        return mention.head
+    words: list[Word] = [*mention.empty_nodes, *range(mention.start, mention.end)[:2]]
+    return words[0] if len(words) == 1 else None
+
+
+def _core(mention: Mention, words: frozenset[Word], match: Match) -> frozenset[Word]:
+    """What a partner must have. A head and a minimal span stand in for each other."""
+    own = head(mention)
+    if mention.minimal and (match == "min" or own is None):
+        size = mention.end  # a minimal span may reach beyond its mention, and then fits nothing
+        return frozenset(
+            word for a, b in mention.minimal for word in range(a, min(b, max(a, size) + 1))
+        )
+    return words if own is None else frozenset([own])
+
+
+def _words(side: Side) -> Iterator[frozenset[Word]]:
+    nodes = [node.id for node in side.document.empty_nodes]
+    positions = [node.position for node in nodes]
+    for mention in side.mentions:
+        inside = (
+            nodes[bisect_right(positions, a) : bisect_left(positions, b)] for a, b in mention.spans
+        )
+        yield frozenset[Word]().union(mention.indices, mention.empty_nodes, *inside)
+
+
+def _zeros(side: Side) -> dict[int, dict[Extent, Dependencies]]:
     """The mentions whose head is an empty node that has dependencies, by sentence."""
-    deps = {node.id: node.word.deps for node in document.empty_nodes if node.word.deps != "_"}
+    deps = {node.id: node.word.deps for node in side.document.empty_nodes if node.word.deps != "_"}
     zeros: dict[int, dict[Extent, Dependencies]] = defaultdict(dict)
-    for mention in sorted(mentions, key=lambda each: each.extent) if deps else ():
-        head = mention.empty_nodes[0] if mention.head is None and mention.is_zero else mention.head
-        if isinstance(head, NodeId) and head in deps:
-            pairs = (dep.partition(":") for dep in deps[head].split("|"))
-            zeros[head.sentence][mention.extent] = {(parent, kind) for parent, _, kind in pairs}
+    for mention in sorted(side.mentions, key=lambda each: each.extent) if deps else ():
+        if isinstance(node := head(mention), NodeId) and node in deps:
+            pairs = (dep.partition(":") for dep in deps[node].split("|"))
+            zeros[node.sentence][mention.extent] = {(parent, kind) for parent, _, kind in pairs}
     return zeros
 
 

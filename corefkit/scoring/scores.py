@@ -10,16 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corefkit._version import __version__
-from corefkit.document import Document, Entity
-from corefkit.errors import unknown
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, counted, unknown, warn
 from corefkit.files import digest
 from corefkit.scoring import metrics
-from corefkit.scoring.alignment import Overlap, overlap, pair_documents
-from corefkit.scoring.matching import match_mentions
+from corefkit.scoring.alignment import overlap, pair_documents
+from corefkit.scoring.matching import Match, Side, fits, head, match_mentions
 from corefkit.scoring.metrics import Counts, Score
 
 Singletons = Literal["keep", "drop"]
-Match = Literal["exact"]
 
 METRIC_TITLES = {
     "muc": "MUC",
@@ -49,6 +48,7 @@ class Scores:
     """Every metric's recall, precision and F1, as fractions."""
 
     _counts: NDArray[np.float64]  # (documents, counted, 4)
+    _type_counts: Mapping[str, Counts]
     signature: str
 
     @cached_property
@@ -61,6 +61,11 @@ class Scores:
         totals = self._totals
         blanc = metrics.blanc(totals["coreference_links"], totals["non_coreference_links"])
         return {name: blanc if name == "blanc" else totals[name].score() for name in METRIC_TITLES}
+
+    @property
+    def non_referring_by_type(self) -> Mapping[str, Score]:
+        """For each type in the key. Empty unless both sides give types."""
+        return {kind: counts.score() for kind, counts in self._type_counts.items()}
 
     @property
     def conll(self) -> float:
@@ -77,6 +82,9 @@ class Scores:
     def to_dict(self) -> dict[str, Any]:
         return {
             "metrics": {name: score._asdict() for name, score in self.metrics.items()},
+            "non_referring_by_type": {
+                k: s._asdict() for k, s in self.non_referring_by_type.items()
+            },
             "conll": self.conll,
             "weighted": self.weighted,
             "signature": self.signature,
@@ -99,23 +107,77 @@ def score(
         raise unknown("setting for singletons", str(singletons), get_args(Singletons))
     if match not in get_args(Match):
         raise unknown("match", match, get_args(Match))
-    pairs = zip(key, pair_documents(key, response), strict=True)
-    counts = np.array([_count(gold, answer, singletons) for gold, answer in pairs], dtype=float)
+    pairs = pair_documents(key, response)
+    _check_heads(key, response, match)
+    counts = [
+        [*_entity_counts(gold, answer, singletons, match), _non_referring(gold, answer, match)]
+        for gold, answer in pairs
+    ]
     settings = f"match:{match}|singletons:{singletons}|key:{_key_hash(key)}"
-    return Scores(counts, f"corefkit:{__version__}|{settings}")
+    signature = f"corefkit:{__version__}|{settings}"
+    return Scores(np.array(counts, dtype=float), _by_type(pairs, match), signature)
 
 
-def _count(key: Document, response: Document, singletons: Singletons) -> list[Counts]:
-    def compare(ours: Sequence[Entity], theirs: Sequence[Entity]) -> Overlap:
-        partners = match_mentions(key, list(chain(*ours)), response, list(chain(*theirs)))
-        return overlap(ours, theirs, partners)
+def _check_heads(key: Sequence[Document], response: Sequence[Document], match: Match) -> None:
+    """Taking the first word for a missing head would give a meaningless figure."""
+    if match == "exact":
+        return
+    needs = "head" if match == "head" else "head or minimal span"
+    for name, side in [("key", key), ("response", response)][: 2 if match == "head" else 1]:
+        mentions = [mention for document in side for mention in document.mentions]
+        marked = any(m.head is not None or (m.minimal and match != "head") for m in mentions)
+        bare = [m for m in mentions if head(m) is None and (match == "head" or not m.minimal)]
+        if bare and not marked:
+            raise CorefkitError(
+                f"--match {match} needs each mention's {needs}, and the {name} has no heads.\n"
+                "Add them (a MIN column, or udapi's corefud.MoveHead), or use another --match."
+            )
+        if bare and match == "head":
+            warn(f"the {name} has {counted(len(bare), 'mention')} with no head to match by.")
 
+
+def _entity_counts(
+    key: Document, response: Document, singletons: Singletons, match: Match
+) -> list[Counts]:
     smallest = 1 if singletons == "keep" else 2
-    shared = compare(
-        *([e for e in side.entities if len(e) >= smallest] for side in (key, response))
+    ours, theirs = ([e for e in side.entities if len(e) >= smallest] for side in (key, response))
+    sides = Side(key, list(chain(*ours))), Side(response, list(chain(*theirs)))
+    shared = overlap(ours, theirs, match_mentions(*sides, match))
+    return [counter(shared) for counter in _COUNTERS]
+
+
+def _non_referring(
+    key: Document, response: Document, match: Match, kind: str | None = None
+) -> Counts:
+    ours, theirs = (
+        Side(side, [m for m in side.non_referring if kind in (None, m.non_referring_type)])
+        for side in (key, response)
     )
-    non_referring = compare(*([(m,) for m in side.non_referring] for side in (key, response)))
-    return [*(counter(shared) for counter in _COUNTERS), metrics.mentions(non_referring)]
+    if not ours.mentions or not theirs.mentions:
+        return Counts(0, len(ours.mentions), 0, len(theirs.mentions))
+    partners = match_mentions(ours, theirs, "exact" if match == "min" else match)
+    found, right = set(partners.values()), set(partners)
+    if match == "min":  # CRAC 2018's rule: a markable counts if any on the other side fits
+        for row, column, _ in fits(ours, theirs, match):
+            found.add(ours.mentions[row].extent)
+            right.add(theirs.mentions[column].extent)
+    wrong = len(theirs.mentions) - len(right)
+    return Counts(len(found), len(ours.mentions), len(found), len(found) + wrong)
+
+
+def _by_type(pairs: Sequence[tuple[Document, Document]], match: Match) -> dict[str, Counts]:
+    key_types, response_types = (
+        {str(m.non_referring_type) for document in side for m in document.non_referring}
+        for side in zip(*pairs, strict=True)
+    )
+    if key_types <= {"unknown"} or response_types <= {"unknown"}:
+        return {}
+    return {
+        kind: Counts(
+            *np.sum([_non_referring(*pair, match, kind) for pair in pairs], axis=0).tolist()
+        )
+        for kind in sorted(key_types)
+    }
 
 
 def _key_hash(key: Sequence[Document]) -> str:

@@ -5,9 +5,10 @@ there is text to tokenise.
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import TYPE_CHECKING
 
 from corefkit.document import Document, Span, cut_at
@@ -39,10 +40,15 @@ _FRENCH_WORD = re.compile(
 _FRENCH_COMPOUND = re.compile(r"[^\W\d_]+(?:[-'’][^\W\d_]+)+")
 
 
-def tokenise(text: str, language: str | None = None, name: str = "text") -> Document:
-    """A document with the text's tokens, sentences and offsets. With no language, it is guessed."""
+def tokenise(
+    text: str, language: str | None = None, name: str = "text", breaks: Iterable[int] = ()
+) -> Document:
+    """A document with the text's tokens, sentences and offsets. With no language, it is guessed.
+
+    No token runs across any of the positions in `breaks`.
+    """
     language = language or guess_language(re.findall(r"\w+", text[:100_000]))
-    offsets = list(_offsets(text, base_language(language)))
+    offsets = list(_broken(_offsets(text, base_language(language)), sorted(set(breaks))))
     tokens = tuple(text[start:end] for start, end in offsets)
     return Document(
         name=name,
@@ -63,6 +69,12 @@ def _offsets(text: str, language: str) -> Iterator[Span]:
         for length in lengths_of[run[0]]:
             yield Span(start, start + length)
             start += length
+
+
+def _broken(offsets: Iterable[Span], breaks: list[int]) -> Iterator[Span]:
+    for start, end in offsets:
+        inside = breaks[bisect_right(breaks, start) : bisect_left(breaks, end)]
+        yield from starmap(Span, pairwise([start, *inside, end]))
 
 
 def _split(run: str, language: str) -> Iterator[str]:

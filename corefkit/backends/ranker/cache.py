@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from corefkit.backends.ranker.encoder import Encoder, Features
-from corefkit.files import cache_folder, digest, staged
+from corefkit.files import digest, feature_cache, staged
 from corefkit.schema import to_json
 
 
 def cached(encoder: Encoder, tokens: Sequence[str]) -> Features:
     """Memory-mapped, so that a corpus need not fit in memory. A damaged file is made anew."""
-    path = cache_folder() / "features" / digest(to_json(encoder.spec)) / f"{digest(tokens)}.npy"
+    path = feature_cache() / digest(to_json(encoder.spec)) / f"{digest(tokens)}.npy"
     try:
         features: Features = np.load(path, mmap_mode="r")
     except (OSError, ValueError, EOFError):

@@ -1,8 +1,4 @@
-"""CoNLL-U with CorefUD's `Entity` attribute.
-
-Tokens are the rows with integer ids. Comments, multiword rows and the rest of MISC are carried, so
-that a treebank comes back whole with new coreference in it.
-"""
+"""CoNLL-U with CorefUD's `Entity` attribute."""
 
 from corefkit.formats.conllu.reader import read, recognise
 from corefkit.formats.conllu.writer import write

@@ -1,23 +1,12 @@
-"""The hyphen-separated fields of an opening bracket, to and from a mention.
-
-Brackets run over *rows*: tokens and empty nodes together, in the order of the file.
-"""
+"""The hyphen-separated fields of an opening bracket, to and from a mention."""
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
-from corefkit.document import (
-    ATTRIBUTE_VALUES,
-    Attributes,
-    EntityType,
-    Mention,
-    NodeId,
-    Span,
-)
-
-Row = int | NodeId
+from corefkit.document import Attributes, EntityType, Mention, NodeId
+from corefkit.formats.attributes import OURS, sort_out, spell_out
+from corefkit.formats.treebank import Row, escape, token_spans
 
 ENTITY = "Entity"
 # CorefUD has no place for these, and as entities they would be scored as singletons.
@@ -26,8 +15,8 @@ NON_REFERRING = "NonReferring"
 LINKS = ("Bridge", "SplitAnte")
 
 STANDARD_FIELDS = ("eid", "etype", "head", "other")
-# Other tools refuse an empty head, so where heads are missing that field goes last and is left off.
-HEADLESS_FIELDS = ("eid", "etype", "other", "head")
+# Other tools need a head before `other` and in a discontinuous mention. This marks a made-up one.
+_NO_HEAD = "headless"
 
 _ENTITY_TYPES: dict[str, EntityType] = {
     "person": "person",
@@ -38,10 +27,6 @@ _ENTITY_TYPES: dict[str, EntityType] = {
     "number": "amount",
     "event": "event",
 }
-_VALUES: dict[str, dict[str, Any]] = {
-    name: {str(value).lower(): value for value in values}
-    for name, values in ATTRIBUTE_VALUES.items()
-}
 
 
 def to_mention(rows: Sequence[Row], fields: Mapping[str, str], *, referring: bool) -> Mention:
@@ -49,46 +34,44 @@ def to_mention(rows: Sequence[Row], fields: Mapping[str, str], *, referring: boo
     named = {**fields, "other": "", **{key: value for key, _, value in pairs}}
     extra = {unquote(key): unquote(value) for key, value in named.items() if value}
     heads, minimal = _pick(rows, extra.pop("head", "")), _pick(rows, extra.pop("minspan", ""))
-    stated = {
-        name: values[extra.pop(name)]
-        for name, values in _VALUES.items()
-        if extra.get(name) in values
-    }
+    gaps = _pick(rows, extra.pop("gaps", ""))
+    rows = [row for row in rows if row not in gaps] or rows
+    headless = extra.pop(_NO_HEAD, None)
+    stated, extra = sort_out(extra, OURS)
     kind = None if referring else extra.pop("type", "unknown")
     if not referring:
-        del extra["eid"]
+        extra.pop("eid", None)
     return Mention(
-        spans=_spans(rows),
+        spans=token_spans(rows),
         empty_nodes=tuple(row for row in rows if isinstance(row, NodeId)),
-        head=heads[0] if heads else None,
-        minimal=_spans(minimal),
+        head=heads[0] if heads and not headless else None,
+        minimal=token_spans(minimal),
         non_referring_type=kind,
-        attributes=_implied(extra)._replace(**stated),
+        attributes=_implied(extra)._replace(
+            **{k: v for k, v in stated._asdict().items() if v is not None}
+        ),
         extra=extra,
     )
 
 
-def to_fields(mention: Mention, rows: Sequence[Row], order: Sequence[str]) -> str:
+def to_fields(mention: Mention, rows: Sequence[Row], gaps: Sequence[Row], *, in_parts: bool) -> str:
     """What follows the entity's id."""
     other = {k: v for k, v in mention.extra.items() if k not in (*STANDARD_FIELDS, *LINKS)}
-    implied = _implied(mention.extra)
-    for name, value in mention.attributes._asdict().items():
-        if value is not None and value != getattr(implied, name):
-            other[name] = str(value).lower()
-    minimal = {token for span in mention.minimal for token in range(*span)}
+    other |= sorted(
+        spell_out(mention.attributes).items() - spell_out(_implied(mention.extra)).items()
+    )
+    minimal = {
+        row for row in rows for a, b in mention.minimal if isinstance(row, int) and a <= row < b
+    }
     other["minspan"] = ",".join(str(n) for n, row in enumerate(rows, 1) if row in minimal)
+    other["gaps"] = ",".join(str(n) for n, row in enumerate(rows, 1) if row in gaps)
     if mention.non_referring_type:
         other["type"] = mention.non_referring_type
-    values = {
-        "etype": escape(mention.extra.get("etype", "")),
-        "head": str(rows.index(mention.head) + 1) if mention.head in rows else "",
-        "other": ",".join(f"{escape(k)}:{escape(v)}" for k, v in other.items() if v),
-    }
-    return "".join(f"-{values[name]}" for name in order[1:]).rstrip("-")
-
-
-def escape(value: str) -> str:
-    return re.sub(r"[-%(),:=|\[\]\s]", lambda m: "%2D" if m[0] == "-" else quote(m[0]), value)
+    head = str(rows.index(mention.head) + 1) if mention.head in rows else ""
+    if not head and (in_parts or any(other.values())):
+        head, other[_NO_HEAD] = "1", "yes"
+    listed = ",".join(f"{escape(key)}:{escape(value)}" for key, value in other.items() if value)
+    return f"-{escape(mention.extra.get('etype', ''))}-{head}-{listed}".rstrip("-")
 
 
 def _implied(extra: Mapping[str, str]) -> Attributes:
@@ -103,7 +86,3 @@ def _implied(extra: Mapping[str, str]) -> Attributes:
 def _pick(rows: Sequence[Row], numbers: str) -> list[Row]:
     listed = map(int, re.findall(r"\d{1,9}", numbers))
     return [rows[number - 1] for number in listed if 0 < number <= len(rows)]
-
-
-def _spans(rows: Sequence[Row]) -> tuple[Span, ...]:
-    return tuple(Span(row, row + 1) for row in rows if isinstance(row, int))

@@ -1,42 +1,36 @@
 """Documents to CoNLL-U. Entities are renumbered, since CorefUD's ids are unique in a file."""
 
 import re
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count
+from itertools import count, pairwise
 
-from corefkit.document import Document, Mention, NodeId, Span, Word, merged
+from corefkit.document import Document, Mention, Span, Word, merged
 from corefkit.formats.brackets import Bracket, marks
 from corefkit.formats.conllu.fields import (
     ENTITY,
-    HEADLESS_FIELDS,
     LINKS,
     NON_REFERRING,
     STANDARD_FIELDS,
-    Row,
-    escape,
     to_fields,
 )
+from corefkit.formats.treebank import Row, TreebankWriter, row_order
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
     numbers = count(1)
-    order: Sequence[str] = HEADLESS_FIELDS
     for document in documents:
-        if markables := document.markables:
-            headed = all(mention.head is not None for mention in markables)
-            order = STANDARD_FIELDS if headed else HEADLESS_FIELDS
-        labels = [f"e{next(numbers)}" for _ in document.entities]
-        yield "".join(line + "\n" for line in _Writer(document, labels, order).lines())
+        yield _Writer(document, [f"e{next(numbers)}" for _ in document.entities]).text()
 
 
-class _Writer:
-    def __init__(self, document: Document, labels: list[str], order: Sequence[str]) -> None:
-        self.document = document
-        self.order = order
-        self.nodes = {node.id: node for node in document.empty_nodes}
-        self.multiwords = {word.span.start: word for word in document.carried.multiwords}
-        self.rows: list[Row] = sorted([*self.nodes, *range(len(document.tokens))], key=_place)
+class _Writer(TreebankWriter):
+    unparsed = Word(head=-1)  # udapi warns of every word that has no head
+
+    def __init__(self, document: Document, labels: list[str]) -> None:
+        super().__init__(document)
+        nodes = (node.id for node in document.empty_nodes)
+        self.rows: list[Row] = sorted([*nodes, *range(len(document.tokens))], key=row_order)
         self.row_of = {row: number for number, row in enumerate(self.rows)}
         self.coreference: dict[Row, list[str]] = defaultdict(list)
         mentions = [
@@ -55,10 +49,17 @@ class _Writer:
 
     def _mark(self, key: str, mentions: list[tuple[str, Mention]]) -> None:
         brackets = []
+        reach: dict[str, int] = {}  # of each entity's discontinuous mentions so far
         for label, mention in mentions:
-            parts = self._parts(mention)
+            parts, gaps = self._parts(mention), []
+            if len(parts) > 1 and parts[0].start < reach.get(label, 0):
+                # Numbered parts cannot tell two of one entity apart, so this one lists its gaps.
+                gaps = [row for a, b in pairwise(parts) for row in self.rows[a.end : b.start]]
+                parts = (Span(parts[0].start, parts[-1].end),)
+            elif len(parts) > 1:
+                reach[label] = parts[-1].end
             rows = [row for start, end in parts for row in self.rows[start:end]]
-            fields = to_fields(mention, rows, self.order)
+            fields = to_fields(mention, rows, gaps, in_parts=len(parts) > 1)
             for nth, part in enumerate(parts, 1):
                 suffix = f"[{nth}/{len(parts)}]" if len(parts) > 1 else ""
                 brackets.append(Bracket(label + suffix, fields, 0, *part))
@@ -79,83 +80,19 @@ class _Writer:
             for row, listed in links.items():
                 self.coreference[row].append(f"{key}={','.join(listed)}")
 
-    def lines(self) -> Iterator[str]:
+    def crossed_sentences(self) -> set[int]:
+        """CorefUD allows no mention across sentences. Trees cannot be joined, so they are left."""
         document = self.document
-        yield f"# newdoc id = {_cell(document.name)}"
-        yield f"# global.Entity = {'-'.join(self.order)}"
-        for key, value in ("genre", document.genre), ("language", document.language):
-            if value:
-                yield f"# meta::{key} = {_cell(value)}"
-        nodes_of = defaultdict(list)
-        for node in self.nodes:
-            nodes_of[node.sentence].append(node)
-        for number, sentence in enumerate(document.sentences):
-            yield from self._sentence(number, sentence, nodes_of[number])
-            yield ""
-        if not document.sentences:
-            yield ""
+        if document.syntax or document.empty_nodes:
+            return set()
+        starts = [sentence.start for sentence in document.sentences]
+        crossed = (
+            starts[bisect(starts, m.start) : bisect(starts, m.end - 1)] for m in document.mentions
+        )
+        return set().union(*crossed)
 
-    def _sentence(self, number: int, sentence: Span, nodes: list[NodeId]) -> Iterator[str]:
-        document, (start, end) = self.document, sentence
-        comments = document.carried.comments[number] if document.carried.comments else ()
-        keys = {comment.partition("=")[0].strip("# ") for comment in comments}
-        speakers = set(document.speakers[start:end])
-        yield from comments
-        if "sent_id" not in keys:
-            yield f"# sent_id = {'_'.join(document.name.replace('/', '_').split())}-{number + 1}"
-        if len(speakers) == 1 and (speaker := speakers.pop()):
-            yield f"# speaker = {_cell(speaker)}"
-        if "text" not in keys:
-            yield f"# text = {_cell(self._text(sentence))}"
+    def declarations(self) -> Sequence[str]:
+        return [f"# global.Entity = {'-'.join(STANDARD_FIELDS)}"]
 
-        rows: list[Row] = [*nodes, *range(start, end)]
-        for row in sorted(rows, key=_place):
-            if isinstance(row, NodeId):
-                node = self.nodes[row]
-                identifier = f"{row.position - start}.{row.rank}"
-                yield _row(
-                    identifier, node.form, node.word, start, [node.misc, *self.coreference[row]]
-                )
-                continue
-            if multiword := self.multiwords.get(row):
-                identifier = f"{row - start + 1}-{multiword.span.end - start}"
-                yield _row(identifier, multiword.form, Word(), start, [multiword.misc])
-            misc = [self._misc(row), *self.coreference[row]]
-            if len(speakers) > 1 and (speaker := document.speakers[row]):
-                misc.append(f"Speaker={escape(speaker)}")
-            word = document.syntax[row] if document.syntax else Word()
-            yield _row(str(row - start + 1), document.tokens[row], word, start, misc)
-
-    def _misc(self, token: int) -> str:
-        if self.document.carried.misc:
-            return self.document.carried.misc[token]
-        offsets = self.document.offsets
-        touching = token + 1 < len(offsets) and offsets[token].end == offsets[token + 1].start
-        return "SpaceAfter=No" if touching else "_"
-
-    def _text(self, sentence: Span) -> str:
-        pieces, token = [], sentence.start
-        while token < sentence.end:
-            plain = Span(token, token + 1), self.document.tokens[token], self._misc(token)
-            span, form, misc = self.multiwords.get(token, plain)
-            pieces.append(form if "SpaceAfter=No" in misc else form + " ")
-            token = max(span.end, token + 1)
-        return "".join(pieces).rstrip()
-
-
-def _place(row: Row) -> tuple[int, ...]:
-    """An empty node comes before the token at its position."""
-    return (row.position, 0, row.sentence, row.rank) if isinstance(row, NodeId) else (row, 1)
-
-
-def _row(identifier: str, form: str, word: Word, start: int, misc: list[str]) -> str:
-    head = "_" if word.head is None else "0" if word.head < 0 else str(word.head - start + 1)
-    items = sorted(
-        (item for each in misc for item in each.split("|") if item != "_"), key=str.lower
-    )
-    cells = [form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel, word.deps]
-    return "\t".join([identifier, *map(_cell, cells), _cell("|".join(items))])
-
-
-def _cell(text: str) -> str:
-    return re.sub(r"[\t\r\n]", " ", text) or "_"
+    def attributes(self, row: Row) -> Sequence[str]:
+        return self.coreference.get(row, ())

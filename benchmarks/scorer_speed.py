@@ -1,0 +1,106 @@
+"""Time `corefkit score` on all of LitBank, beside the CoNLL-2012 Perl scorer. Prints CSV.
+
+    python benchmarks/scorer_speed.py path/to/reference-coreference-scorers/scorer.pl
+
+The response is the key, damaged with a fixed seed. Each time is of a whole process, with all
+metrics, and is the median of `--repeats`. `joined` is the same tokens as one document, damaged as
+a whole, so that entities are mixed up across the books. The two scorers' figures must agree.
+"""
+
+import csv
+import json
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+import click
+
+import corefkit
+from corefkit import Document, Mention, Span
+
+
+def damaged(document: Document, dice: random.Random) -> Document:
+    """A tenth each of the mentions are lost, shortened, split off, and put in another entity."""
+    entities: list[list[Mention]] = [[] for _ in document.entities]
+    taken = {mention.hull for mention in document.mentions}
+    for number, entity in enumerate(document.entities):
+        for mention in entity:
+            fate, shorter = dice.randrange(10), Span(mention.start + 1, mention.end)
+            if fate == 1 and shorter.start < shorter.end and shorter not in taken:
+                taken.add(shorter)
+                entities[number].append(Mention((shorter,)))
+            elif fate == 2:
+                entities.append([mention])
+            elif fate:
+                entities[dice.randrange(len(entities)) if fate == 3 else number].append(mention)
+    return replace(document, entities=tuple(map(tuple, entities)))
+
+
+def joined(documents: list[Document]) -> Document:
+    tokens: list[str] = []
+    sentences, entities = [], []
+    for document in documents:
+        shift = len(tokens)
+        tokens += document.tokens
+        sentences += [Span(start + shift, end + shift) for start, end in document.sentences]
+        for entity in document.entities:
+            entities.append(tuple(Mention.over(m.start + shift, m.end + shift) for m in entity))
+    return Document("joined", tuple(tokens), tuple(sentences), tuple(entities))
+
+
+def timed(command: list[str], repeats: int) -> tuple[float, float, str]:
+    """Seconds, peak megabytes and output."""
+    # A child's peak memory starts from its parent's, so a small process stands between them.
+    between = "import os, sys; print(os.wait4(os.spawnvp(1, sys.argv[1], sys.argv[1:]), 0)[2][2])"
+    seconds = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        output = subprocess.check_output([sys.executable, "-S", "-c", between, *command], text=True)
+        seconds.append(time.perf_counter() - started)
+    output, _, peak = output.rstrip().rpartition("\n")
+    return median(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10), output
+
+
+def check_agreement(ours: str, perl: str) -> None:
+    metrics = json.loads(ours)["metrics"]
+    for name in "muc", "bcub", "ceafm", "ceafe":
+        line = perl.partition(f"METRIC {name}:")[2].partition("Coreference:")[2].partition("\n")[0]
+        recall, precision = (float(a) / float(b) for a, b in re.findall(r"\((\S+) / (\S+)\)", line))
+        if (
+            abs(recall - metrics[name]["recall"]) + abs(precision - metrics[name]["precision"])
+            > 1e-9
+        ):
+            raise click.ClickException(f"{name} differs: {metrics[name]} against {line}")
+
+
+@click.command(help=__doc__)
+@click.argument("perl_scorer", type=click.Path(exists=True, dir_okay=False))
+@click.option("--repeats", default=3, show_default=True)
+def main(perl_scorer: str, repeats: int) -> None:
+    books = corefkit.read("litbank")
+    runs = {}
+    with tempfile.TemporaryDirectory() as folder:
+        files = [str(Path(folder, name)) for name in ("key.conll", "response.conll")]
+        for name, key in ("joined", [joined(books)]), ("litbank", books):
+            dice = random.Random(0)
+            corefkit.write(key, files[0], force=True)
+            corefkit.write([damaged(document, dice) for document in key], files[1], force=True)
+            command = [sys.executable, "-m", "corefkit", "score", *files, "--json"]
+            runs["corefkit", name] = timed(command, repeats)
+        runs["perl", "litbank"] = timed(["perl", perl_scorer, "all", *files, "none"], repeats)
+    check_agreement(runs["corefkit", "litbank"][2], runs["perl", "litbank"][2])
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["scorer", "input", "seconds", "peak_megabytes"])
+    writer.writerows(
+        [*run, round(seconds, 2), round(peak)] for run, (seconds, peak, _) in runs.items()
+    )
+
+
+if __name__ == "__main__":
+    main()
