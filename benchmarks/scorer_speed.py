@@ -2,9 +2,10 @@
 
     python benchmarks/scorer_speed.py path/to/reference-coreference-scorers/scorer.pl
 
-The response is the key, damaged with a fixed seed. Each time is of a whole process, with all
-metrics, and is the median of `--repeats`. `joined` is the same tokens as one document, damaged as
-a whole, so that entities are mixed up across the books. The two scorers' figures must agree.
+The response is the key, damaged with a fixed seed. Each time is the mean for a whole process,
+with all metrics. The scorers take turns, since a shared machine's speed drifts. `joined` is the
+same tokens as one document, damaged as a whole, so that entities are mixed up across the books.
+The two scorers' figures must agree.
 """
 
 import csv
@@ -17,12 +18,19 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
-from statistics import median
+from statistics import mean
+from typing import NamedTuple
 
 import click
 
 import corefkit
 from corefkit import Document, Mention, Span
+
+
+class Timing(NamedTuple):
+    seconds: float
+    peak_megabytes: float
+    output: str
 
 
 def damaged(document: Document, dice: random.Random) -> Document:
@@ -54,17 +62,14 @@ def joined(documents: list[Document]) -> Document:
     return Document("joined", tuple(tokens), tuple(sentences), tuple(entities))
 
 
-def timed(command: list[str], repeats: int) -> tuple[float, float, str]:
-    """Seconds, peak megabytes and output."""
+def timed(command: list[str]) -> Timing:
     # A child's peak memory starts from its parent's, so a small process stands between them.
     between = "import os, sys; print(os.wait4(os.spawnvp(1, sys.argv[1], sys.argv[1:]), 0)[2][2])"
-    seconds = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        output = subprocess.check_output([sys.executable, "-S", "-c", between, *command], text=True)
-        seconds.append(time.perf_counter() - started)
+    started = time.perf_counter()
+    output = subprocess.check_output([sys.executable, "-S", "-c", between, *command], text=True)
+    seconds = time.perf_counter() - started
     output, _, peak = output.rstrip().rpartition("\n")
-    return median(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10), output
+    return Timing(seconds, int(peak) / (2**20 if sys.platform == "darwin" else 2**10), output)
 
 
 def check_agreement(ours: str, perl: str) -> None:
@@ -84,22 +89,32 @@ def check_agreement(ours: str, perl: str) -> None:
 @click.option("--repeats", default=3, show_default=True)
 def main(perl_scorer: str, repeats: int) -> None:
     books = corefkit.read("litbank")
-    runs = {}
+    commands = {}
     with tempfile.TemporaryDirectory() as folder:
-        files = [str(Path(folder, name)) for name in ("key.conll", "response.conll")]
         for name, key in ("joined", [joined(books)]), ("litbank", books):
+            files = [str(Path(folder, f"{name}-{side}.conll")) for side in ("key", "response")]
             dice = random.Random(0)
-            corefkit.write(key, files[0], force=True)
-            corefkit.write([damaged(document, dice) for document in key], files[1], force=True)
-            command = [sys.executable, "-m", "corefkit", "score", *files, "--json"]
-            runs["corefkit", name] = timed(command, repeats)
-        runs["perl", "litbank"] = timed(["perl", perl_scorer, "all", *files, "none"], repeats)
-    check_agreement(runs["corefkit", "litbank"][2], runs["perl", "litbank"][2])
+            corefkit.write(key, files[0])
+            corefkit.write([damaged(document, dice) for document in key], files[1])
+            commands["corefkit", name] = [
+                sys.executable,
+                "-m",
+                "corefkit",
+                "score",
+                *files,
+                "--json",
+            ]
+        ours = [*commands] * 3
+        commands["perl", "litbank"] = ["perl", perl_scorer, "all", *files, "none"]
+        runs: dict[tuple[str, str], list[Timing]] = {run: [] for run in commands}
+        for run in ours + [("perl", "litbank"), *ours] * repeats:
+            runs[run].append(timed(commands[run]))
+    check_agreement(runs["corefkit", "litbank"][0].output, runs["perl", "litbank"][0].output)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["scorer", "input", "seconds", "peak_megabytes"])
-    writer.writerows(
-        [*run, round(seconds, 2), round(peak)] for run, (seconds, peak, _) in runs.items()
-    )
+    for run, timings in runs.items():
+        seconds, peaks, _ = zip(*timings, strict=True)
+        writer.writerow([*run, round(mean(seconds), 2), round(max(peaks))])
 
 
 if __name__ == "__main__":

@@ -74,4 +74,6 @@ def main() -> NoReturn:
     gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
-    sys.exit(run())
+    status = run()
+    gc.freeze()  # or the interpreter looks through them all again as it exits
+    sys.exit(status)

@@ -38,15 +38,17 @@ def assemble(
     seen: set[Extent] = set()
     repeats: list[int] = []
 
-    def unseen(group: list[Markable]) -> Iterator[Mention]:
+    def unseen(group: list[Markable]) -> Entity:
+        kept = []
         for _, mention, line in group:
-            if mention.extent in seen:
+            if (extent := mention.extent) in seen:
                 repeats.append(line)
             else:
-                seen.add(mention.extent)
-                yield mention
+                seen.add(extent)
+                kept.append(mention)
+        return tuple(kept)
 
-    result = tuple(tuple(unseen(group)) for group in groups.values()), tuple(unseen(non_referring))
+    result = tuple(map(unseen, groups.values())), unseen(non_referring)
     source.warn_of(
         repeats, "repeated mention", "left out (the first entity to have a span keeps it)"
     )

@@ -13,7 +13,8 @@ from bisect import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from operator import itemgetter, sub
+from itertools import compress, count, repeat
+from operator import itemgetter, not_, sub
 from typing import NamedTuple
 
 from corefkit.document import Carried, Document, Mention, Span, cut_at
@@ -38,6 +39,15 @@ _SPEAKER_AFTER_CONLLU = 10  # in conversions that put CoNLL-U's ten columns firs
 _SPACES = re.compile(" +")
 
 
+class _Block(NamedTuple):
+    """One document's lines, trimmed."""
+
+    start: int  # the number of the first
+    header: str | None
+    contents: list[str]
+    comments: list[int]  # which of them are
+
+
 class _Table(NamedTuple):
     """One document's rows. They are many, so they are handled a column at a time."""
 
@@ -51,35 +61,37 @@ def recognise(head: str) -> bool:
 
 
 def read(source: Source) -> Located:
-    for start, header, contents in _blocks(source):
+    for block in _blocks(source):
         with source.options.skippable("document"):
-            yield start, _document(header, _table(start, contents), source)
+            yield block.start, _document(block.header, _table(block), source)
 
 
-def _blocks(source: Source) -> Iterator[tuple[int, str | None, list[str]]]:
-    """Each document's first line number, its header if it has one, and its trimmed lines."""
-    contents = [line.strip(" \t") for line in source.table_lines]
-    start, header = 0, None
-    for index in [*(n for n, line in enumerate(contents) if line[:1] == "#"), len(contents)]:
+def _blocks(source: Source) -> Iterator[_Block]:
+    contents = list(map(str.strip, source.table_lines, repeat(" \t")))
+    start, header, comments = 0, None, []
+    for index in [*compress(count(), map(str.startswith, contents, repeat("#"))), len(contents)]:
         line = contents[index] if index < len(contents) else "#end document"
         if (begins := _BEGIN.match(line)) or _END.match(line):
             if header or any(map(_is_row, contents[start:index])):
-                yield start + 1, header, contents[start:index]
-            start, header = index, source.table_lines[index].strip("\t") if begins else None
+                yield _Block(start + 1, header, contents[start:index], comments)
+            start, comments = index, []
+            header = source.table_lines[index].strip("\t") if begins else None
+        if not _is_row(line):
+            comments.append(index - start)
 
 
 def _is_row(line: str) -> bool:
     return bool(line and (line[0] != "#" or _HASH_WORD.fullmatch(line)))
 
 
-def _table(start: int, contents: list[str]) -> _Table:
-    lines = [
-        n for n, line in enumerate(contents, start) if line and (line[0] != "#" or _is_row(line))
-    ]
-    texts = [contents[line - start] for line in lines]
-    rows = [text.split("\t") if "\t" in text else _SPACES.split(text) for text in texts]
-    cuts = (bisect(lines, n) for n, line in enumerate(contents, start) if not line)
-    return _Table(lines, rows, cut_at(cuts, len(rows)))
+def _table(block: _Block) -> _Table:
+    start, _, contents, comments = block
+    blanks = list(compress(count(start), map(not_, contents)))
+    for index in comments:
+        contents[index] = ""
+    lines = list(compress(count(start), contents))
+    rows = [text.split("\t") if "\t" in text else _SPACES.split(text) for text in contents if text]
+    return _Table(lines, rows, cut_at((bisect(lines, blank) for blank in blanks), len(rows)))
 
 
 def _document(header: str | None, table: _Table, source: Source) -> Document:
@@ -95,7 +107,7 @@ def _document(header: str | None, table: _Table, source: Source) -> Document:
         elif (last := lasts[index].strip()) not in _NO_MARK:
             _read_marks(last, index, table.lines[index], brackets, source)
     tokens = list(map(itemgetter(word), rows))
-    if set(tokens) == {"[WORD]"}:
+    if tokens and all(token == "[WORD]" for token in tokens):
         raise source.error(
             table.lines[0],
             "this is an OntoNotes skeleton file: every word is [WORD].",
