@@ -1,6 +1,6 @@
 """Train the ranker on a corpus on each device, and time it. Writes CSV to standard output.
 
-    python benchmarks/ranker_devices.py --corpus litbank --device cuda --device cpu
+    python -m benchmarks.ranker_devices --corpus litbank --device cuda --device cpu
 
 Training starts from an empty feature cache, so it includes encoding. Prediction is of the dev
 split, from tokens to entities. `agreement` is the CoNLL F1 between a model's predictions on the

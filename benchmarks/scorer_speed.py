@@ -1,6 +1,6 @@
 """Time `corefkit score` on all of LitBank, beside the CoNLL-2012 Perl scorer. Prints CSV.
 
-    python benchmarks/scorer_speed.py path/to/reference-coreference-scorers/scorer.pl
+    python -m benchmarks.scorer_speed path/to/reference-coreference-scorers/scorer.pl
 
 The response is the key, damaged with a fixed seed. Each time is the mean for a whole process,
 with all metrics. The scorers take turns, since a shared machine's speed drifts. `joined` is the
@@ -12,25 +12,17 @@ import csv
 import json
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
 
 import click
 
 import corefkit
+from benchmarks.measuring import Timing, joined, timed
 from corefkit import Document, Mention, Span
-
-
-class Timing(NamedTuple):
-    seconds: float
-    peak_megabytes: float
-    output: str
 
 
 def damaged(document: Document, dice: random.Random) -> Document:
@@ -48,28 +40,6 @@ def damaged(document: Document, dice: random.Random) -> Document:
             elif fate:
                 entities[dice.randrange(len(entities)) if fate == 3 else number].append(mention)
     return replace(document, entities=tuple(map(tuple, entities)))
-
-
-def joined(documents: list[Document]) -> Document:
-    tokens: list[str] = []
-    sentences, entities = [], []
-    for document in documents:
-        shift = len(tokens)
-        tokens += document.tokens
-        sentences += [Span(start + shift, end + shift) for start, end in document.sentences]
-        for entity in document.entities:
-            entities.append(tuple(Mention.over(m.start + shift, m.end + shift) for m in entity))
-    return Document("joined", tuple(tokens), tuple(sentences), tuple(entities))
-
-
-def timed(command: list[str]) -> Timing:
-    # A child's peak memory starts from its parent's, so a small process stands between them.
-    between = "import os, sys; print(os.wait4(os.spawnvp(1, sys.argv[1], sys.argv[1:]), 0)[2][2])"
-    started = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-S", "-c", between, *command], text=True)
-    seconds = time.perf_counter() - started
-    output, _, peak = output.rstrip().rpartition("\n")
-    return Timing(seconds, int(peak) / (2**20 if sys.platform == "darwin" else 2**10), output)
 
 
 def check_agreement(ours: str, perl: str) -> None:

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,14 +11,17 @@ from corefkit import scoring
 from corefkit.backends.registry import find_backend
 from corefkit.backends.trained import TrainedModel, load_model
 from corefkit.document import Document
-from corefkit.experiments import bench as runner
+from corefkit.experiments import planning, runs
+from corefkit.experiments.recipe import Experiment, read_recipe
 from corefkit.experiments.results import Result, check_folder
 from corefkit.experiments.training import Data, Training
 from corefkit.files import StrPath
 from corefkit.formats import Output, ReadOptions
 from corefkit.given import Given
+from corefkit.progress import track
 from corefkit.report import write_reports
 from corefkit.scoring import Match, Scores, Singletons
+from corefkit.text import check_annotator, parsed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,9 +30,6 @@ if TYPE_CHECKING:
 # Documents, or anything that `read` takes.
 Documents = Iterable[Document] | Document | StrPath
 
-DEFAULT_CORPUS = "sample"
-DEFAULT_BACKENDS = ("pairwise-svm", "cluster-rank", "singletons", "string-match")
-
 
 def read(
     source: StrPath,
@@ -37,14 +37,23 @@ def read(
     format: str | None = None,
     language: str | None = None,
     reader: Mapping[str, str] | None = None,
+    annotator: str | None = None,
     skip_invalid: bool = False,
 ) -> list[Document]:
     """The documents of a file, a folder, a zip, `-` (standard input) or a corpus's `NAME[:SPLIT]`.
 
     The format is told from the content unless it is named. `reader` gives a project's own names
-    for things. With `skip_invalid`, a broken document is left out with a warning.
+    for things. An `annotator` tokenises raw text, and parses every document. With `skip_invalid`, a
+    broken document is left out with a warning.
     """
-    return catalogue.read(source, ReadOptions(format, language, reader or {}, skip_invalid))
+    return read_parsed(source, ReadOptions(format, language, reader or {}, skip_invalid, annotator))
+
+
+def read_parsed(source: StrPath, reading: ReadOptions) -> list[Document]:
+    if not (annotator := reading.annotator):
+        return catalogue.read(source, reading)
+    check_annotator(annotator)
+    return [parsed(annotator, each) for each in track(catalogue.read(source, reading), "Parsing")]
 
 
 def write(
@@ -67,6 +76,8 @@ def train(
     *,
     dev: Documents | None = None,
     given: str | Iterable[str] = "text",
+    annotator: str | None = None,
+    preset: str | None = None,
     options: Mapping[str, object] | None = None,
     seed: int = 0,
     device: str = "auto",
@@ -81,9 +92,10 @@ def train(
         [documents],
         dev,
         given=given,
+        preset=preset,
         options=options or {},
         seed=seed,
-        reading=ReadOptions(),
+        reading=ReadOptions(annotator=annotator),
     ).fit(device)
 
 
@@ -93,36 +105,42 @@ def plan_training(
     dev: Documents | None,
     *,
     given: str | Iterable[str],
+    preset: str | None,
     options: Mapping[str, object],
     seed: int,
     reading: ReadOptions,
 ) -> Training:
     found, layers = find_backend(backend), Given.parse(given)
-    parsed = found.parse(options)
+    chosen, shelf = found.parse(options, preset), catalogue.Shelf(reading, tests=False)
     training: list[Document] = []
     own_dev: list[Document] = []
     for source in sources:
         if isinstance(source, str | os.PathLike):
-            splits = catalogue.read_splits(source, reading, seed, test=False)
+            splits = shelf.for_training(source)
             training += splits.train
             own_dev += splits.dev
         else:
             training += _documents(source, reading)
     held_out = own_dev if dev is None else _documents(dev, reading)
-    return Training(found, parsed, Data.checked(training, held_out, layers, seed), seed)
+    data = Data.checked(training, held_out, layers, reading.annotator, seed)
+    return Training(found, chosen, data, seed)
 
 
 def load(
     model: StrPath,
     *,
     given: str | Iterable[str] | None = None,
+    annotator: str | None = None,
     options: Mapping[str, object] | None = None,
     device: str = "auto",
 ) -> TrainedModel:
-    """The model in a folder. A model trained from text may be `given` the mentions."""
-    return load_model(
-        Path(model), device, options or {}, None if given is None else Given.parse(given)
-    )
+    """The model in a folder.
+
+    One trained from text may be `given` the mentions. One trained on a corpus's own parses may
+    take an `annotator`'s instead.
+    """
+    layers = None if given is None else Given.parse(given)
+    return load_model(Path(model), device, options or {}, layers, annotator)
 
 
 def score(
@@ -134,12 +152,18 @@ def score(
 
 
 def bench(
-    corpora: Iterable[StrPath] | StrPath = DEFAULT_CORPUS,
-    backends: Iterable[str] | str = DEFAULT_BACKENDS,
+    corpora: Iterable[StrPath] | StrPath | None = None,
+    backends: Iterable[str] | str | None = None,
     *,
-    given: str | Iterable[str] = "text",
+    recipe: StrPath | None = None,
+    train: Iterable[StrPath] | StrPath | None = None,
+    split: str | None = None,
+    given: str | Iterable[str] | None = None,
+    annotator: str | None = None,
+    preset: str | None = None,
     options: Mapping[str, object] | None = None,
-    seeds: int = 1,
+    folds: int | None = None,
+    seeds: int | None = None,
     device: str = "auto",
     format: str | None = None,
     language: str | None = None,
@@ -150,51 +174,55 @@ def bench(
 ) -> "pd.DataFrame":
     """Train each back-end on each corpus and score it on the test split: a row for each run.
 
-    With `out`, the reports, models and predictions are kept there, and runs that it already holds
-    are not repeated unless by `force`. A run that fails has the status `failed`, and a `reason`.
+    What is not None overrides the `recipe`, or else the defaults of `corefkit bench`. With `out`,
+    the reports, models and predictions are kept there, and runs that it already holds are not
+    repeated unless by `force`. A run that fails has the status `failed`, and a `reason`.
     """
     from corefkit.report.dataframe import frame
 
+    changes = {
+        "corpus": _names(corpora),
+        "train": _names(train),
+        "split": _names(split),
+        "given": None if given is None else (str(Given.parse(given)),),
+        "backend": _names(backends),
+        "preset": _names(preset),
+        "set": {key: (value,) for key, value in (options or {}).items()},
+        "folds": folds,
+        "seeds": seeds,
+    }
+    reading = ReadOptions(format, language, reader or {}, skip_invalid, annotator)
     with tempfile.TemporaryDirectory() as scratch:
-        results = run_bench(
-            [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora),
-            [backends] if isinstance(backends, str) else list(backends),
-            given=given,
-            options=options or {},
-            seeds=seeds,
-            device=device,
-            reading=ReadOptions(format, language, reader or {}, skip_invalid),
-            out=Path(scratch if out is None else out),
-            force=force,
-        )
-    return frame(results)
+        folder = Path(scratch if out is None else out)
+        return frame(run_bench(recipe, changes, device, reading, folder, force=force))
 
 
 def run_bench(
-    corpora: Sequence[StrPath],
-    backends: Sequence[str],
-    *,
-    given: str | Iterable[str],
-    options: Mapping[str, object],
-    seeds: int,
+    recipe: StrPath | None,
+    changes: Mapping[str, object],
     device: str,
     reading: ReadOptions,
     out: Path,
+    *,
     force: bool,
 ) -> list[Result]:
+    """`changes` are to the fields of each Experiment. None is no change."""
     check_folder(out, force=force)
-    runs = runner.plan(
-        corpora,
-        backends,
-        options,
-        given=Given.parse(given),
-        seeds=seeds,
-        device=device,
-        reading=reading,
-    )
-    results = runner.execute(runs, out, force=force)
+    changes = {
+        k: v for k, v in {**changes, "annotator": reading.annotator}.items() if v is not None
+    }
+    experiments = [Experiment()] if recipe is None else read_recipe(Path(recipe))
+    planned = planning.plan([each.changed(changes) for each in experiments], device, reading)
+    results = runs.execute(planned, out, force=force)
     write_reports(results, out)
     return results
+
+
+def _names(names: Iterable[StrPath] | StrPath | None) -> tuple[str, ...] | None:
+    if names is None:
+        return None
+    listed = [names] if isinstance(names, str | os.PathLike) else names
+    return tuple(os.fspath(name) for name in listed)
 
 
 def _documents(source: Documents, reading: ReadOptions) -> list[Document]:

@@ -87,6 +87,14 @@ class Multiword(NamedTuple):
     misc: str = "_"
 
 
+class Reason(NamedTuple):
+    """A feature of a predicted link, and how much it added to the link's score."""
+
+    feature: str
+    value: str
+    weight: float
+
+
 class Carried(NamedTuple):
     """What a file held beyond this model. Only writers look at it."""
 
@@ -113,6 +121,8 @@ class Mention:
     attributes: Attributes = Attributes()  # noqa: RUF009 - a tuple
     extra: Mapping[str, str] = field(default_factory=dict, hash=False)  # carried for writers
     antecedent: Span | None = field(default=None, compare=False)
+    score: float | None = field(default=None, compare=False)  # of the link to the antecedent
+    reasons: tuple[Reason, ...] = field(default=(), compare=False)
     probability: float | None = field(default=None, compare=False)
     attention: float | None = field(default=None, compare=False)
 

@@ -28,6 +28,11 @@ def warn(message: str) -> None:
     warnings.warn(message, CorefkitWarning, stacklevel=2)
 
 
+def reason(error: Exception) -> str:
+    """Why part of the work failed, in one line."""
+    return " ".join((str(error) if isinstance(error, CorefkitError) else repr(error)).split())
+
+
 def place(path: str, line: int | None) -> str:
     return path if line is None else f"{path}:{line}"
 

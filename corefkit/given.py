@@ -44,6 +44,10 @@ class Given(NamedTuple):
     def layers(self) -> list[str]:
         return [layer for layer in LAYERS if getattr(self, layer)]
 
+    def with_parses(self, annotator: str | None) -> "Given":
+        """To a back-end, an annotator's parses are one more layer."""
+        return self._replace(syntax=True) if annotator else self
+
     def __str__(self) -> str:
         return ",".join(self.layers) or "text"
 

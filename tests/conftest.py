@@ -80,6 +80,10 @@ def quick(encoder):
     schedule = {"epochs": 6, "learning_rate": 0.01, "dropout": 0.1}
     return {
         "pairwise-svm": {"components": 60, "pairs": 5000, "max_span": 6},
+        "pairwise-ocsvm": {"components": 60, "max_span": 6},
+        "pairwise-tree": {"pairs": 5000, "max_span": 6},
+        "pairwise-nb": {"pairs": 5000, "max_span": 6},
+        "pairwise-lgbm": {"trees": 30, "leaves": 15, "pairs": 5000, "max_span": 6},
         "cluster-rank": {"encoder": str(encoder), **ranker, **schedule},
         "singletons": {"max_span": 6},
         "string-match": {"max_span": 6},

@@ -133,10 +133,8 @@ def test_another_process_loads_it_and_predicts_the_same(backend, trained, sample
 
 def test_its_folder_is_json_and_safetensors(backend, trained, sample, here):
     trained(backend).save("model")
-    assert sorted(path.name for path in (here / "model").iterdir()) == [
-        "model.json",
-        "weights.safetensors",
-    ]
+    files = {path.name for path in (here / "model").iterdir()}
+    assert files - {"trees.txt"} == {"model.json", "weights.safetensors"}
     with safe_open(here / "model/weights.safetensors", "numpy") as weights:
         assert weights.keys()
     card = json.loads((here / "model/model.json").read_text())

@@ -100,7 +100,7 @@ def test_an_added_corpus_has_the_splits_that_its_paths_name(command, sample):
     assert command("data", "add", "own", "mine")[0] == 0
     assert "already exists" in command("data", "add", "own", "mine")[2]
     assert "own" in command("data", "list")[1]
-    splits = corpora.read_splits("own", ReadOptions(), 0, test=True)
+    splits = corpora.Shelf(ReadOptions()).folds("own", 1, 0)[0]
     assert [[d.name for d in part] for part in splits] == [
         [d.name for d in sample[s]] for s in SPLITS
     ]
@@ -109,7 +109,7 @@ def test_an_added_corpus_has_the_splits_that_its_paths_name(command, sample):
 def test_any_other_corpus_is_split_by_document_with_the_seed(here, sample):
     corefkit.write(sample["train"], "all.jsonl")
     first, again, other = (
-        corpora.read_splits("all.jsonl", ReadOptions(), seed, test=True) for seed in (0, 0, 1)
+        corpora.Shelf(ReadOptions()).folds("all.jsonl", 1, seed)[0] for seed in (0, 0, 1)
     )
     assert first == again != other
     assert [len(part) for part in first] == [17, 3, 4]
@@ -128,7 +128,7 @@ def test_a_corpus_named_after_its_folder_keeps_its_splits(command, sample):
     for split, name in zip(SPLITS, ["annotated", "valid", "test"], strict=True):
         corefkit.write(sample[split], f"mine/{name}.jsonl")
     assert "24 training, 8 dev and 8 test" in command("data", "add", "mine", "mine")[2]
-    splits = corpora.read_splits("mine", ReadOptions(), 0, test=False)
+    splits = corpora.Shelf(ReadOptions(), tests=False).for_training("mine")
     assert [len(part) for part in splits] == [24, 8, 0]
 
 
@@ -307,6 +307,6 @@ def test_a_corpus_remembers_its_reader_options(command, here):
 
 
 def test_a_fold_is_chosen_after_the_name():
-    assert corpora.named("litbank:test@3")[1:] == ("test", 3)
+    assert corpora.named("litbank:test@3")[1:] == ("test", 3, ())
     with pytest.raises(CorefkitError, match='unknown fold of arrau "5"'):
         corefkit.read("arrau@5")

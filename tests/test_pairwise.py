@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -6,108 +7,224 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import LinearSVC
+from sklearn.svm import LinearSVC, OneClassSVM
+from sklearn.tree import DecisionTreeClassifier
 
 import corefkit
-from corefkit import Attributes, CorefkitError
+from corefkit import Attributes, CorefkitError, CorefkitWarning, Mention
 from corefkit.backends.nesting import uncrossed
-from corefkit.backends.pairwise import linking
-from corefkit.backends.pairwise.attributes import guess_attributes
-from corefkit.backends.pairwise.classifiers import Svm
-from corefkit.backends.pairwise.features import NO, NOT_APPLICABLE, YES, MentionTable, pair_features
-from corefkit.backends.pairwise.options import SvmOptions
-from tests.documents import chains, marked
+from corefkit.backends.pairwise import explaining, linking, sampling
+from corefkit.backends.pairwise.attributes import Described
+from corefkit.backends.pairwise.classifiers import bayes, boosting, svm, tree
+from corefkit.backends.pairwise.classifiers.base import Examples
+from corefkit.backends.pairwise.columns import FLAG, RATE
+from corefkit.backends.pairwise.hashed import cross_fitted
+from corefkit.backends.pairwise.mentions import MentionSource, grouped, labelled
+from corefkit.backends.pairwise.tuning import Scored, Thresholds, Tuner
+from corefkit.backends.protocol import Task
+from corefkit.backends.registry import find_backend
+from corefkit.given import Given
+from tests.documents import chains, marked, of_entities
 
-DIALOGUE = marked(
-    "voici [1 le plan de [2 la ville ] ] ici | merci | "
-    "voici [1 Le plan ] ici [2 elle ] [2 la ville ]",
-    speakers="AAAAAAA" + "B" + "AAAAAAA",
-)
-PLAN_OF_TOWN, TOWN, PLAN, IT, TOWN_AGAIN = range(5)
-
-
-def features(m1, m2):
-    described = {
-        PLAN_OF_TOWN: Attributes("noun", "definite", "masculine", "singular", "product", True),
-        PLAN: Attributes("noun", "demonstrative", "feminine", None, "product", False),
-    }
-    mentions = [
-        replace(m, attributes=described.get(n, Attributes()))
-        for n, m in enumerate(DIALOGUE.mentions)
-    ]
-    values = pair_features(MentionTable(DIALOGUE, mentions), np.array([m1]), np.array([m2]))
-    return {name: value.item() for name, value in values.items()}
+KEYS = st.lists(st.integers(0, 3), max_size=14).map(lambda keys: np.array(keys, np.int64))
 
 
-def test_the_30_features_of_one_pair():
-    assert features(PLAN_OF_TOWN, PLAN) == {
-        "m1_type": 1, "m1_def": 2, "m1_gender": 1, "m1_number": 1, "m1_new": 2, "m1_en": 6,
-        "m2_type": 1, "m2_def": 3, "m2_gender": 2, "m2_number": 0, "m2_new": 1, "m2_en": 6,
-        "id_type": YES, "id_def": NO, "id_gender": NO, "id_number": NOT_APPLICABLE,
-        "id_new": NO, "id_en": YES,
-        "id_form": False, "id_subform": True, "incl_rate": 2 / 2, "com_rate": 2 / 5,
-        "distance_mention": 2, "distance_turn": 2, "distance_word": 3,
-        "distance_char": len("ici merci voici "),
-        "embedded": False, "id_previous": True, "id_next": True, "id_spk": True,
-    }  # fmt: skip
+@given(KEYS, st.integers(1, 4), st.integers(0, 2))
+def test_candidates_are_the_window_and_then_the_same_head(heads, window, same_head):
+    for index, row in enumerate(linking.candidates(heads, window, same_head)):
+        earlier = list(range(index))[::-1]
+        far = [n for n in earlier[window:] if heads[n] == heads[index]]
+        assert row[row >= 0].tolist() == earlier[:window] + far[:same_head]
 
 
-@pytest.mark.parametrize(
-    ("m1", "m2", "expected"),
-    [
-        (PLAN_OF_TOWN, TOWN, {"embedded": True, "distance_word": 0, "distance_turn": 0}),
-        (
-            TOWN,
-            TOWN_AGAIN,
-            {"id_form": True, "com_rate": 1, "id_previous": False, "id_next": False},
-        ),
-        (TOWN, IT, {"id_subform": False, "incl_rate": 0, "id_type": NOT_APPLICABLE}),
-    ],
-)
-def test_features_of_other_pairs(m1, m2, expected):
-    assert features(m1, m2).items() >= expected.items()
+def test_closest_first_and_best_first():
+    scores = np.array([[-np.inf, -np.inf, -np.inf], [-1, 2, 3], [0, -1, -2], [5, 1, 5]])
+    assert linking.choices(scores, "closest", 0).tolist() == [-1, 1, -1, 0]
+    assert linking.choices(scores, "best", 0).tolist() == [-1, 2, -1, 0]
+    assert linking.first_mentions(np.array([-1, 0, -1, 2, 1])).tolist() == [0, 0, 2, 2, 0]
 
 
-def test_a_repeated_word_counts_once_and_speakers_differ():
-    document = marked("[1 la la ville ] [1 la la rue ]", speakers="AAABBB")
-    values = pair_features(MentionTable(document, document.mentions), np.array([0]), np.array([1]))
-    assert (values["com_rate"], values["incl_rate"], values["id_spk"]) == (1 / 3, 1 / 2, False)
+@given(KEYS, st.sampled_from([("small", 1), ("medium", 2), ("big", 3)]))
+def test_croc_s_training_sets(entities, size):
+    m1, m2, _ = sampling.croc_sample(entities, size[0], np.random.default_rng(0))
+    for index, entity in enumerate(entities):
+        last = max((n for n in range(index) if entities[n] == entity), default=-1)
+        drawn = m1[m2 == index].tolist()
+        assert [n for n in drawn if entities[n] == entity] == [last] * (last >= 0)
+        negatives = [n for n in drawn if entities[n] != entity]
+        assert len(negatives) == len(set(negatives)) == min(size[1], index - last - 1)
+        assert all(last < n < index for n in negatives)
 
 
-def test_each_mention_links_to_its_closest_yes():
-    pairs = linking.candidate_pairs(5, window=3)
-    yes = np.array([pair in {(0, 1), (0, 3), (2, 3), (1, 4)} for pair in zip(*pairs, strict=True)])
-    assert len(yes) == 0 + 1 + 2 + 3 + 3
-    antecedents = linking.closest(pairs, yes, 5)
-    assert antecedents.tolist() == [-1, 0, -1, 2, 1]
-    assert linking.first_mentions(antecedents).tolist() == [0, 0, 2, 2, 0]
+def test_all_pairs_are_used_up_to_the_limit_and_weights_undo_the_bias():
+    entities = np.arange(600) % 40
+    pool = sampling.Pool(linking.candidates(entities, 100, 0), entities, entities)
+    [whole] = sampling.candidate_samples([pool], 10**6, np.random.default_rng(0))
+    assert (len(whole.m1), set(whole.weights)) == ((pool.candidates >= 0).sum(), {1})
+    [part] = sampling.candidate_samples([pool], 5000, np.random.default_rng(0))
+    assert len(part.m1) == pytest.approx(5000, rel=0.05)
+    apart, all_apart = (entities[each.m1] != entities[each.m2] for each in (part, whole))
+    distances, expected = (part.m2 - part.m1)[apart], (whole.m2 - whole.m1)[all_apart].mean()
+    assert distances.mean() < 0.7 * expected
+    assert np.average(distances, weights=part.weights[apart]) == pytest.approx(expected, rel=0.05)
 
 
-def test_the_saved_arrays_score_as_scikit_learn_does():
-    random = np.random.default_rng(0)
-    matrix = random.random((300, 8), dtype=np.float32) * 4
-    labels = matrix[:, 0] * matrix[:, 1] > 4
-    svm = Svm.fit(matrix, labels, SvmOptions(components=20), seed=0)
-    kernel = Nystroem(gamma=svm.gamma.item(), n_components=20, random_state=0)
-    reference = make_pipeline(kernel, LinearSVC(dual=False, tol=1e-3)).fit(
-        matrix.astype(float), labels
+@pytest.fixture(scope="module")
+def examples():
+    features = np.random.default_rng(0).random((600, 4), dtype=np.float32)
+    return Examples(features, features[:, 0] * features[:, 1] > 0.4, np.ones(600, np.float32))
+
+
+def fitted(kind, backend, examples, **options):
+    classifier = kind(find_backend(backend).parse(options), [RATE] * examples.features.shape[1])
+    classifier.fit(examples, seed=0)
+    return classifier
+
+
+def test_the_svm_s_arrays_score_as_scikit_learn_does(examples):
+    ours, points = fitted(svm.Svm, "pairwise-svm", examples, components=20), 2 * examples.features
+    kernel = Nystroem(gamma=ours.arrays["gamma"].item(), n_components=20, random_state=0)
+    theirs = make_pipeline(kernel, LinearSVC(C=ours.options.cost, dual=False, tol=1e-3))
+    theirs.fit(points.astype(float), examples.corefer)
+    assert ours.scores(examples.features) == pytest.approx(
+        theirs.decision_function(points), abs=0.02
     )
-    assert svm.scores(matrix) == pytest.approx(reference.decision_function(matrix), abs=1e-2)
 
 
-@pytest.mark.parametrize(
-    ("words", "language", "expected"),
-    [
-        ("Her", "en", Attributes("pronoun", "definite", "feminine", "singular")),
-        ("her brothers", "en", Attributes("noun", "definite")),
-        ("Mr. Lee", "en", Attributes("noun", None, "masculine", "singular")),
-        ("sa", "fr", Attributes("pronoun", "definite")),
-        ("une clé", "fr", Attributes("noun", "indefinite", "feminine", "singular")),
-        ("sie", "de", Attributes()),
-    ],
+def test_the_one_class_svm_sees_only_positives(examples):
+    ours, points = fitted(svm.OneClassSvm, "pairwise-ocsvm", examples), 2 * examples.features
+    theirs = OneClassSVM(gamma=ours.arrays["gamma"].item(), nu=ours.options.nu)
+    points = points * ours.arrays["stretch"]
+    theirs.fit(points[examples.corefer])
+    expected = theirs.decision_function(points) / theirs.dual_coef_.sum()
+    assert ours.scores(examples.features) == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_tree_s_arrays_reach_scikit_learn_s_leaves(examples):
+    ours = fitted(tree.DecisionTree, "pairwise-tree", examples, leaf_pairs=5)
+    theirs = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=5, random_state=0)
+    leaves = theirs.fit(2 * examples.features, examples.corefer).apply(2 * examples.features)
+    assert len(set(leaves)) > 4
+    assert ours.scores(examples.features).tolist() == ours.arrays["odds"][leaves].tolist()
+
+
+def test_naive_bayes_by_hand():
+    flags = np.array([[1], [1], [1], [0], [0], [0], [1]], dtype=np.float32)
+    classifier = bayes.NaiveBayes(find_backend("pairwise-nb").parse({"smoothing": 1e-6}), [FLAG])
+    classifier.fit(Examples(flags, np.array([1, 1, 1, 1, 0, 0, 0], bool), np.ones(7)), seed=0)
+    assert np.exp(classifier.scores(flags[2:4])) == pytest.approx([3 / 1, 1 / 2], rel=1e-3)
+
+
+def test_changed_trees_are_refused_before_lightgbm_sees_them(examples, tmp_path):
+    classifier = fitted(boosting.BoostedTrees, "pairwise-lgbm", examples, trees=30)
+    expected, arrays = classifier.scores(examples.features), classifier.save(tmp_path)
+    assert ((expected > 0) == examples.corefer).mean() > 0.9
+    text = (path := tmp_path / "trees.txt").read_bytes()
+    path.write_bytes(text.replace(b"\n", b"\r\n"))
+    classifier.load(tmp_path, arrays)
+    assert classifier.scores(examples.features).tolist() == expected.tolist()
+    path.write_bytes(text[: len(text) // 2])
+    with pytest.raises(ValueError, match="has changed"):
+        classifier.load(tmp_path, arrays)
+
+
+def test_a_linear_model_s_reasons_are_its_weights_times_the_departures(examples):
+    classifier = fitted(svm.Svm, "pairwise-svm", examples, kernel="linear")
+    pair, typical = np.float32([1, 0.9, 0.5, 0.5]), examples.features[:16]
+    expected = classifier.arrays["weights"] * 2 * (pair - typical.mean(axis=0))
+    reasons = explaining.reasons(classifier, pair, typical, "abcd")
+    assert {r.feature: r.weight for r in reasons} == pytest.approx(
+        dict(zip("abcd", expected, strict=True)), rel=0.01, abs=1e-4
+    )
+    assert {(r.feature, r.value) for r in reasons[:2]} == {("a", "1"), ("b", "0.9")}
+
+
+@given(
+    st.integers(0, 10**6), st.sampled_from(["keep", "drop"]), st.sampled_from(["best", "closest"])
 )
-def test_attributes_are_guessed_from_closed_classes(words, language, expected):
-    assert guess_attributes(words.split(), language) == expected
+def test_the_tuner_s_score_is_the_scorer_s(seed, singletons, strategy):
+    random = np.random.default_rng(seed)
+    key = [of_entities(["abf", "ce", "d", "gz"], "x"), of_entities(["ab", "c"], "y")]
+    scored = []
+    for count in 9, 4:
+        candidates = linking.candidates(np.zeros(count, np.int64), 3, 1)
+        mentions = [Mention.over(n, n + 1) for n in range(count)]
+        described = Described(mentions, [], random.normal(size=count), {})
+        scores = np.where(candidates < 0, -np.inf, random.normal(size=candidates.shape))
+        scored.append(Scored(described, candidates, scores))
+    thresholds = Thresholds(0.8, -0.3)
+    predictions = [
+        grouped(s.described.mentions, s.labels(strategy, thresholds), s.described) for s in scored
+    ]
+    expected = Task(Given(), "en", singletons, 0).score(key, predictions).conll
+    assert Tuner(key, scored, strategy, singletons).conll(thresholds) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("count", [2, 3, 7])
+def test_no_example_is_judged_by_what_it_taught(count):
+    whole, blind = cross_fitted(set, range(count))
+    assert whole == set(range(count))
+    assert all(seen and example not in seen for example, seen in enumerate(blind))
+
+
+def test_training_sees_the_detector_s_mistakes_and_prediction_finds_nesting_and_expletives(sample):
+    task = Task(Given(), "en", "keep", 0)
+    source, train = MentionSource(task, max_span=8), labelled(task, sample["train"])
+    blind = source.fit(train, labelled(task, sample["dev"]), ["gender", "new", "non_referring"])
+
+    def errors(found):
+        pairs = zip(found, sample["train"], strict=True)
+        return sum(
+            len({m.spans for m in f.mentions} ^ {m.spans for m in d.mentions}) for f, d in pairs
+        )
+
+    assert errors(blind) > 2 * errors([source.mentions(stripped) for stripped, _ in train])
+    document = marked("It was raining . | She saw her brother .")
+    described = source.mentions(document)
+    found = {" ".join(document.words(m)): m.attributes for m in described.mentions}
+    assert {"She", "her", "her brother"} <= set(found)
+    assert (found["her"].gender, found["her"].new, found["her brother"].new) == (
+        "feminine",
+        False,
+        True,
+    )
+    assert [(m.hull, m.non_referring_type) for m in described.non_referring] == [
+        ((0, 1), "expletive")
+    ]
+
+
+def test_the_croc_preset_is_the_paper_s_system(sample, here):
+    corefkit.train("pairwise-svm", "sample", given="mentions", preset="croc").save("model")
+    card = json.loads((here / "model/model.json").read_text())
+    paper = {"kernel": "linear", "training_set": "small", "linking": "closest", "same_head": 0}
+    assert card["options"].items() >= paper.items()
+    assert (len(card["state"]["features"]), card["state"]["thresholds"]["link"]) == (30, 0)
+
+
+def test_explanations_reach_jsonl_and_change_nothing(command, sample, monkeypatch):
+    command("train", "--backend", "pairwise-tree", "--given", "mentions")
+    predict = ("predict", "sample:dev", "--model", "models/pairwise-tree")
+    command(*predict, "--out", "plain.jsonl")
+    assert command(*predict, "--explain", "--out", "why.jsonl")[0] == 0
+    explained = corefkit.read("why.jsonl")
+    assert explained == corefkit.read("plain.jsonl")
+    links = [(m, e) for document in explained for e in document.entities for m in e[1:]]
+    assert len(links) > 20
+    for mention, entity in links:
+        assert mention.antecedent in [other.hull for other in entity]
+        assert mention.score is not None
+        assert 1 <= len(mention.reasons) <= 5
+    assert "cannot hold explanations" in command(*predict, "--explain", "--to", "conll")[2]
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    assert command(*predict, "--explain")[1].count(" -> ") == len(links)
+
+
+def test_one_document_and_a_model_that_links_nothing_get_warnings(sample):
+    with pytest.warns(CorefkitWarning, match="only one document"):
+        model = corefkit.train("pairwise-tree", sample["train"][0])
+    assert any(len(entity) > 1 for entity in model.predict(sample["train"][0])[0].entities)
+    with pytest.warns(CorefkitWarning, match="links nothing"):
+        corefkit.train("pairwise-nb", "sample", given="mentions", options={"threshold": 1e6})
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(1, 5)), unique=True))

@@ -1,7 +1,6 @@
 """`model.json`: all that a model folder says about its weights."""
 
 import json
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,6 +28,7 @@ class Card(NamedTuple):
     backend: str
     options: dict[str, Any]
     given: list[str]
+    annotator: str | None  # whose parses it needs
     language: str
     scheme: str | None
     singletons: Singletons
@@ -41,17 +41,12 @@ class Card(NamedTuple):
 
     @property
     def task(self) -> Task:
-        return Task(Given.parse(self.given), self.language, self.singletons, self.seed)
+        given = Given.parse(self.given).with_parses(self.annotator)
+        return Task(given, self.language, self.singletons, self.seed)
 
 
 def token_hash(document: Document) -> str:
     return digest(document.tokens)
-
-
-def seen_in(data: TrainingData, documents: Iterable[Document]) -> list[str]:
-    """The names of the documents that the model has learned from, under any name."""
-    hashes = {token_hash for _, token_hash in data.documents}
-    return [d.name for d in documents if d.tokens and token_hash(d) in hashes]
 
 
 def write_card(card: Card, folder: Path) -> None:

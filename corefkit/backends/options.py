@@ -10,6 +10,7 @@ from corefkit.errors import CorefkitError, unknown
 from corefkit.schema import MismatchError, convert, describe, field_types
 
 T = TypeVar("T")
+Presets = Mapping[str, Mapping[str, object]]  # an options class may have these as `PRESETS`
 
 
 def option(
@@ -26,6 +27,27 @@ def option(
     """
     metadata = {"help": help, "limits": (low, high), "adjustable": adjustable}
     return field(default=default, metadata=metadata)
+
+
+def redefault(parent: Any, name: str, default: T) -> T:
+    """The parent class's option, with another default."""
+    [inherited] = [each for each in fields(parent) if each.name == name]
+    return field(default=default, metadata=inherited.metadata)
+
+
+def presets(kind: Any) -> Presets:
+    return {"default": {}, **getattr(kind, "PRESETS", {})}
+
+
+def settings(options: Any) -> tuple[str | None, list[str]]:
+    """The shortest way to ask for these options: a preset, and what `--set` must add to it."""
+
+    def beyond(preset: Mapping[str, object]) -> list[str]:
+        values = ((each, getattr(options, each.name)) for each in fields(options))
+        return [f"{f.name}={show(v)}" for f, v in values if v != preset.get(f.name, f.default)]
+
+    ways = [(None, beyond({})), *((name, beyond(each)) for name, each in presets(options).items())]
+    return min(ways, key=lambda way: len(way[1]) + bool(way[0]))
 
 
 def parse_options(kind: Any, values: Mapping[str, object], backend: str) -> Any:

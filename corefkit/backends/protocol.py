@@ -43,8 +43,11 @@ class Model(Protocol):
         Features come from `task.inputs(documents)`, and only labels from the documents themselves.
         """
 
-    def predict(self, documents: Iterable[Document]) -> Iterator[Prediction]:
-        """One prediction for each stripped document, in order."""
+    def predict(self, documents: Iterable[Document], explain: bool = False) -> Iterator[Prediction]:
+        """One prediction for each stripped document, in order.
+
+        With `explain`, mentions carry whatever it can say of why they were linked.
+        """
 
     def save(self, folder: Path) -> dict[str, Any]:
         """Write the weights, without pickle. The result is kept in `model.json`."""

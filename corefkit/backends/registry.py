@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from corefkit.backends.options import parse_options
+from corefkit.backends.options import Presets, parse_options, presets
 from corefkit.backends.protocol import DEVICES, Model, Task
 from corefkit.errors import unknown
 
@@ -21,8 +21,15 @@ class Backend(NamedTuple):
     def options_class(self) -> Any:
         return resolve_name(self.options)
 
-    def parse(self, values: Mapping[str, object]) -> Any:
-        return parse_options(self.options_class, values, self.name)
+    @property
+    def presets(self) -> Presets:
+        return presets(self.options_class)
+
+    def parse(self, values: Mapping[str, object], preset: str | None = None) -> Any:
+        if preset is not None and preset not in self.presets:
+            raise unknown(f"{self.name} preset", preset, self.presets)
+        base = {} if preset is None else self.presets[preset]
+        return parse_options(self.options_class, {**base, **values}, self.name)
 
     def build(self, options: Any, task: Task, device: str) -> Model:
         if device not in DEVICES:
@@ -31,12 +38,20 @@ class Backend(NamedTuple):
         return model
 
 
-_PAIRS, _RANKER = "corefkit.backends.pairwise", "corefkit.backends.ranker"
+def _ours(name: str, model: str, options: str) -> Backend:
+    family = f"corefkit.backends.{model.partition('.')[0]}"
+    return Backend(name, f"corefkit.backends.{model}", f"{family}.options:{options}")
+
+
 BUILT_IN = (
-    Backend("pairwise-svm", f"{_PAIRS}.model:PairwiseSvm", f"{_PAIRS}.options:SvmOptions"),
-    Backend("cluster-rank", f"{_RANKER}.model:ClusterRanker", f"{_RANKER}.options:RankerOptions"),
-    Backend("singletons", f"{_PAIRS}.baselines:Singletons", f"{_PAIRS}.options:MentionOptions"),
-    Backend("string-match", f"{_PAIRS}.baselines:StringMatch", f"{_PAIRS}.options:MentionOptions"),
+    _ours("pairwise-svm", "pairwise.model:PairwiseSvm", "SvmOptions"),
+    _ours("pairwise-ocsvm", "pairwise.model:PairwiseOneClassSvm", "OneClassOptions"),
+    _ours("pairwise-tree", "pairwise.model:PairwiseTree", "TreeOptions"),
+    _ours("pairwise-nb", "pairwise.model:PairwiseBayes", "BayesOptions"),
+    _ours("pairwise-lgbm", "pairwise.model:PairwiseBoosting", "BoostingOptions"),
+    _ours("cluster-rank", "ranker.model:ClusterRanker", "RankerOptions"),
+    _ours("singletons", "pairwise.baselines:Singletons", "MentionOptions"),
+    _ours("string-match", "pairwise.baselines:StringMatch", "MentionOptions"),
 )
 
 

@@ -17,7 +17,9 @@ from corefkit.errors import CorefkitError, warn
 from corefkit.files import StrPath, digest, staged
 from corefkit.given import Given, graft, missing_layers, strip
 from corefkit.schema import to_json
-from corefkit.text import base_language, tokenise
+from corefkit.text import base_language, from_text, parsed, prepare_annotator
+
+Inputs = Iterable[Document | str] | Document | str
 
 
 class TrainedModel:
@@ -28,7 +30,7 @@ class TrainedModel:
         self._card = card
 
     def __repr__(self) -> str:
-        return f"<TrainedModel {self.backend}: {self.language}, given {self._card.task.given}>"
+        return f"<TrainedModel {self.backend}: {self.language}, given {self._gold}>"
 
     @property
     def backend(self) -> str:
@@ -44,6 +46,15 @@ class TrainedModel:
         return list(self._card.given)
 
     @property
+    def _gold(self) -> Given:
+        return Given.parse(self._card.given)
+
+    @property
+    def annotator(self) -> str | None:
+        """Whose parses it needs. It asks for them itself."""
+        return self._card.annotator
+
+    @property
     def options(self) -> dict[str, Any]:
         return dict(self._card.options)
 
@@ -52,22 +63,28 @@ class TrainedModel:
         """Its scores on dev as it was trained, laid out as by `corefkit score --json`."""
         return dict(self._card.dev_scores)
 
-    def predict(self, inputs: Iterable[Document | str] | Document | str) -> list[Document]:
-        """The inputs, in order, with predicted coreference in place of any that they had."""
-        return list(self.stream(inputs))
+    def predict(self, inputs: Inputs, *, explain: bool = False) -> list[Document]:
+        """The inputs, in order, with predicted coreference in place of any that they had.
 
-    def stream(self, inputs: Iterable[Document | str] | Document | str) -> Iterator[Document]:
+        With `explain`, a linked mention has its `antecedent`, `score` and `reasons`.
+        """
+        return list(self.stream(inputs, explain=explain))
+
+    def stream(self, inputs: Inputs, *, explain: bool = False) -> Iterator[Document]:
         """As `predict`, but each document is yielded when it is ready."""
         inputs = [inputs] if isinstance(inputs, Document | str) else inputs
-        given = self._card.task.given
         documents = (self._document(item, number) for number, item in enumerate(inputs, 1))
         originals, copies = tee(self._warning_of_misfits(documents))
-        predictions = self._model.predict(strip(document, given) for document in copies)
+        predictions = self._model.predict(map(self._seen, copies), explain)
         for original, prediction in zip(originals, predictions, strict=True):
             if not self._card.predicts_singletons:
                 chains = [entity for entity in prediction.entities if len(entity) > 1]
                 prediction = prediction._replace(entities=chains)
             yield graft(original, prediction, self._card.scheme)
+
+    def _seen(self, document: Document) -> Document:
+        stripped = strip(document, self._gold)
+        return parsed(self.annotator, stripped, self.language) if self.annotator else stripped
 
     def _document(self, item: Document | str, number: int) -> Document:
         if isinstance(item, Document):
@@ -76,14 +93,14 @@ class TrainedModel:
             raise TypeError(f"predict takes documents or strings, not {type(item).__name__}")
         if self.given:
             raise CorefkitError(
-                f"this model takes {self._card.task.given} from its input, and raw text has none.\n"
+                f"this model takes {self._gold} from its input, and raw text has none.\n"
                 "Give it annotated documents, or train a model from text."
             )
-        return tokenise(item, self.language, f"text-{number}")
+        return from_text(item, self.language, f"text-{number}", self.annotator)
 
     def _warning_of_misfits(self, documents: Iterable[Document]) -> Iterator[Document]:
         languages = {self.language}
-        lacking = self._card.task.given
+        lacking = self._gold
         for document in documents:
             if (language := base_language(document.language or self.language)) not in languages:
                 languages.add(language)
@@ -116,11 +133,15 @@ def holds_run(folder: Path, run: str) -> bool:
 
 
 def load_model(
-    folder: Path, device: str, options: Mapping[str, object], given: Given | None
+    folder: Path,
+    device: str,
+    options: Mapping[str, object],
+    given: Given | None,
+    annotator: str | None = None,
 ) -> TrainedModel:
     card = stored = cards.read_card(folder)
     if given is not None:
-        trained = card.task.given
+        trained = Given.parse(card.given)
         # Any model can skip finding mentions. None can use, or do without, another layer.
         if given not in (trained, trained._replace(mentions=True)):
             raise CorefkitError(
@@ -128,15 +149,19 @@ def load_model(
                 "Leave --given out, or train a model with it."
             )
         card = card._replace(given=given.layers)
+    if annotator and "syntax" in card.given:  # its parses stand in for a corpus's own
+        card = card._replace(given=[n for n in card.given if n != "syntax"], annotator=annotator)
+    if card.annotator:
+        prepare_annotator(card.annotator, card.language)
     backend = find_backend(card.backend)
-    parsed = backend.parse({**card.options, **options})
-    check_adjustable(parsed, options)
-    model = backend.build(parsed, card.task, device)
+    chosen = backend.parse({**card.options, **options})
+    check_adjustable(chosen, options)
+    model = backend.build(chosen, card.task, device)
     try:
         model.load(folder, card.state)
     except (OSError, ValueError, KeyError, SafetensorError) as error:
         raise cards.damaged(folder, error) from error
     if options or card != stored:  # it is no longer what that training gave
-        run = digest([card.run, card.given, to_json(parsed)])
-        card = card._replace(run=run, options=to_json(parsed))
+        run = digest([card.run, card.given, to_json(chosen)])
+        card = card._replace(run=run, options=to_json(chosen))
     return TrainedModel(model, card)

@@ -4,25 +4,40 @@ import click
 
 from corefkit import api
 from corefkit.cli import flags, terminal
+from corefkit.experiments.recipe import DEFAULT_BACKENDS, DEFAULT_CORPUS
 from corefkit.experiments.results import REPORT, TABLE
 from corefkit.formats import ReadOptions
 from corefkit.report.tables import tables
 
 
 @click.command(cls=flags.ListingOptions)
+@click.argument("recipe", required=False, type=click.Path(path_type=Path))
 @click.option(
-    "--corpus", "corpora", multiple=True, default=[api.DEFAULT_CORPUS], show_default=True,
-    metavar="CORPUS", help="A corpus's name, or a file, folder or zip. Repeat for several.",
+    "--corpus", multiple=True, metavar="CORPUS",
+    help="A corpus's name, or a file, folder or zip. Repeat for several.  "
+    f"[default: {DEFAULT_CORPUS}]",
 )  # fmt: skip
 @click.option(
-    "--backend", "backends", multiple=True, default=api.DEFAULT_BACKENDS, show_default=True,
-    metavar="NAME", help="Repeat for several.",
+    "--backend", multiple=True, metavar="NAME",
+    help=f"Repeat for several.  [default: {', '.join(DEFAULT_BACKENDS)}]",
 )  # fmt: skip
 @click.option(
-    "--seeds", type=click.IntRange(1), default=1, show_default=True, metavar="N",
-    help="Train each back-end this many times.",
+    "--train", multiple=True, metavar="CORPUS",
+    help="Train on this, and only score on --corpus. Repeat to train on several together.",
 )  # fmt: skip
+@click.option(
+    "--split", multiple=True, type=click.Choice(["dev", "test"]),
+    help="What to score.  [default: test]",
+)  # fmt: skip
+@click.option(
+    "--folds", type=click.IntRange(1), metavar="N",
+    help="Cross-validate: a corpus's own first N folds, or N drawn by document.",
+)  # fmt: skip
+@click.option(
+    "--seeds", type=click.IntRange(1), metavar="N", help="Train each back-end this many times."
+)
 @flags.given
+@flags.preset
 @flags.options
 @flags.device
 @click.option(
@@ -32,36 +47,33 @@ from corefkit.report.tables import tables
 @click.option("--force", is_flag=True, help="Repeat stored runs, and overwrite others' reports.")
 @flags.reading
 def bench(
-    corpora: tuple[str, ...],
-    backends: tuple[str, ...],
-    seeds: int,
-    given: str,
+    recipe: Path | None,
+    given: str | None,
+    preset: str | None,
     options: dict[str, str],
     device: str,
     out: Path,
     force: bool,
     reading: ReadOptions,
+    **axes: object,
 ) -> int:
     """Train back-ends and compare them on test data.
 
-    A named corpus is used with its own splits. Any other is split by document.
+    A named corpus is used with its own splits. Any other is split by document. A RECIPE is a TOML
+    file that lists experiments; flags override it.
     """
-    results = api.run_bench(
-        corpora,
-        backends,
-        given=given,
-        options=options,
-        seeds=seeds,
-        device=device,
-        reading=reading,
-        out=out,
-        force=force,
-    )
+    changes = {
+        **{key: value or None for key, value in axes.items()},
+        "given": (given,) if given else None,
+        "preset": (preset,) if preset else None,
+        "set": {key: (value,) for key, value in options.items()},
+    }
+    results = api.run_bench(recipe, changes, device, reading, out, force=force)
     for table in tables(results, brief=True):
         terminal.show("", table.title, "")
         terminal.show_table(table.header, table.rows)
         terminal.show("", *table.notes)
-    failed = [result.row for result in results if result.row["status"] != "ok"]
+    failed = [result.row for result in results if not result.succeeded]
     for row in failed:
         terminal.error(f"{row['backend']} on {row['corpus']}: {row['reason']}")
     terminal.say(f"\nOpen {out / REPORT}. Every figure is in {out / TABLE}.")

@@ -1,6 +1,6 @@
 import click
 
-from corefkit import corpora
+from corefkit import api
 from corefkit.cli import flags
 from corefkit.formats import Output, ReadOptions
 from corefkit.progress import track
@@ -19,5 +19,5 @@ def convert(source: str, output: str, to: str | None, force: bool, reading: Read
     for standard output, or a folder for the formats of one document a file: crac, brat and sacr.
     """
     target = Output.checked(output, to, force=force)
-    documents = corpora.read(source, reading)
+    documents = api.read_parsed(source, reading)
     target.write(track(documents, "Writing") if target.path else documents)

@@ -11,6 +11,7 @@ from corefkit.backends.protocol import DEVICES
 from corefkit.backends.registry import backends
 from corefkit.formats import FORMATS, READER_KEYS, WRITTEN, ReadOptions
 from corefkit.given import LAYERS
+from corefkit.text import ANNOTATORS
 
 
 def reading(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -25,16 +26,21 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
         "--reader", multiple=True, callback=pairs, metavar="KEY=VALUE",
         help=f"A brat, Glozz, MMAX2 or MAS-XML project's names: {', '.join(READER_KEYS)}.",
     )  # fmt: skip
+    @click.option(
+        "--annotator", type=click.Choice(ANNOTATORS), help="Take tokens, tags and parses from it."
+    )
     @click.option("--skip-invalid", is_flag=True, help="Leave out broken documents, and say so.")
     @wraps(command)
     def gathered(
         format: str | None,
         language: str | None,
         reader: dict[str, str],
+        annotator: str | None,
         skip_invalid: bool,
         **others: Any,
     ) -> Any:
-        return command(reading=ReadOptions(format, language, reader, skip_invalid), **others)
+        reading = ReadOptions(format, language, reader, skip_invalid, annotator)
+        return command(reading=reading, **others)
 
     return gathered
 
@@ -50,15 +56,25 @@ class ListingOptions(click.Command):
     """A command whose help ends with each back-end's options."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for backend in backends().values():
-            with formatter.section(f"--set for {backend.name}"):
-                formatter.write_dl(describe_options(backend.options_class) or [("(none)", "")])
+        listed = {name: describe_options(each.options_class) for name, each in backends().items()}
+        # An option is listed once, under all the back-ends that have it with the same default.
+        owners: dict[tuple[str, str], list[str]] = {}
+        for name, options in listed.items():
+            for option in options:
+                owners.setdefault(option, []).append(name)
+        for names in dict.fromkeys(map(tuple, owners.values())):
+            with formatter.section(f"--set for {', '.join(names)}"):
+                formatter.write_dl([option for option, each in owners.items() if each == [*names]])
 
 
 given = click.option(
-    "--given", default="text", show_default=True, metavar="LIST",
-    help=f"Gold layers that models may see, separated by commas: {', '.join(LAYERS)}.",
+    "--given", metavar="LIST",
+    help=f"Gold layers that models may see, separated by commas: {', '.join(LAYERS)}.  "
+    "[default: text]",
 )  # fmt: skip
+preset = click.option(
+    "--preset", metavar="NAME", help="A named set of options: croc for the pair models."
+)
 options = click.option(
     "--set", "options", multiple=True, callback=pairs, metavar="KEY=VALUE",
     help="A back-end's option. Repeat for several.",

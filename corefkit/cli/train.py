@@ -9,6 +9,7 @@ from corefkit.backends.registry import BUILT_IN
 from corefkit.backends.trained import holds_run
 from corefkit.cli import flags, terminal
 from corefkit.corpora import CATALOGUE
+from corefkit.experiments.recipe import DEFAULT_CORPUS
 from corefkit.formats import ReadOptions
 
 
@@ -21,6 +22,7 @@ from corefkit.formats import ReadOptions
 @click.option("--dev", metavar="CORPUS", help="Documents to tune on, in place of the corpus's own.")
 @click.option("--seed", type=int, default=0, show_default=True, metavar="N")
 @flags.given
+@flags.preset
 @flags.options
 @flags.device
 @click.option(
@@ -34,7 +36,8 @@ def train(
     corpora: tuple[str, ...],
     dev: str | None,
     seed: int,
-    given: str,
+    given: str | None,
+    preset: str | None,
     options: dict[str, str],
     device: str,
     out: Path | None,
@@ -48,9 +51,10 @@ def train(
     """
     training = api.plan_training(
         backend,
-        corpora or [api.DEFAULT_CORPUS],
+        corpora or [DEFAULT_CORPUS],
         dev,
-        given=given,
+        given=given or "text",
+        preset=preset,
         options=options,
         seed=seed,
         reading=reading,
@@ -63,7 +67,7 @@ def train(
         training.fit(device).save(out, force=force)
     conll = read_card(out).dev_scores["conll"]
     terminal.show(f"{backend}, given {training.data.given}: dev CoNLL F1 {100 * conll:.1f}")
-    if (sample := CATALOGUE[api.DEFAULT_CORPUS]) in training.data.sources:
+    if (sample := CATALOGUE[DEFAULT_CORPUS]) in training.data.sources:
         terminal.show(str(sample.caveat))
     example = "ANNOTATED_FILE" if training.data.given.layers else "TEXT_FILE"
     terminal.say(f"Next: corefkit predict --model {shlex.quote(str(out))} {example}")

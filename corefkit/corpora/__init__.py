@@ -3,13 +3,15 @@
 from corefkit.corpora.catalogue import CATALOGUE, own
 from corefkit.corpora.corpus import Corpus
 from corefkit.corpora.download import fetch
-from corefkit.corpora.references import Splits, hold_out, named, read, read_splits
+from corefkit.corpora.references import named, read
+from corefkit.corpora.splitting import Shelf, Splits, hold_out
 from corefkit.corpora.statistics import statistics
 from corefkit.corpora.store import add, find, location, names
 
 __all__ = [
     "CATALOGUE",
     "Corpus",
+    "Shelf",
     "Splits",
     "add",
     "fetch",
@@ -20,6 +22,5 @@ __all__ = [
     "names",
     "own",
     "read",
-    "read_splits",
     "statistics",
 ]

@@ -67,8 +67,8 @@ CATALOGUE = {
             scheme="litbank",
             licence="CC BY 4.0",
             credit="Bamman, Lewke and Mansoor 2020",
-            caveat="This is one fold of LitBank, with ten test documents. Published figures pool "
-            "all ten folds, and are not comparable with these.",
+            caveat="Published figures on LitBank pool all ten folds, as --folds 10 does. Fewer "
+            "folds are not comparable with them.",
             megabytes=13,
         ),
         Corpus(
@@ -102,8 +102,8 @@ CATALOGUE = {
             scheme="arrau",
             licence="posted under Apache-2.0; the texts carry their own notices",
             credit="Uryupina, Poesio et al.",
-            caveat="This is one fold of ARRAU's free parts. CRAC 2018 used its RST part, and those "
-            "figures are not comparable with these.",
+            caveat="These are ARRAU's free parts. CRAC 2018 used its RST part, and those figures "
+            "are not comparable with these.",
             megabytes=3,
             genre=lambda file, _: "pear" if file.stem.startswith("pear") else "gnome",
         ),

@@ -1,8 +1,7 @@
-"""From what a user names (a path, `-`, or `NAME[:SPLIT][@FOLD]`) to documents and their splits."""
+"""From what a user names (a path, `-`, or `NAME[:SPLIT][@FOLD][/GENRES]`) to documents."""
 
 import os
-import random
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -10,25 +9,40 @@ from typing import NamedTuple
 from corefkit import formats
 from corefkit.corpora import store
 from corefkit.corpora.corpus import SPLITS, Corpus
+from corefkit.corpora.store import Labelled, Labels
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, counted, suggestion, unknown, warn
+from corefkit.errors import CorefkitError, suggestion, unknown, warn
 from corefkit.files import StrPath
 from corefkit.formats import ReadOptions
 from corefkit.text import language_code
-
-HELD_OUT_SHARE = 0.15
-
-
-class Splits(NamedTuple):
-    train: list[Document]
-    dev: list[Document]
-    test: list[Document]
 
 
 class Named(NamedTuple):
     corpus: Corpus
     split: str | None
-    fold: int
+    fold: int | None
+    genres: tuple[str, ...]  # all, if there are none
+
+    def selected(self, labelled: Labelled) -> Labelled:
+        """Those of its split and genres."""
+        present = sorted({document.genre for _, document in labelled if document.genre})
+        if strangers := [genre for genre in self.genres if genre not in present]:
+            where = f"{self.corpus.name}:{self.split}" if self.split else self.corpus.name
+            raise unknown(f"genre of {where}", strangers[0], present)
+        chosen = [
+            (labels, document)
+            for labels, document in labelled
+            if self.wants(labels) and (not self.genres or document.genre in self.genres)
+        ]
+        if not chosen:
+            raise CorefkitError(
+                f"{self.corpus.name} has no {self.split} split here.\n"
+                f'Use another split, or add a copy that has a folder "{self.split}".'
+            )
+        return chosen
+
+    def wants(self, labels: Labels) -> bool:
+        return self.split in (None, labels[self.fold or 0])
 
 
 def named(reference: StrPath) -> Named | None:
@@ -36,9 +50,10 @@ def named(reference: StrPath) -> Named | None:
     text = os.fspath(reference)
     if text == "-" or (os.path.exists(text) and not _is_own_folder(text)):  # noqa: PTH110 - "" is not "."
         return None
-    rest, at, fold = text.partition("@")
+    rest, _, genres = text.partition("/")
+    rest, at, fold = rest.partition("@")
     name, colon, split = rest.partition(":")
-    if name not in store.names():
+    if name not in store.names() or "." in genres or "/" in genres:
         raise CorefkitError(
             f"{text}: there is no such file, folder or corpus.\n{suggestion(name, store.names())}"
             f"Check the path, or use a corpus's name: {', '.join(store.names())}."
@@ -48,7 +63,8 @@ def named(reference: StrPath) -> Named | None:
     corpus = store.find(name)
     if at and fold not in (folds := [str(number) for number in range(corpus.folds)]):
         raise unknown(f"fold of {name}", fold, folds)
-    return Named(corpus, split or None, int(fold or 0))
+    listed = tuple(filter(None, genres.split(",")))
+    return Named(corpus, split or None, int(fold) if at else None, listed)
 
 
 def _is_own_folder(path: str) -> bool:
@@ -62,50 +78,17 @@ def _is_own_folder(path: str) -> bool:
 
 
 def read(reference: StrPath, options: ReadOptions) -> list[Document]:
-    return [document for _, document in _labelled(reference, options)]
-
-
-def read_splits(reference: StrPath, options: ReadOptions, seed: int, *, test: bool) -> Splits:
-    """A named corpus's own splits. A dev or test that it lacks is drawn from train by seed."""
-    labelled = _labelled(reference, options)
-    train, dev, held = ([d for label, d in labelled if label == split] for split in SPLITS)
-    if not any(label for label, _ in labelled):
-        train = [document for _, document in labelled]
-    if not train:
-        raise CorefkitError(f"{reference} has no training split.\nUse it to predict and score.")
-    if test and not held:
-        if len(train) < 3:
-            raise CorefkitError(
-                f"{reference} has {counted(len(train), 'document')}, too few to train, tune and "
-                "test on different ones.\nGive a corpus of at least 3 documents."
-            )
-        train, held = hold_out(train, seed)
-    if test and not dev:
-        train, dev = hold_out(train, seed)
-    return Splits(train, dev, held if test else [])
-
-
-def hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], list[Document]]:
-    """The documents that stay, and a seeded share that is held out."""
-    count = min(max(1, round(HELD_OUT_SHARE * len(documents))), len(documents) - 1)
-    held = set(random.Random(seed).sample(range(len(documents)), count))
-    kept = [document for number, document in enumerate(documents) if number not in held]
-    return kept, [documents[number] for number in sorted(held)]
-
-
-def _labelled(reference: StrPath, options: ReadOptions) -> list[tuple[str | None, Document]]:
     if (found := named(reference)) is None:
-        return [(None, document) for document in formats.read(Path(reference), options)]
-    corpus, split, fold = found
+        return formats.read(Path(reference), options)
+    return [document for _, document in found.selected(load(found.corpus, options, found.wants))]
+
+
+def load(corpus: Corpus, options: ReadOptions, wanted: Callable[[Labels], bool]) -> Labelled:
+    """A named corpus, with as much of the user's options as bears on one."""
     if options.skip_invalid:
         corpus = replace(corpus, reading=corpus.reading._replace(skip_invalid=True))
-    labelled = store.load(corpus, split, fold)
-    if not labelled:
-        raise CorefkitError(
-            f"{corpus.name} has no {split} split here.\n"
-            f'Use another split, or add a copy that has a folder "{split}".'
-        )
-    if options.language:
-        language = language_code(options.language)
-        labelled = [(label, replace(document, language=language)) for label, document in labelled]
-    return [(None if split else label, document) for label, document in labelled]
+    labelled = store.load(corpus, wanted)
+    if not options.language:
+        return labelled
+    language = language_code(options.language)
+    return [(labels, replace(document, language=language)) for labels, document in labelled]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +20,8 @@ from corefkit.schema import from_json, to_json
 _REGISTRATION = ".corpus.json"
 _COREFUD_FILE = re.compile(r"([a-z]{2,3})_\w+-corefud-")
 
-Labelled = list[tuple[str | None, Document]]  # each document after the name of its split
+Labels = tuple[str | None, ...]  # a document's split in each fold
+Labelled = list[tuple[Labels, Document]]
 
 
 class _Registration(NamedTuple):
@@ -85,15 +87,13 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
     if not any(document.entities for _, document in labelled):
         raise CorefkitError(f"{path} has no coreference annotation.\nGive an annotated corpus.")
     write_json(target, to_json(registration))
-    return Counter(split for split, _ in labelled)
+    return Counter(labels[0] for labels, _ in labelled)
 
 
-def load(corpus: Corpus, split: str | None = None, fold: int = 0) -> Labelled:
-    """The documents of one split, or of all."""
-    entries = [
-        e for e in corpus.layout(corpus, _present(corpus)) if split in (None, e.splits[fold])
-    ]
-    split_of = {entry.found[0]: entry.splits[fold] for entry in entries}
+def load(corpus: Corpus, wanted: Callable[[Labels], bool] = lambda _: True) -> Labelled:
+    """Only the files of the wanted splits are read."""
+    entries = [entry for entry in corpus.layout(corpus, _present(corpus)) if wanted(entry.splits)]
+    split_of = {entry.found[0]: entry.splits for entry in entries}
     documents: Labelled = []
     for annotator in dict.fromkeys(entry.annotator for entry in entries):
         reading = (

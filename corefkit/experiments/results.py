@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 from corefkit.errors import CorefkitError
 from corefkit.files import check_writable, write_json
+from corefkit.given import Given
 from corefkit.schema import from_json
-from corefkit.scoring import METRIC_TITLES, Score
+from corefkit.scoring import METRIC_TITLES, Score, pooled
 
 VERSION = 1
 RUNS, TABLE, REPORT = "runs", "results.csv", "report.md"
+MODEL, PREDICTIONS = "model", "predictions.jsonl"
 _RESULT = "result.json"
 
 # Columns may be added, never renamed.
@@ -20,27 +22,62 @@ COLUMNS = (
     "seed", "device", "match", "singletons", "conll", "conll_no_singletons", "weighted",
     "train_seconds", "words_per_second", "signature",
     *(f"{metric}_{part}" for metric in METRIC_TITLES for part in Score._fields),
-    "dev_conll", "reason",
+    "dev_conll", "documents", "reason",
 )  # fmt: skip
+# Runs that agree in these differ only in fold and seed.
+SYSTEM = ("corpus", "split", "given", "train_corpus", "backend", "variant", "device")
 
 Row = dict[str, Any]
+Totals = dict[str, dict[str, list[float]]]  # by the setting for singletons, then by metric
 
 
 class Result(NamedTuple):
     version: int
     row: Row  # by COLUMNS; a blank one is absent
-    comparison: str  # the same for runs that were trained and tested on the same documents
+    counts: Totals
+    model: str  # the same for runs that share a training
+    tested: str  # the same for runs that were scored on the same documents
     notes: list[str]  # what a reader must know of the corpus
     command: str  # that makes this row again
     finished: str  # ISO 8601, in UTC
+
+    @property
+    def succeeded(self) -> bool:
+        return self.row.get("status") == "ok"
+
+
+def figures(folds: Sequence[Result]) -> Row:
+    """The columns of scores, for one run or with the counts of several pooled."""
+    row = folds[0].row
+    scores, without = (
+        pooled(f.counts[each] for f in folds) for each in (row["singletons"], "drop")
+    )
+    summary: Row = {"conll": scores.conll, "conll_no_singletons": without.conll}
+    metrics = dict(scores.metrics)
+    # Given attributes mark the expletives, so finding them would be no achievement.
+    if scores.weighted is None or Given.parse(row["given"]).attributes:
+        del metrics["non_referring"]
+    else:
+        summary["weighted"] = scores.weighted
+    return summary | {
+        f"{name}_{part}": value
+        for name in metrics
+        for part, value in metrics[name]._asdict().items()
+    }
 
 
 def run_folder(out: Path, run: str) -> Path:
     return out / RUNS / run
 
 
-def store(result: Result, out: Path) -> None:
-    write_json(run_folder(out, result.row["run"]) / _RESULT, result._asdict())
+def store(result: Result, folder: Path) -> None:
+    write_json(folder / _RESULT, result._asdict())
+
+
+def all_stored(out: Path) -> list[Result]:
+    """Oldest first."""
+    found = (stored(folder) for folder in (out / RUNS).glob("[!.]*"))
+    return sorted(filter(None, found), key=lambda result: result.finished)
 
 
 def stored(folder: Path) -> Result | None:
@@ -53,31 +90,20 @@ def stored(folder: Path) -> Result | None:
 
 def with_earlier(latest: Sequence[Result], out: Path) -> list[Result]:
     """`latest`, then the folder's other runs, less any that a newer one replaces."""
-    earlier = sorted(filter(None, map(stored, (out / RUNS).glob("*"))), key=lambda r: r.finished)
-    newest = {_setting(result): result for result in earlier}
+    newest = {_setting(result): result for result in all_stored(out)}
     replaced = {_setting(result) for result in latest}
     return [*latest, *(result for setting, result in newest.items() if setting not in replaced)]
 
 
 def _setting(result: Result) -> Iterable[object]:
-    names = (
-        "corpus",
-        "split",
-        "fold",
-        "train_corpus",
-        "backend",
-        "variant",
-        "given",
-        "seed",
-        "device",
-    )
+    names = (*SYSTEM, "fold", "seed")
     return tuple(result.row.get(name) for name in names)
 
 
 def check_folder(out: Path, *, force: bool) -> None:
     """A folder of earlier runs is added to. Anyone else's files are overwritten only by force."""
     check_writable(out / TABLE)
-    ours = any(map(stored, (out / RUNS).glob("*")))
+    ours = any(map(stored, (out / RUNS).glob("[!.]*")))
     for path in out / TABLE, out / REPORT:
         if path.exists() and not ours and not force:
             raise CorefkitError(

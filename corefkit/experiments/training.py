@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from corefkit import corpora
 from corefkit._version import __version__
 from corefkit.backends.card import FORMAT_VERSION, Card, TrainingData, token_hash
-from corefkit.backends.options import show
+from corefkit.backends.options import settings
 from corefkit.backends.protocol import Model, Task
 from corefkit.backends.registry import Backend
 from corefkit.backends.trained import TrainedModel
@@ -18,9 +18,10 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.files import digest
 from corefkit.given import Given, missing_layers
+from corefkit.progress import track
 from corefkit.schema import to_json
 from corefkit.scoring import Singletons
-from corefkit.text import base_language, guess_language
+from corefkit.text import base_language, check_annotator, guess_language, parsed, prepare_annotator
 
 MAX_SEED = 2**32 - 1
 
@@ -32,12 +33,23 @@ class Data:
     train: Sequence[Document]
     dev: Sequence[Document]
     given: Given
+    annotator: str | None  # whose parses it is given too
 
     @classmethod
     def checked(
-        cls, train: Sequence[Document], dev: Sequence[Document], given: Given, seed: int
+        cls,
+        train: Sequence[Document],
+        dev: Sequence[Document],
+        given: Given,
+        annotator: str | None,
+        seed: int,
     ) -> "Data":
         """With no dev documents, some of `train` are held out."""
+        if annotator and check_annotator(annotator) and given.syntax:
+            raise CorefkitError(
+                "--given syntax takes the corpus's own parses, and --annotator replaces them.\n"
+                "Leave one of the two out."
+            )
         if not dev and len(train) > 1:
             train, dev = corpora.hold_out(train, seed)
         if not any(document.entities for document in train):
@@ -50,7 +62,9 @@ class Data:
                 f"--given names {missing}, but the training documents have none.\n"
                 "Leave that out of --given."
             )
-        dev = dev or train
+        if not dev:
+            warn("there is only one document, so it is dev too, and dev scores are too high.")
+            return cls(train, train, given, annotator)
         if not any(document.entities for document in dev):
             raise CorefkitError(
                 f"the dev documents have no coreference annotation: {some(d.name for d in dev)}.\n"
@@ -62,7 +76,7 @@ class Data:
                 f"dev shares {counted(len(shared), 'document')} with the training data, so dev "
                 f"scores are too high: {some(shared)}."
             )
-        return cls(train, dev, given)
+        return cls(train, dev, given, annotator)
 
     @cached_property
     def language(self) -> str:
@@ -73,18 +87,22 @@ class Data:
 
     @cached_property
     def sources(self) -> list[Corpus]:
-        names = dict.fromkeys(d.corpus for d in (*self.train, *self.dev) if d.corpus)
-        return [corpora.CATALOGUE.get(name, corpora.own(name)) for name in names]
+        return sources([*self.train, *self.dev])
 
     @cached_property
-    def has_singletons(self) -> bool:
-        return any(len(entity) == 1 for document in self.train for entity in document.entities)
-
-    @property
     def singletons(self) -> Singletons:
-        """Its corpora's official scoring setting. What is not annotated is not scored."""
-        official = {corpus.singletons for corpus in self.sources}
-        return "keep" if self.has_singletons and official != {"drop"} else "drop"
+        return official_singletons(self.train)
+
+    @cached_property
+    def annotated(self) -> tuple[Sequence[Document], Sequence[Document]]:
+        """Train and dev, with the annotator's parses if there is one."""
+        if not (annotator := self.annotator):
+            return self.train, self.dev
+        train, dev = (
+            [parsed(annotator, document, self.language) for document in track(part, "Parsing")]
+            for part in (self.train, self.dev)
+        )
+        return train, dev
 
     @cached_property
     def record(self) -> TrainingData:
@@ -95,7 +113,8 @@ class Data:
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest([fingerprint(self.train), fingerprint(self.dev)])
+        annotator = self.annotator and check_annotator(self.annotator)
+        return digest([fingerprint(self.train), fingerprint(self.dev), annotator])
 
 
 @dataclass(frozen=True)
@@ -111,28 +130,33 @@ class Training:
 
     @property
     def task(self) -> Task:
-        return Task(self.data.given, self.data.language, self.data.singletons, self.seed)
+        data = self.data
+        return Task(
+            data.given.with_parses(data.annotator), data.language, data.singletons, self.seed
+        )
 
     @property
-    def settings(self) -> list[str]:
-        """The options that differ from the back-end's defaults, as `--set` takes them."""
-        values = ((each, getattr(self.options, each.name)) for each in fields(self.options))
-        return [f"{each.name}={show(value)}" for each, value in values if value != each.default]
+    def variant(self) -> str:
+        """What sets it apart from the back-end's defaults."""
+        preset, options = settings(self.options)
+        return ",".join(filter(None, [preset, *options, self.data.annotator])) or "default"
 
-    @property
+    @cached_property
     def run(self) -> str:
         """A hash of what determines the model."""
-        settings = [self.backend.name, to_json(self.options), self.task]
-        return digest([__version__, settings, self.data.fingerprint])
+        system = [self.backend.name, to_json(self.options), self.task]
+        return digest([__version__, system, self.data.fingerprint])
 
     def prepared(self, device: str) -> Model:
         model = self.backend.build(self.options, self.task, device)
         model.prepare()
+        if self.data.annotator:
+            prepare_annotator(self.data.annotator, self.data.language)
         return model
 
     def fit(self, device: str) -> TrainedModel:
         model, data = self.prepared(device), self.data
-        scores = model.fit(data.train, data.dev)
+        scores = model.fit(*data.annotated)
         schemes = {document.scheme for document in data.train}
         card = Card(
             format_version=FORMAT_VERSION,
@@ -141,10 +165,11 @@ class Training:
             backend=self.backend.name,
             options=to_json(self.options),
             given=data.given.layers,
+            annotator=data.annotator,
             language=data.language,
             scheme=schemes.pop() if len(schemes) == 1 else None,
             singletons=data.singletons,
-            predicts_singletons=data.has_singletons,
+            predicts_singletons=_has_singletons(data.train),
             seed=self.seed,
             dev_scores=scores.to_dict(),
             state={},
@@ -152,6 +177,21 @@ class Training:
             training_data=data.record,
         )
         return TrainedModel(model, card)
+
+
+def sources(documents: Sequence[Document]) -> list[Corpus]:
+    names = dict.fromkeys(document.corpus for document in documents if document.corpus)
+    return [corpora.CATALOGUE.get(name, corpora.own(name)) for name in names]
+
+
+def official_singletons(documents: Sequence[Document]) -> Singletons:
+    """Their corpora's official scoring setting. What is not annotated is not scored."""
+    official = {corpus.singletons for corpus in sources(documents)}
+    return "keep" if _has_singletons(documents) and official != {"drop"} else "drop"
+
+
+def _has_singletons(documents: Sequence[Document]) -> bool:
+    return any(len(entity) == 1 for document in documents for entity in document.entities)
 
 
 def fingerprint(documents: Sequence[Document]) -> str:

@@ -68,7 +68,8 @@ def read(source: Source) -> Located:
 
 def _blocks(source: Source) -> Iterator[_Block]:
     contents = list(map(str.strip, source.table_lines, repeat(" \t")))
-    start, header, comments = 0, None, []
+    start, header = 0, None
+    comments: list[int] = []
     for index in [*compress(count(), map(str.startswith, contents, repeat("#"))), len(contents)]:
         line = contents[index] if index < len(contents) else "#end document"
         if (begins := _BEGIN.match(line)) or _END.match(line):

@@ -16,7 +16,6 @@ from corefkit.errors import CorefkitError, FormatError
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
 from corefkit.formats.source import Source
 from corefkit.schema import MismatchError, field_types, from_json, to_json
-from corefkit.text import tokenise
 
 VERSION = 1
 
@@ -111,7 +110,7 @@ def _document(value: object, default_name: str, line: int, source: Source) -> Do
     if record.sentences is None:
         if record.clusters or record.text is None:
             raise MismatchError('"clusters" count tokens, but this record has no "sentences"')
-        base = tokenise(record.text, source.text_language(record.language))
+        base = source.raw_text(record.text, record.language)
     else:
         base = _tokenised(record, record.sentences)
     entities, non_referring = assemble(_markables(record, len(base.tokens), line), source)

@@ -26,6 +26,7 @@ class Layer(Flag):
     ATTRIBUTES = auto()
     PROPERTIES = auto()
     FIELDS = auto()
+    EXPLANATIONS = auto()
 
 
 def _crosses(mentions: Iterable[Mention]) -> bool:
@@ -80,6 +81,7 @@ LAYERS: dict[Layer, tuple[str, Callable[[Document], object]]] = {
         _any_mention(lambda m: m.extra.keys() - {"eid"}),
     ),
     Layer.FIELDS: ("your own fields", lambda d: d.fields),
+    Layer.EXPLANATIONS: ("explanations", _any_mention(lambda m: m.antecedent)),
 }
 # The loss of the first goes without saying where the second is lost.
 IMPLIED_BY = {

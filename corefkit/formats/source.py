@@ -8,9 +8,11 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
+from corefkit.document import Document
 from corefkit.errors import FormatError, counted, place, some, warn
 from corefkit.formats.decoding import decode
 from corefkit.formats.storage import File
+from corefkit.text import from_text
 
 _QUOTING = re.compile(r'^"#[^\t\n]*"\t*$|(?<![^\t\n])""""(?![^\t\n])', re.MULTILINE)
 _QUOTED = re.compile(r'(?<![^\t])"((?:[^"\t]|"")+)"(?![^\t])')
@@ -23,6 +25,7 @@ class ReadOptions(NamedTuple):
     language: str | None = None
     reader: Mapping[str, str] = MappingProxyType({})  # a project's own names for things
     skip_invalid: bool = False
+    annotator: str | None = None  # whose tokens raw text gets
     fallback_language: str | None = None  # for raw text, in place of a guess
     response: bool = False  # where a file holds gold and predicted entities, take the predicted
 
@@ -100,6 +103,9 @@ class Source:
     def text_language(self, declared: str | None = None) -> str | None:
         """The language in which to tokenise."""
         return self.options.language or declared or self.options.fallback_language
+
+    def raw_text(self, text: str, language: str | None = None) -> Document:
+        return from_text(text, self.text_language(language), self.name, self.options.annotator)
 
     def neighbour(self, *paths: str) -> "Source | None":
         """The first of these files that exists, from this one's folder."""

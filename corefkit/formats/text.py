@@ -1,9 +1,8 @@
-"""Raw text: one document a file, tokenised by rule."""
+"""Raw text: one document a file."""
 
 from corefkit.formats.assembly import Located
 from corefkit.formats.source import Source
-from corefkit.text import tokenise
 
 
 def read(source: Source) -> Located:
-    yield 1, tokenise(source.text, source.text_language(), source.name)
+    yield 1, source.raw_text(source.text)

@@ -29,8 +29,7 @@ def _section(table: Table) -> Iterator[str]:
         yield from map(_row, table.rows)
         yield ""
     yield from (f"- {escape(note)}" for note in table.notes)
-    if table.signature:
-        yield f"- Signature: `{table.signature}`"
+    yield from (f"- Signature: `{signature}`" for signature in table.signatures)
     yield from ("", "To repeat:", "")
     yield from (f"    {line}" for command in table.commands for line in command.splitlines())
 

@@ -2,6 +2,6 @@
 
 from corefkit.scoring.matching import Match
 from corefkit.scoring.metrics import Score
-from corefkit.scoring.scores import METRIC_TITLES, Scores, Singletons, score
+from corefkit.scoring.scores import METRIC_TITLES, Scores, Singletons, pooled, score, totals
 
-__all__ = ["METRIC_TITLES", "Match", "Score", "Scores", "Singletons", "score"]
+__all__ = ["METRIC_TITLES", "Match", "Score", "Scores", "Singletons", "pooled", "score", "totals"]

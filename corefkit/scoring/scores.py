@@ -1,6 +1,6 @@
 """A response's scores against a key, with a signature that says what they may be compared with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -95,6 +95,16 @@ class Scores:
 
     def __repr__(self) -> str:
         return f"<Scores: CoNLL F1 {100 * self.conll:.2f}, {self.signature}>"
+
+
+def totals(scores: Scores) -> dict[str, list[float]]:
+    """What `pooled` needs, as JSON."""
+    return {name: list(counts) for name, counts in scores._totals.items()}
+
+
+def pooled(parts: Iterable[Mapping[str, Sequence[float]]]) -> Scores:
+    """The scores of several sets of documents taken as one, from the `totals` of each."""
+    return Scores(np.array([[part[name] for name in _COUNTED] for part in parts]), {}, "")
 
 
 def score(

@@ -24,6 +24,10 @@ def guess_language(words: Iterable[str]) -> str:
     return OTHER if votes.total() > 200 and votes[best] < 0.12 * votes.total() else best
 
 
+def text_language(text: str) -> str:
+    return guess_language(re.findall(r"\w+", text[:100_000]))
+
+
 def base_language(tag: str) -> str:
     """`fr` for `fr`, `FR`, `fr-CA` or `French`."""
     base = re.split("[-_]", tag.strip().lower())[0]

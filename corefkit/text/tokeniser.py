@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from corefkit.document import Document, Span, cut_at
 from corefkit.errors import CorefkitError
-from corefkit.text.language import base_language, guess_language
+from corefkit.text.language import base_language, text_language
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -47,7 +47,7 @@ def tokenise(
 
     No token runs across any of the positions in `breaks`.
     """
-    language = language or guess_language(re.findall(r"\w+", text[:100_000]))
+    language = language or text_language(text)
     offsets = list(_broken(_offsets(text, base_language(language)), sorted(set(breaks))))
     tokens = tuple(text[start:end] for start, end in offsets)
     return Document(

@@ -1,31 +1,32 @@
 """Which pairs are considered, and how their scores become entities."""
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
-from corefkit.backends.numbering import Ints
-
-
-class Pairs(NamedTuple):
-    """Mention indices, ordered by anaphor and then from its nearest candidate backwards."""
-
-    antecedents: Ints
-    anaphors: Ints
+from corefkit.backends.numbering import Floats, Ints
+from corefkit.backends.pairwise.options import Linking
 
 
-def candidate_pairs(mentions: int, window: int) -> Pairs:
-    distances = np.arange(1, min(window, mentions) + 1)
-    anaphors, columns = np.nonzero(np.arange(mentions)[:, None] >= distances)
-    return Pairs(anaphors - distances[columns], anaphors)
+def candidates(heads: Ints, window: int, same_head: int) -> Ints:
+    """Each mention's earlier ones (mentions, candidates), nearest first, with -1 for padding.
+
+    They are the `window` before it, and the latest `same_head` with its head from further back.
+    """
+    count = len(heads)
+    own = np.arange(count)
+    near = own[:, None] - np.arange(1, max(1, min(window, count - 1)) + 1)
+    order = np.argsort(heads, kind="stable")
+    beyond = np.searchsorted((heads * count + own)[order], heads * count + (own - window).clip(0))
+    places = beyond[:, None] - np.arange(1, min(same_head, count) + 1)
+    far = order[places.clip(0)]
+    far[(places < 0) | (heads[far] != heads[:, None])] = -1
+    return np.concatenate([near.clip(-1), far], axis=1)
 
 
-def closest(pairs: Pairs, yes: NDArray[np.bool_], mentions: int) -> Ints:
-    """Each mention's nearest candidate that got a yes, or -1."""
-    antecedents = np.full(mentions, -1)
-    np.maximum.at(antecedents, pairs.anaphors[yes], pairs.antecedents[yes])
-    return antecedents
+def choices(scores: Floats, linking: Linking, threshold: float) -> Ints:
+    """The column of `scores` (mentions, candidates) that each mention links to, or -1."""
+    yes = scores > threshold
+    columns = (scores if linking == "best" else yes).argmax(axis=1)
+    return np.where(yes.any(axis=1), columns, -1)
 
 
 def first_mentions(antecedents: Ints) -> Ints:

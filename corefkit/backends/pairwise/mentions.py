@@ -1,88 +1,81 @@
-"""The mentions that a pair model or a baseline links: given, or found by the detector."""
+"""The mentions that a pair model or a baseline links: given or detected, and then described."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
-from typing import Any, Generic, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
-from safetensors.numpy import load_file, save
 
-from corefkit.backends.pairwise.detector import Detector
-from corefkit.backends.pairwise.options import MentionOptions
+from corefkit.backends.pairwise.attributes import Described, Describer, fit_describer
+from corefkit.backends.pairwise.detector import Detector, Found, Labelled, fit_detector
 from corefkit.backends.protocol import Task
 from corefkit.document import Document, Mention
 from corefkit.given import Prediction
-from corefkit.scoring import Scores
+from corefkit.schema import from_json
 
-Options = TypeVar("Options", bound=MentionOptions)
-Arrays = dict[str, NDArray[Any]]
+WEIGHTS = "weights.safetensors"
 
-_WEIGHTS = "weights.safetensors"
+_GIVEN_CONFIDENCE = 4.0  # as the detector has in a plain case
 
 
-class MentionLinker(Generic[Options]):
-    """The Model protocol for back-ends that first have mentions, and then group them."""
+class MentionSource:
+    """`doubt` lets through spans that far below the detector's threshold."""
 
-    def __init__(self, options: Options, task: Task, device: str) -> None:
-        self.options, self.task, self.device = options, task, "cpu"
+    describer: Describer
+
+    def __init__(self, task: Task, max_span: int, doubt: float = 0) -> None:
+        self.task, self.max_span, self.doubt = task, max_span, doubt
         self.detector: Detector | None = None
 
-    def label(self, document: Document, mentions: Sequence[Mention]) -> Iterable[Any]:
-        """For each mention, a label that it shares with the others of its entity."""
-        raise NotImplementedError
+    def fit(
+        self, train: Sequence[Labelled], dev: Sequence[Labelled], wanted: Sequence[str]
+    ) -> list[Described]:
+        """Returns the training documents' mentions as they would come out if they were new."""
+        if self.task.given.mentions:
+            found = [self._found(stripped) for stripped, _ in train]
+        else:
+            self.detector, found = fit_detector(
+                train, dev, self.max_span, self.doubt, self.task.seed
+            )
+        self.describer, described = fit_describer(train, found, self.task, wanted)
+        return described
 
-    def prepare(self) -> None:
-        """There is nothing to fetch."""
+    def mentions(self, document: Document) -> Described:
+        return self.describer.describe(document, self._found(document))
 
-    def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
-        self.fit_detector(train, dev)
-        return self.task.score(dev, self.predict(self.task.inputs(dev)))
-
-    def fit_detector(self, train: Sequence[Document], dev: Sequence[Document]) -> None:
-        if not self.task.given.mentions:
-            self.detector = Detector.fit(train, dev, self.options.max_span, self.task.seed)
-
-    def predict(self, documents: Iterable[Document]) -> Iterator[Prediction]:
-        for document in documents:
-            mentions = self.mentions(document)
-            yield prediction(document, mentions, self.label(document, mentions))
-
-    def mentions(self, document: Document) -> list[Mention]:
-        """The referring mentions of a stripped document, in text order."""
+    def _found(self, document: Document) -> Found:
         if self.detector:
-            return self.detector.find(document)
-        return [mention for mention in document.markables if not _is_expletive(mention)]
+            return self.detector.find(document, self.doubt)
+        markables = document.markables
+        return Found(markables, np.full(len(markables), _GIVEN_CONFIDENCE, dtype=np.float32))
 
-    def save(self, folder: Path) -> dict[str, Any]:
-        arrays, state = self.parameters()
-        (folder / _WEIGHTS).write_bytes(save(arrays))
-        return state
+    def parameters(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+        arrays = {"attributes": self.describer.weights}
+        state: dict[str, Any] = {"attributes": self.describer.targets}
+        if detector := self.detector:
+            arrays |= {
+                "detector.edges": detector.edge_weights,
+                "detector.rivals": detector.rival_weights,
+            }
+            state["detector_threshold"] = detector.threshold
+        return arrays, state
 
-    def load(self, folder: Path, state: Mapping[str, Any]) -> None:
-        self.restore(load_file(folder / _WEIGHTS), state)
-
-    def parameters(self) -> tuple[Arrays, dict[str, Any]]:
-        if self.detector is None:
-            return {}, {}
-        return {"detector": self.detector.weights}, {"detector_threshold": self.detector.threshold}
-
-    def restore(self, arrays: Arrays, state: Mapping[str, Any]) -> None:
+    def restore(self, arrays: Mapping[str, NDArray[Any]], state: Mapping[str, Any]) -> None:
+        targets = from_json(dict[str, list[str | bool]], state["attributes"], "attributes")
+        self.describer = Describer(self.task, targets, arrays["attributes"])
         if not self.task.given.mentions:
-            threshold = float(state["detector_threshold"])
-            self.detector = Detector(arrays["detector"], threshold, self.options.max_span)
+            weights = arrays["detector.edges"], arrays["detector.rivals"]
+            self.detector = Detector(*weights, float(state["detector_threshold"]), self.max_span)
 
 
-def prediction(
-    document: Document, mentions: Sequence[Mention], labels: Iterable[Any]
-) -> Prediction:
-    """Mentions by label. Where attributes are given, they say which markables are expletives."""
+def labelled(task: Task, documents: Sequence[Document]) -> list[Labelled]:
+    return list(map(Labelled, task.inputs(documents), documents))
+
+
+def grouped(mentions: Iterable[Mention], labels: Iterable[Any], described: Described) -> Prediction:
+    """The mentions that share a label are an entity. Those labelled -1 are left out."""
     entities: dict[Any, list[Mention]] = {}
     for mention, label in zip(mentions, labels, strict=True):
-        entities.setdefault(label, []).append(Mention(mention.spans))
-    expletives = filter(_is_expletive, document.markables)
-    non_referring = [Mention(m.spans, non_referring_type="expletive") for m in expletives]
-    return Prediction(list(entities.values()), non_referring)
-
-
-def _is_expletive(mention: Mention) -> bool:
-    return mention.attributes.definiteness == "expletive"
+        entities.setdefault(label, []).append(mention)
+    entities.pop(-1, None)
+    return Prediction(list(entities.values()), described.non_referring)

@@ -1,132 +1,209 @@
-"""`pairwise-svm` behind the Model protocol."""
+"""The pair models behind the Model protocol. They differ only in their classifier."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
+from safetensors.numpy import load_file, save
 
-from corefkit.backends.numbering import Ints, numbered
-from corefkit.backends.pairwise import linking
-from corefkit.backends.pairwise.attributes import guess_attributes
-from corefkit.backends.pairwise.classifiers import Floats, Svm
-from corefkit.backends.pairwise.features import MentionTable, design_matrix, pair_features
-from corefkit.backends.pairwise.linking import Pairs
-from corefkit.backends.pairwise.mentions import Arrays, MentionLinker, prediction
-from corefkit.backends.pairwise.options import SvmOptions
-from corefkit.document import Document, Mention
-from corefkit.errors import CorefkitError
-from corefkit.given import strip
+from corefkit.backends.numbering import Floats, numbered
+from corefkit.backends.pairwise import explaining, extended, sampling
+from corefkit.backends.pairwise.attributes import AGAIN, NON_REFERRING, Described
+from corefkit.backends.pairwise.classifiers import bayes, boosting, svm, tree
+from corefkit.backends.pairwise.classifiers.base import Classifier, Examples
+from corefkit.backends.pairwise.columns import matrix
+from corefkit.backends.pairwise.mentions import WEIGHTS, MentionSource, grouped, labelled
+from corefkit.backends.pairwise.options import PairOptions
+from corefkit.backends.pairwise.pairs import Pairs
+from corefkit.backends.pairwise.tuning import Scored, Thresholds, Tuner
+from corefkit.backends.protocol import Task
+from corefkit.document import Attributes, Document, Mention
+from corefkit.errors import CorefkitError, warn
+from corefkit.given import Prediction
 from corefkit.progress import track
+from corefkit.schema import from_json
 from corefkit.scoring import Scores
 
-_PAIRS_AT_ONCE = 20_000
-_POSITIVE_SHARE = 0.2  # CROC's
-_THRESHOLDS = np.linspace(-1, 2, 31).round(2).tolist()
+_PAIRS_AT_ONCE = 40_000
+# The extended features know how sure the detector was, so a link can save a doubtful mention.
+_DOUBT = 1.0
+_CLASSIFIER = "classifier."
 
 
-class _Scored(NamedTuple):
-    mentions: Sequence[Mention]
-    pairs: Pairs
-    scores: Floats
+class PairModel:
+    classifier_class: ClassVar[type[Classifier[Any]]]
+    classifier: Classifier[Any]
+    vocabulary: list[str]
+    names: list[str]  # of the features
+    typical: Floats  # a few training pairs, for explanations
+    tuned: Thresholds
 
-    def labels(self, threshold: float) -> Ints:
-        antecedents = linking.closest(self.pairs, self.scores > threshold, len(self.mentions))
-        return linking.first_mentions(antecedents)
+    def __init__(self, options: PairOptions, task: Task, device: str) -> None:
+        self.options, self.task, self.device = options, task, "cpu"
+        doubt = _DOUBT if options.features == "extended" else 0
+        self.source = MentionSource(task, options.max_span, doubt)
 
-
-class PairwiseSvm(MentionLinker[SvmOptions]):
-    svm: Svm
-    tuned_threshold: float
+    def prepare(self) -> None:
+        """There is nothing to fetch."""
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
-        self.svm = Svm.fit(*self._training_set(train), self.options, self.task.seed)
-        self.fit_detector(train, dev)
-        inputs = self.task.inputs(dev)
-        scored = [self._scored(d, self.mentions(d)) for d in track(inputs, "Scoring dev")]
-
-        def evaluate(threshold: float) -> Scores:
-            answers = zip(inputs, scored, strict=True)
-            return self.task.score(
-                dev, (prediction(d, s.mentions, s.labels(threshold)) for d, s in answers)
-            )
-
-        # Trained at 20% positives, the classifier says yes far too often among all candidates.
-        fixed = self.options.threshold
-        tried = {t: evaluate(t) for t in track(_THRESHOLDS if fixed is None else [fixed], "Tuning")}
-        self.tuned_threshold = max(tried, key=lambda threshold: tried[threshold].conll)
-        return tried[self.tuned_threshold]
-
-    def label(self, document: Document, mentions: Sequence[Mention]) -> Iterable[int]:
-        fixed = self.options.threshold
-        return self._scored(document, mentions).labels(
-            self.tuned_threshold if fixed is None else fixed
-        )
-
-    def parameters(self) -> tuple[Arrays, dict[str, Any]]:
-        arrays, state = super().parameters()
-        arrays |= {f"svm.{name}": array for name, array in self.svm._asdict().items()}
-        return arrays, state | {"threshold": self.tuned_threshold}
-
-    def restore(self, arrays: Arrays, state: Mapping[str, Any]) -> None:
-        super().restore(arrays, state)
-        self.svm = Svm(*(arrays[f"svm.{name}"] for name in Svm._fields))
-        self.tuned_threshold = float(state["threshold"])
-
-    def _table(self, document: Document, mentions: Sequence[Mention]) -> MentionTable:
-        def described(mention: Mention) -> Mention:
-            guessed = guess_attributes(document.words(mention), self.task.language)
-            return replace(mention, attributes=guessed._replace(new=mention.attributes.new))
-
-        given = self.task.given.attributes
-        return MentionTable(document, mentions if given else [described(m) for m in mentions])
-
-    def _scored(self, document: Document, mentions: Sequence[Mention]) -> _Scored:
-        table = self._table(document, mentions)
-        pairs = linking.candidate_pairs(len(mentions), self.options.candidates)
-        scores = np.empty(len(pairs.anaphors), dtype=np.float32)
-        for start in range(0, len(scores), _PAIRS_AT_ONCE):
-            part = slice(start, start + _PAIRS_AT_ONCE)
-            features = pair_features(table, pairs.antecedents[part], pairs.anaphors[part])
-            scores[part] = self.svm.scores(design_matrix(features))
-        return _Scored(mentions, pairs, scores)
-
-    def _training_set(self, documents: Sequence[Document]) -> tuple[Floats, NDArray[np.bool_]]:
-        """A seeded sample of the pairs of gold mentions."""
-        examples = [self._example(document) for document in track(documents, "Listing pairs")]
-        labels = np.concatenate([corefer for _, _, corefer in examples])
-        drawn = _draw(labels, self.options.pairs, self.task.seed)
-        sizes = [len(corefer) for _, _, corefer in examples]
-        matrices = [
-            design_matrix(pair_features(table, pairs.antecedents[chosen], pairs.anaphors[chosen]))
-            for (table, pairs, _), chosen in zip(
-                examples, np.split(drawn, np.cumsum(sizes)), strict=False
-            )
+        if not any(len(entity) > 1 for document in train for entity in document.entities):
+            raise _nothing_to_learn("no")
+        training, tuning = labelled(self.task, train), labelled(self.task, dev)
+        described = self.source.fit(training, tuning, self._wanted())
+        self.vocabulary = extended.vocabulary(train)
+        tables = [
+            self._pairs(stripped, each)
+            for (stripped, _), each in zip(track(training, "Listing pairs"), described, strict=True)
         ]
-        return np.concatenate(matrices), labels[drawn]
-
-    def _example(self, document: Document) -> tuple[MentionTable, Pairs, NDArray[np.bool_]]:
-        entity_of = {
-            m.spans: number for number, entity in enumerate(document.entities) for m in entity
-        }
-        stripped = strip(document, self.task.given._replace(mentions=True))
-        mentions = [mention for mention in stripped.markables if mention.spans in entity_of]
-        entities = numbered(entity_of[mention.spans] for mention in mentions)
-        pairs = linking.candidate_pairs(len(mentions), self.options.candidates)
-        corefer = entities[pairs.antecedents] == entities[pairs.anaphors]
-        return self._table(stripped, mentions), pairs, corefer
-
-
-def _draw(labels: NDArray[np.bool_], limit: int, seed: int) -> NDArray[np.bool_]:
-    if labels.all() or not labels.any():
-        raise CorefkitError(
-            f"{'every' if labels.any() else 'no'} pair of mentions in the training documents "
-            "corefers, so there is nothing to tell apart.\nTrain on documents with several chains."
+        self.names = tables[0].chosen()
+        examples = self._examples(tables, train)
+        drawn = np.random.default_rng(self.task.seed).choice(
+            len(examples.weights), explaining.TYPICAL_PAIRS
         )
-    random = np.random.default_rng(seed)
-    positives = random.permutation(np.flatnonzero(labels))[: int(_POSITIVE_SHARE * limit)]
-    negatives = random.permutation(np.flatnonzero(~labels))[: limit - len(positives)]
-    drawn = np.zeros(len(labels), dtype=bool)
-    drawn[positives] = drawn[negatives] = True
-    return drawn
+        self.typical = np.ascontiguousarray(examples.features[drawn])
+        self.classifier = self._classifier()
+        self.classifier.fit(examples, self.task.seed)
+        return self._tune([stripped for stripped, _ in tuning], dev)
+
+    def _wanted(self) -> list[str]:
+        """What must be learned of each mention."""
+        given = self.task.given
+        closed_set = [
+            n for n in Attributes._fields if not (given.new if n == "new" else given.attributes)
+        ]
+        return [*closed_set, NON_REFERRING, *[AGAIN] * (self.options.features == "extended")]
+
+    def _examples(self, tables: Sequence[Pairs], train: Sequence[Document]) -> Examples:
+        options, random = self.options, np.random.default_rng(self.task.seed)
+        entities = []
+        for table, document in zip(tables, train, strict=True):
+            entity_of = {m.spans: n for n, entity in enumerate(document.entities) for m in entity}
+            mentions = table.described.mentions
+            entities.append(numbered(entity_of.get(m.spans, m.spans) for m in mentions))
+        if options.training_set == "all":
+            pools = (
+                sampling.Pool(t.candidates(), e, t.heads)
+                for t, e in zip(tables, entities, strict=True)
+            )
+            samples = sampling.candidate_samples(pools, options.pairs, random)
+        else:
+            samples = [
+                sampling.croc_sample(each, options.training_set, random) for each in entities
+            ]
+        corefer = np.concatenate(
+            [e[s.m1] == e[s.m2] for e, s in zip(entities, samples, strict=True)]
+        )
+        if corefer.all() or not corefer.any():
+            raise _nothing_to_learn("every" if corefer.any() else "no")
+        features = [
+            matrix(table.features(sample.m1, sample.m2), self.names)
+            for table, sample in zip(tables, samples, strict=True)
+        ]
+        return Examples(
+            np.concatenate(features), corefer, np.concatenate([s.weights for s in samples])
+        )
+
+    def _classifier(self) -> Classifier[Any]:
+        nothing = Document("", ())
+        kinds = self._pairs(nothing, self.source.mentions(nothing)).kinds()
+        return self.classifier_class(self.options, [kinds[name] for name in self.names])
+
+    def _tune(self, inputs: Sequence[Document], dev: Sequence[Document]) -> Scores:
+        scored = [
+            self._scored(self._pairs(d, self.source.mentions(d))) for d in track(inputs, "Tuning")
+        ]
+        tuner = Tuner(dev, scored, self.options.linking, self.task.singletons)
+        self.tuned = tuner.best(self.options.threshold, detected=bool(self.source.detector))
+        predictions = list(map(self._prediction, scored))
+        if not any(len(entity) > 1 for each in predictions for entity in each.entities):
+            warn("the model links nothing on dev. Train it on more documents, or tune it on more.")
+        return self.task.score(dev, predictions)
+
+    def predict(self, documents: Iterable[Document], explain: bool = False) -> Iterator[Prediction]:
+        for document in documents:
+            pairs = self._pairs(document, self.source.mentions(document))
+            yield self._prediction(self._scored(pairs), pairs if explain else None)
+
+    def _pairs(self, document: Document, described: Described) -> Pairs:
+        return Pairs(document, described, self.task, self.options, self.vocabulary)
+
+    def _scored(self, pairs: Pairs) -> Scored:
+        candidates = pairs.candidates()
+        scores = np.full(candidates.shape, -np.inf, dtype=np.float32)
+        step = max(1, _PAIRS_AT_ONCE // candidates.shape[1])
+        for first in range(0, len(candidates), step):
+            rows, columns = np.nonzero(candidates[first : first + step] >= 0)
+            if len(m2 := rows + first):
+                features = matrix(pairs.features(candidates[m2, columns], m2), self.names)
+                scores[m2, columns] = self.classifier.scores(features)
+        return Scored(pairs.described, candidates, scores)
+
+    def _prediction(self, scored: Scored, explained: Pairs | None = None) -> Prediction:
+        fixed, strategy = self.options.threshold, self.options.linking
+        thresholds = self.tuned if fixed is None else self.tuned._replace(link=fixed)
+        mentions = [Mention(mention.spans) for mention in scored.described.mentions]
+        if explained:
+            antecedents = scored.antecedents(strategy, thresholds.link)
+            anaphors = np.flatnonzero(antecedents >= 0)
+            links = matrix(explained.features(antecedents[anaphors], anaphors), self.names)
+            for index, pair in zip(anaphors, links, strict=True):
+                score = scored.scores[index][scored.candidates[index] == antecedents[index]].item()
+                mentions[index] = replace(
+                    mentions[index],
+                    antecedent=mentions[antecedents[index]].hull,
+                    score=round(score, 4),
+                    reasons=explaining.reasons(self.classifier, pair, self.typical, self.names),
+                )
+        return grouped(mentions, scored.labels(strategy, thresholds).tolist(), scored.described)
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        arrays, state = self.source.parameters()
+        arrays |= {_CLASSIFIER + name: each for name, each in self.classifier.save(folder).items()}
+        (folder / WEIGHTS).write_bytes(save(arrays | {"typical_pairs": self.typical}))
+        own = {"features": self.names, "vocabulary": self.vocabulary}
+        return state | own | {"thresholds": self.tuned._asdict()}
+
+    def load(self, folder: Path, state: Mapping[str, Any]) -> None:
+        arrays = load_file(folder / WEIGHTS)
+        self.source.restore(arrays, state)
+        self.names = from_json(list[str], state["features"], "features")
+        self.vocabulary = from_json(list[str], state["vocabulary"], "vocabulary")
+        self.tuned = from_json(Thresholds, state["thresholds"], "thresholds")
+        self.typical, self.classifier = arrays["typical_pairs"], self._classifier()
+        own = {
+            k.removeprefix(_CLASSIFIER): v for k, v in arrays.items() if k.startswith(_CLASSIFIER)
+        }
+        self.classifier.load(folder, own)
+
+
+def _nothing_to_learn(which: str) -> CorefkitError:
+    return CorefkitError(
+        f"{which} pair of mentions in the training documents corefers, so there is nothing to tell "
+        "apart.\nTrain on more documents, with several chains. If there are few, give the mentions."
+    )
+
+
+class PairwiseSvm(PairModel):
+    classifier_class = svm.Svm
+
+
+class PairwiseOneClassSvm(PairModel):
+    classifier_class = svm.OneClassSvm
+
+
+class PairwiseTree(PairModel):
+    classifier_class = tree.DecisionTree
+
+
+class PairwiseBayes(PairModel):
+    classifier_class = bayes.NaiveBayes
+
+
+class PairwiseBoosting(PairModel):
+    classifier_class = boosting.BoostedTrees
+
+    def prepare(self) -> None:
+        boosting.library()

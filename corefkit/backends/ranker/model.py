@@ -65,7 +65,7 @@ class ClusterRanker:
             self.network = self._network()
             return training.train(self.network, examples, evaluate, self.task.seed)
 
-    def predict(self, documents: Iterable[Document]) -> Iterator[Prediction]:
+    def predict(self, documents: Iterable[Document], explain: bool = False) -> Iterator[Prediction]:
         for document in documents:
             passage = self._passage(document, self.encoder.encode(document.tokens))
             yield decode(self.network, passage, self.types)

@@ -1,0 +1,87 @@
+"""Time the pair models on ANCOR. Prints CSV. From the repository's root:
+
+    python -m benchmarks.pairwise_speed
+
+`features` is CROC's 30 for every candidate pair, from arrays and from the tests' plain loop, which
+take turns a document at a time. `train` is the whole command for `pairwise-lgbm` with mentions
+given. `predict` is that model on dev documents joined into one, and on ten copies of that joined.
+"""
+
+import csv
+import sys
+import tempfile
+import time
+from collections import deque
+from collections.abc import Callable
+
+import numpy as np
+
+import corefkit
+from benchmarks.measuring import joined, timed
+from corefkit.backends.pairwise import linking
+from corefkit.backends.pairwise.features import MentionTable, pair_features
+from corefkit.backends.pairwise.options import PairOptions
+from corefkit.backends.pairwise.outline import Outline
+from tests.plain_features import plain_features
+
+Row = tuple[str, float]
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
+def features(documents: list[corefkit.Document]) -> list[Row]:
+    def from_arrays(document, mentions, m1, m2):
+        pair_features(MentionTable(document, mentions), m1, m2)
+
+    def from_loop(document, mentions, m1, m2):
+        deque(plain_features(document, mentions, zip(m1.tolist(), m2.tolist(), strict=True)), 0)
+
+    pairs, fast, slow = 0, 0.0, 0.0
+    for document in documents:
+        mentions = document.mentions
+        heads = Outline(document, mentions, "fr").head_keys
+        candidates = linking.candidates(heads, PairOptions.candidates, PairOptions.same_head)
+        m2, columns = np.nonzero(candidates >= 0)
+        work = document, mentions, candidates[m2, columns], m2
+        pairs += len(m2)
+        fast += seconds(from_arrays, *work)
+        slow += seconds(from_loop, *work)
+    return [
+        ("features_pairs", pairs),
+        ("features_arrays_seconds", fast),
+        ("features_loop_seconds", slow),
+        ("features_ratio", slow / fast),
+    ]
+
+
+def model(folder: str) -> list[Row]:
+    command = "-m corefkit train --backend pairwise-lgbm ancor --given mentions --out"
+    training = timed([sys.executable, *command.split(), folder])
+    loaded, dev = corefkit.load(folder), corefkit.read("ancor:dev")
+    short = joined(sorted(dev, key=lambda document: -len(document.tokens))[:2])
+    long = joined([short] * 10)
+    times = [seconds(loaded.predict, each) for each in [short] * 5 + [long] + [short] * 5]
+    long_seconds = times.pop(5)
+    return [
+        ("train_seconds", training.seconds),
+        ("train_peak_megabytes", training.peak_megabytes),
+        ("predict_short_tokens", len(short.tokens)),
+        ("predict_short_seconds", np.mean(times)),
+        ("predict_long_seconds", long_seconds),
+        ("predict_ratio", long_seconds / np.mean(times)),
+    ]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = model(folder) + features(corefkit.read("ancor"))
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerows([("measure", "value"), *((name, round(value, 2)) for name, value in rows)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""A feature's values for many pairs, with what kind of thing they are."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corefkit.backends.numbering import Floats, Ints
+
+
+class Kind(NamedTuple):
+    # A word is a category with too many values for any classifier but trees.
+    scale: Literal["flag", "rate", "count", "odds", "category", "word"]
+    labels: Sequence[str] = ()  # of a category's or a word's codes
+
+    def show(self, value: float) -> str:
+        if self.labels:
+            return self.labels[int(value)]
+        return ("yes" if value else "no") if self.scale == "flag" else f"{round(value, 2):g}"
+
+
+FLAG, RATE, COUNT, ODDS = Kind("flag"), Kind("rate"), Kind("count"), Kind("odds")
+
+
+class Column(NamedTuple):
+    values: NDArray[Any]
+    kind: Kind
+
+    def at(self, rows: Ints) -> "Column":
+        return Column(self.values[rows], self.kind)
+
+
+Columns = dict[str, Column]
+
+
+def of_both(columns: Mapping[str, Column], m1: Ints, m2: Ints) -> Columns:
+    """Columns of mentions as columns of pairs."""
+    sides = {"m1": m1, "m2": m2}.items()
+    return {
+        f"{side}_{name}": each.at(rows) for side, rows in sides for name, each in columns.items()
+    }
+
+
+def matrix(columns: Mapping[str, Column], names: Sequence[str]) -> Floats:
+    """(pairs, features)"""
+    return np.array([columns[name].values for name in names], dtype=np.float32).T
+
+
+def scaled(features: Floats, kinds: Sequence[Kind]) -> Floats:
+    """Numbers of about one size (pairs, columns): categories one-hot, and counts logged."""
+    rows = []
+    for values, kind in zip(features.T, kinds, strict=True):
+        if kind.scale == "category":
+            rows += [values == code for code in range(len(kind.labels))]
+        elif kind.scale == "count":
+            rows.append(np.log1p(values) / 2)
+        elif kind.scale == "odds":
+            rows.append(values / 2)
+        elif kind.scale != "word":
+            rows.append(2 * values)  # as heavy as the columns of a category together
+    return np.array(rows, dtype=np.float32).T

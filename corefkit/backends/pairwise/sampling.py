@@ -1,0 +1,97 @@
+"""Which pairs a classifier learns from."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corefkit.backends.numbering import Flags, Floats, Ints
+from corefkit.backends.pairwise.options import TrainingSet
+from corefkit.backends.pairwise.outline import Recurrence
+
+_NEGATIVES_EACH = {"small": 1, "medium": 2, "big": 3}
+_POSITIVE_SHARE = 0.2  # CROC's
+
+
+class Sample(NamedTuple):
+    """Pairs of one document's mentions."""
+
+    m1: Ints
+    m2: Ints
+    weights: Floats
+
+
+def croc_sample(entities: Ints, size: TrainingSet, random: np.random.Generator) -> Sample:
+    """Neighbours in a chain, and a few negatives for each mention, as in CROC's own program.
+
+    They come from between a mention and its antecedent, or from anywhere if it has none.
+    """
+    own, back = np.arange(len(entities)), Recurrence.of(entities).back
+    room = np.where(back > 0, back - 1, own)
+    drawn = np.zeros((len(own), 0), dtype=np.int64)  # distances, less 1
+    for taken in range(_NEGATIVES_EACH[size]):
+        draw = random.integers(np.maximum(room - taken, 1))
+        for earlier in np.sort(drawn, axis=1).T:  # step over those already drawn
+            draw += draw >= earlier
+        drawn = np.column_stack([drawn, draw])
+    rows, columns = np.nonzero(np.arange(drawn.shape[1]) < room[:, None])
+    m1 = np.concatenate([(own - back)[back > 0], rows - drawn[rows, columns] - 1])
+    return Sample(m1, np.concatenate([own[back > 0], rows]), np.ones(len(m1), dtype=np.float32))
+
+
+class Pool(NamedTuple):
+    """All of one document's candidate pairs."""
+
+    candidates: Ints  # (mentions, candidates)
+    entities: Ints
+    heads: Ints
+
+
+class _Listed(NamedTuple):
+    m1: NDArray[np.int32]
+    m2: NDArray[np.int32]
+    corefer: Flags
+    interest: Floats
+
+
+def candidate_samples(
+    pools: Iterable[Pool], limit: int, random: np.random.Generator
+) -> list[Sample]:
+    """Every candidate pair, if there are no more than `limit`.
+
+    Otherwise a sample that favours the pairs that are hard to tell: near, or of the same head.
+    Weights make up for that within each class.
+    """
+    listed = [_listed(pool) for pool in pools]
+    corefer = np.concatenate([each.corefer for each in listed])
+    interest = np.concatenate([each.interest for each in listed])
+    positives = min(int(corefer.sum()), max(int(_POSITIVE_SHARE * limit), limit - (~corefer).sum()))
+    weights = np.zeros(len(corefer), dtype=np.float32)
+    for members, wanted in (corefer, positives), (~corefer, limit - positives):
+        chances = _chances(interest[members], wanted)
+        drawn = random.random(len(chances), dtype=np.float32) < chances
+        weights[members] = drawn / chances * (drawn.sum() / max(1, len(drawn)))
+    parts = np.split(weights, np.cumsum([len(each.m1) for each in listed]))
+    return [
+        Sample(m1[part > 0].astype(np.int64), m2[part > 0].astype(np.int64), part[part > 0])
+        for (m1, m2, _, _), part in zip(listed, parts, strict=False)
+    ]
+
+
+def _listed(pool: Pool) -> _Listed:
+    m2, columns = np.nonzero(pool.candidates >= 0)
+    m1 = pool.candidates[m2, columns]
+    interest = np.where(pool.heads[m1] == pool.heads[m2], 0.5, 0) + 4 / (4 + columns)
+    corefer = pool.entities[m1] == pool.entities[m2]
+    return _Listed(m1.astype(np.int32), m2.astype(np.int32), corefer, interest.astype(np.float32))
+
+
+def _chances(interest: Floats, wanted: int) -> Floats:
+    """Probabilities in proportion to `interest`, as far as they can be, that add up to `wanted`."""
+    if wanted >= len(interest):
+        return np.ones_like(interest)
+    chances = interest
+    for _ in range(5):
+        chances = np.minimum(chances * np.float32(wanted / chances.sum(dtype=float)), 1)
+    return chances

@@ -1,0 +1,104 @@
+"""Training, dev and test documents: a corpus's own splits and folds, or else seeded ones."""
+
+import os
+import random
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from corefkit.corpora import references
+from corefkit.corpora.corpus import SPLITS
+from corefkit.corpora.store import Labelled
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, counted, warn
+from corefkit.files import StrPath
+from corefkit.formats import ReadOptions
+
+HELD_OUT_SHARE = 0.15
+
+
+class Splits(NamedTuple):
+    train: list[Document]
+    dev: list[Document]
+    test: list[Document]
+
+
+class Shelf:
+    """Reads each corpus once, however many of its parts and folds are asked for."""
+
+    def __init__(self, options: ReadOptions, *, tests: bool = True) -> None:
+        self._options, self._tests = options, tests
+        self._read: dict[tuple[bool, str], Labelled] = {}
+
+    def own(self, reference: StrPath, fold: int = 0) -> Splits:
+        """As the corpus divides itself. A path, or one named split, is all for training."""
+        found = references.named(reference)
+        key = (bool(found), found.corpus.name if found else os.fspath(reference))
+        if not found:
+            if key not in self._read:
+                self._read[key] = [((), d) for d in references.read(reference, self._options)]
+            return Splits([document for _, document in self._read[key]], [], [])
+        if found.fold is None:
+            found = found._replace(fold=fold if fold < found.corpus.folds else 0)
+        fold, spare = found.fold or 0, not (self._tests or found.split == "test")
+        labelled = self._read.get(key) or references.load(
+            found.corpus, self._options, lambda labels: not (spare and labels[fold] == "test")
+        )
+        if self._tests:
+            self._read[key] = labelled
+        chosen = found.selected(labelled) if labelled else []
+        if found.split:
+            return Splits([document for _, document in chosen], [], [])
+        return Splits(*([d for labels, d in chosen if labels[fold] == split] for split in SPLITS))
+
+    def for_training(self, reference: StrPath, fold: int = 0) -> Splits:
+        if not (splits := self.own(reference, fold)).train:
+            raise CorefkitError(
+                f"{reference} has no training split.\nUse it to predict and score, or give "
+                "bench another corpus with --train."
+            )
+        return splits
+
+    def folds(self, reference: StrPath, count: int, seed: int) -> dict[int, Splits]:
+        """Up to `count` folds by number, each with documents in all three splits."""
+        found = references.named(reference)
+        first = self.for_training(reference)
+        if found and found.fold is None and not found.split and found.corpus.folds > 1:
+            if count > found.corpus.folds:
+                raise CorefkitError(
+                    f"{reference} has {found.corpus.folds} folds, not {count}.\nLower --folds."
+                )
+            return {number: self.own(reference, number) for number in range(count)}
+        if not first.test and len(first.train) < max(3, count):
+            raise CorefkitError(
+                f"{reference} has {counted(len(first.train), 'document')}, too few to train, tune "
+                f"and test on different ones.\nGive a corpus of at least {max(3, count)} documents."
+            )
+        if count > 1 and first.test:
+            warn(f"{reference} has one test split, so it is run once, whatever --folds says.")
+        parts = [(first.train, first.test)] if first.test else _tested(first.train, count, seed)
+        splits = (
+            Splits(rest, first.dev, test) if first.dev else Splits(*hold_out(rest, seed), test)
+            for rest, test in parts
+        )
+        return dict(enumerate(splits, (found and found.fold) or 0))
+
+
+def _tested(
+    documents: list[Document], count: int, seed: int
+) -> list[tuple[list[Document], list[Document]]]:
+    """For each fold, the documents that stay and those that are tested."""
+    if count == 1:
+        return [hold_out(documents, seed)]
+    order = random.Random(seed).sample(range(len(documents)), len(documents))
+    return [_parted(documents, set(order[fold::count])) for fold in range(count)]
+
+
+def hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], list[Document]]:
+    """The documents that stay, and a seeded share that is held out."""
+    count = min(max(1, round(HELD_OUT_SHARE * len(documents))), len(documents) - 1)
+    return _parted(documents, set(random.Random(seed).sample(range(len(documents)), count)))
+
+
+def _parted(documents: Sequence[Document], held: set[int]) -> tuple[list[Document], list[Document]]:
+    kept = [document for number, document in enumerate(documents) if number not in held]
+    return kept, [documents[number] for number in sorted(held)]

@@ -1,0 +1,100 @@
+"""Experiments as values, and the TOML files that list them. A recipe's keys are `bench`'s flags."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corefkit.errors import CorefkitError, FormatError, unknown
+from corefkit.formats.decoding import decode
+from corefkit.schema import MismatchError, from_json
+
+VERSION = 1
+DEFAULT_CORPUS = "sample"
+DEFAULT_BACKENDS = ("pairwise-svm", "cluster-rank", "singletons", "string-match")
+
+_EXPERIMENTS = "experiment"
+_SINGLE = ("folds", "seeds", "annotator")  # every other key takes a list, or one item of it
+
+
+class Experiment(NamedTuple):
+    """Every combination of these is a run. The corpora of `train` are used together."""
+
+    corpus: tuple[str, ...] = (DEFAULT_CORPUS,)
+    train: tuple[str, ...] = ()  # none: each corpus's own training split
+    split: tuple[str, ...] = ("test",)
+    given: tuple[str, ...] = ("text",)
+    backend: tuple[str, ...] = DEFAULT_BACKENDS
+    preset: tuple[str, ...] = ("default",)
+    set: Mapping[str, tuple[Any, ...]] = {}
+    annotator: str | None = None
+    folds: int = 1
+    seeds: int = 1
+
+    def changed(self, changes: Mapping[str, Any]) -> "Experiment":
+        """Options are added to those that it has. All else is replaced."""
+        return self._replace(**{**changes, "set": {**self.set, **changes.get("set", {})}})
+
+
+def read_recipe(path: Path) -> list[Experiment]:
+    """What stands before the first `[[experiment]]` holds for each that does not say otherwise."""
+    if not path.is_file():
+        raise CorefkitError(f"{path}: there is no such recipe.\nName a corpus with --corpus.")
+    text = re.sub(r"\r\n?", "\n", decode(path.read_bytes(), str(path)))
+    try:
+        common = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        cause, _, where = str(error).partition(" (at ")
+        line = int(found[0]) if (found := re.findall(r"\d+", where)) else text.count("\n") + 1
+        fix = 'Put text in quotes, as in: corpus = "ancor"'
+        raise _fault(path, line, f"this is not TOML: {cause}.\n{fix}") from None
+    if common.pop("version", VERSION) != VERSION:
+        raise _fault(path, None, f"only recipes of version {VERSION} are read.\nUpgrade corefkit.")
+    tables = common.pop(_EXPERIMENTS, [{}])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise _fault(
+            path, None, f"experiments are not tables.\nStart each with [[{_EXPERIMENTS}]]."
+        )
+    lines = text.split("\n")
+    starts = [n for n, line in enumerate(lines) if re.match(rf"\s*\[\[\s*{_EXPERIMENTS}\b", line)]
+    base = Experiment().changed(_values(common, path, lines, 0))
+    return [
+        base.changed(_values(table, path, lines, start))
+        for table, start in zip(tables, starts + [0] * len(tables), strict=False)
+    ]
+
+
+def _values(table: dict[str, Any], path: Path, lines: Sequence[str], start: int) -> dict[str, Any]:
+    values = {}
+    for key, raw in table.items():
+        pattern = re.compile(rf"""\s*(\[+\s*(\w+\.)?)?["']?{re.escape(key)}\b""")
+        line = next((n + 1 for n in range(start, len(lines)) if pattern.match(lines[n])), None)
+        if key not in Experiment._fields:
+            raise _fault(path, line, str(unknown("key", key, Experiment._fields)))
+        if key == "set" and isinstance(raw, dict):
+            raw = {option: _listed(value) for option, value in raw.items()}
+        elif key not in _SINGLE:
+            raw = _listed(raw)
+        try:
+            values[key] = getattr(from_json(Experiment, {key: raw}, "the recipe"), key)
+        except MismatchError as error:
+            cause = str(error).removeprefix("the recipe.")
+            raise _fault(path, line, f"{cause}.\nSee docs/experiments.md.") from None
+        if key in ("corpus", "train"):
+            values[key] = tuple(_beside(path, each) for each in values[key])
+    return values
+
+
+def _listed(value: object) -> object:
+    return value if isinstance(value, list) else [value]
+
+
+def _beside(recipe: Path, reference: str) -> str:
+    """A path is looked for in the recipe's own folder first."""
+    return str(path) if reference and (path := recipe.parent / reference).exists() else reference
+
+
+def _fault(path: Path, line: int | None, message: str) -> CorefkitError:
+    """Not a FormatError, since there is no document to skip."""
+    return CorefkitError(str(FormatError(str(path), line, *message.split("\n", 1))))
