@@ -1,70 +1,102 @@
-"""From a passage to entities: each kept span, left to right, takes its best choice."""
+"""From passages to entities. Documents advance together, a passage of each at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from corefkit.backends.ranker.clusters import Clusters
 from corefkit.backends.ranker.devices import beside
-from corefkit.backends.ranker.network import FIRST_TYPE, NEW_ENTITY, Links, Network, Reading, States
+from corefkit.backends.ranker.encoder import Text
+from corefkit.backends.ranker.lanes import Decided, Lane, Lanes
+from corefkit.backends.ranker.memory import Entity, Memory, States
+from corefkit.backends.ranker.network import FIRST_TYPE, NEW_ENTITY, Network
 from corefkit.backends.ranker.passage import Passage
 from corefkit.document import Mention
 from corefkit.given import Prediction
 
+Encode = Callable[[Sequence[Text]], Iterable[Tensor]]
 
-class Decoder:
-    """The clusters of one passage and their states, growing a span at a time."""
-
-    def __init__(self, network: Network, reading: Reading) -> None:
-        self.network, self.reading = network, reading
-        self.clusters = Clusters(reading.spans)
-        self.states = States(torch.zeros_like(reading.vectors), torch.zeros_like(reading.scores))
-        self.saliences = torch.zeros_like(reading.scores)
-
-    def links(self, span: int) -> Links:
-        return self.network.links(self.reading, np.array([span]), self.clusters, self.states)
-
-    def best_cluster(self, span: int) -> tuple[int, float]:
-        """Training shares a cluster's probability among its states, so here they are summed."""
-        states, scores = (part[0].cpu().numpy() for part in self.links(span))
-        if not len(states):
-            return -1, -np.inf
-        clusters, positions = np.unique(self.clusters.owners[states], return_inverse=True)
-        totals = np.full(len(clusters), -np.inf)
-        np.logaddexp.at(totals, positions, scores)
-        return int(clusters[totals.argmax()]), float(totals.max())
-
-    def add(self, span: int, cluster: int) -> None:
-        self.clusters.add(span, cluster)
-        vectors, scores, here = self.reading.vectors, self.reading.scores, slice(span, span + 1)
-        self.saliences[here] = self.network.saliences(vectors[here], self.clusters.sizes[here])
-        members = beside(vectors, np.array(self.clusters.members[cluster]))
-        weights = self.saliences[members].softmax(0)  # (members,)
-        self.states.vectors[span] = weights @ vectors[members]
-        self.states.scores[span] = weights @ scores[members]
+_SLOTS_AT_ONCE = 2**24  # lanes × spans × slots, which bounds the memory of a group of lanes
 
 
 @torch.inference_mode()
-def decode(network: Network, passage: Passage, types: Sequence[str]) -> Prediction:
-    if not len(passage):
-        return Prediction()
-    reading = network.read(passage)
-    decoder = Decoder(network, reading)
-    mentions = [Mention(mention.spans) for mention in reading.spans.mentions()]
-    non_referring = []
-    for span, solo in enumerate(reading.solo.cpu().numpy()):
-        cluster, score = decoder.best_cluster(span)
-        choice = int(solo.argmax())
-        if score > solo[choice]:
-            decoder.add(span, cluster)
-        elif choice >= FIRST_TYPE:
-            kind = types[choice - FIRST_TYPE]
-            non_referring.append(replace(mentions[span], non_referring_type=kind))
-        elif choice == NEW_ENTITY:
-            decoder.add(span, span)
-    entities = [
-        [mentions[span] for span in members] for members in decoder.clusters.members.values()
+def decode(
+    network: Network,
+    documents: Sequence[Sequence[Passage]],
+    encode: Encode,
+    types: Sequence[str],
+    *,
+    explain: bool = False,
+) -> list[Prediction]:
+    memories = [Memory(network.options, network.link.no_state()) for _ in documents]
+    for turn in range(max(map(len, documents), default=0)):
+        active = [
+            (m, parts[turn])
+            for m, parts in zip(memories, documents, strict=True)
+            if turn < len(parts)
+        ]
+        waiting = []
+        for (memory, passage), features in zip(
+            active, encode([p.text for _, p in active]), strict=True
+        ):
+            if len((reading := network.read(passage, features)).spans):
+                waiting.append((memory, Lane(reading, memory.recall(reading.spans))))
+        waiting.sort(key=lambda each: -len(each[1].reading.spans))
+        while waiting:
+            count = _group_size([len(lane.reading.spans) for _, lane in waiting], network)
+            group, waiting = waiting[:count], waiting[count:]
+            decided = Lanes(network, [lane for _, lane in group]).decode()
+            for (memory, lane), each in zip(group, decided, strict=True):
+                _record(memory, lane, each, types, explain=explain)
+    return [
+        Prediction([_attending(e) if explain else e.mentions for e in m.entities], m.non_referring)
+        for m in memories
     ]
-    return Prediction(entities, non_referring)
+
+
+def _group_size(spans: Sequence[int], network: Network) -> int:
+    """Lanes, longest first, go together as far as they fit and are not mostly padding."""
+    room = _SLOTS_AT_ONCE // (spans[0] * (spans[0] + min(network.options.candidates, 1000)))
+    return max(1, min(room, sum(8 * each >= spans[0] for each in spans)))
+
+
+def _record(
+    memory: Memory, lane: Lane, decided: Decided, types: Sequence[str], *, explain: bool
+) -> None:
+    spans, owners = lane.reading.spans, lane.recalled.states.owners.tolist()
+    added, sizes = [], []
+    for span, found in enumerate(spans.mentions()):
+        mention = Mention(found.spans)
+        extended, choice = int(decided.extended[span]), int(decided.choices[span])
+        owner = owners[extended] if extended >= 0 else len(memory.entities)
+        if explain:
+            mention = replace(mention, probability=round(float(decided.probabilities[span]), 4))
+        if explain and extended >= 0:
+            antecedent = memory.entities[owner].mentions[-1].hull
+            mention = replace(
+                mention, antecedent=antecedent, score=round(float(decided.margins[span]), 4)
+            )
+        if extended >= 0 or choice == NEW_ENTITY:
+            memory.add(owner, mention, float(decided.saliences[span]), spans, span)
+            added.append(span)
+            sizes.append(len(memory.entities[owner].mentions))
+        elif choice >= FIRST_TYPE:
+            memory.non_referring.append(
+                replace(mention, non_referring_type=types[choice - FIRST_TYPE])
+            )
+        owners.append(owner)
+    rows = np.array(added, dtype=np.int64)
+    index, own = beside(decided.vectors, rows), np.array(owners[-len(spans) :])[rows]
+    sized = np.array(sizes, dtype=np.int64)
+    memory.keep(
+        States(decided.vectors[index], decided.masses[index], own, sized, spans.facts[rows])
+    )
+
+
+def _attending(entity: Entity) -> list[Mention]:
+    """Its mentions, each with its share of the whole cluster's attention."""
+    shares = np.exp(np.array(entity.saliences) - np.logaddexp.reduce(entity.saliences))
+    pairs = zip(entity.mentions, shares.round(4).tolist(), strict=True)
+    return [replace(mention, attention=share) for mention, share in pairs]

@@ -28,3 +28,11 @@ def choose_device(name: str) -> str:
 def beside(other: Tensor, array: NDArray[Any]) -> Tensor:
     """The array as a tensor on the other's device."""
     return torch.as_tensor(array, device=other.device)
+
+
+def processor_has(*features: str) -> bool:
+    """Whether it has any of these x86 features. An older torch knows of only a few."""
+    if hasattr(torch.cpu, "get_capabilities"):
+        return any(map(torch.cpu.get_capabilities().get, features))
+    older = {"avx2": "avx2", "avx512_bf16": "avx512_bf16", "avx512_vnni": "vnni"}
+    return any(getattr(torch.cpu, f"_is_{older.get(name)}_supported", bool)() for name in features)

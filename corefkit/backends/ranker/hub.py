@@ -31,26 +31,31 @@ def pin(name: str) -> tuple[str, str]:
         return os.fspath(Path(name).resolve()), digest([_file_hash(path) for path in files])
 
 
-def load(name: str, revision: str) -> tuple[Any, Any]:
-    """The tokeniser and network. They are downloaded only if they are not on this machine."""
+def load(name: str, revision: str, layers: int | None = None) -> tuple[Any, Any]:
+    """The tokeniser, and the network up to `layers`. They are downloaded only if they must be."""
     with _explained(name):
         try:
-            return _load(name, revision, download=False)
+            return _load(name, revision, layers, download=False)
         except (OSError, ValueError):
             if Path(name).is_absolute():
                 raise
         note(f"Downloading the encoder {name}. This happens once.")
-        return _load(name, revision, download=True)
+        return _load(name, revision, layers, download=True)
 
 
-def _load(name: str, revision: str, *, download: bool) -> tuple[Any, Any]:
+def _load(name: str, revision: str, layers: int | None, *, download: bool) -> tuple[Any, Any]:
     where: dict[str, Any] = {
         "revision": revision,
         "local_files_only": not download,
         "trust_remote_code": False,
     }
     with _quiet(keep_bars=download):
-        network = transformers.AutoModel.from_pretrained(name, dtype="float32", **where)
+        config = transformers.AutoConfig.from_pretrained(name, **where)
+        if layers and layers < config.num_hidden_layers:
+            config.num_hidden_layers = layers
+        network = transformers.AutoModel.from_pretrained(
+            name, config=config, dtype="float32", **where
+        )
         tokeniser = transformers.AutoTokenizer.from_pretrained(name, **where)
     # Without its files, a tokeniser loads all the same, knowing only its special tokens.
     if len(tokeniser) <= len(tokeniser.all_special_ids):

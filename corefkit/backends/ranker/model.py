@@ -1,26 +1,28 @@
 """`cluster-rank` behind the Model protocol."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import load_file, save
 
+from corefkit.backends.batching import batches
 from corefkit.backends.protocol import Task
 from corefkit.backends.ranker import hub, training
-from corefkit.backends.ranker.cache import cached
-from corefkit.backends.ranker.decoding import decode
+from corefkit.backends.ranker.cache import Cache
+from corefkit.backends.ranker.decoding import Encode, decode
 from corefkit.backends.ranker.devices import choose_device
-from corefkit.backends.ranker.encoder import Encoder, EncoderSpec, Features
+from corefkit.backends.ranker.encoder import Encoder, EncoderSpec, wrong_size
 from corefkit.backends.ranker.network import Network
 from corefkit.backends.ranker.options import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, RankerOptions
 from corefkit.backends.ranker.oracle import Gold
-from corefkit.backends.ranker.passage import Passage
+from corefkit.backends.ranker.passage import Passage, passages
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, warn
+from corefkit.errors import warn
 from corefkit.given import Prediction
 from corefkit.progress import track
 from corefkit.schema import from_json, to_json
@@ -49,26 +51,37 @@ class ClusterRanker:
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         self.prepare()
-        passages = [
-            self._passage(document, cached(self.encoder, document.tokens))
-            for document in track(self.task.inputs([*train, *dev]), "Encoding")
-        ]
+        documents = [self._passages(each) for each in self.task.inputs([*train, *dev])]
         self.types = sorted({str(m.non_referring_type) for d in train for m in d.non_referring})
-        examples = [(p, Gold.of(d, self.types)) for p, d in zip(passages, train, strict=False)]
+        with Cache(self.encoder) as cache, self._own_randomness():
+            cache.fill([passage.text for parts in documents for passage in parts])
+            golds = (Gold.of(document, self.types) for document in train)
+            examples = [
+                (passage, partial(cache.features, passage.text), gold)
+                for parts, gold in zip(documents, golds, strict=False)
+                for passage in parts
+            ]
 
-        def evaluate() -> Scores:
-            remaining = track(passages[len(train) :], "Scoring dev")
-            return self.task.score(dev, (decode(self.network, p, self.types) for p in remaining))
+            def evaluate() -> Scores:
+                remaining = track(documents[len(train) :], "Scoring dev")
+                return self.task.score(dev, self._decoded(remaining, partial(map, cache.features)))
 
-        with torch.random.fork_rng([self.device] if self.device == "cuda" else []):
             torch.manual_seed(self.task.seed)
             self.network = self._network()
             return training.train(self.network, examples, evaluate, self.task.seed)
 
+    def _own_randomness(self) -> AbstractContextManager[None]:
+        """Within it, drawing numbers leaves the caller's seed alone."""
+        return torch.random.fork_rng([self.device] if self.device == "cuda" else [])
+
     def predict(self, documents: Iterable[Document], explain: bool = False) -> Iterator[Prediction]:
-        for document in documents:
-            passage = self._passage(document, self.encoder.encode(document.tokens))
-            yield decode(self.network, passage, self.types)
+        return self._decoded(map(self._passages, documents), self.encoder.encode, explain)
+
+    def _decoded(
+        self, documents: Iterable[list[Passage]], encode: Encode, explain: bool = False
+    ) -> Iterator[Prediction]:
+        for batch in batches(documents, lambda parts: sum(map(len, parts)), self.device):
+            yield from decode(self.network, batch, encode, self.types, explain=explain)
 
     def save(self, folder: Path) -> dict[str, Any]:
         tensors = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
@@ -87,9 +100,9 @@ class ClusterRanker:
         if self.options.encoder and self.options.encoder != state["encoder_option"]:
             name, revision = hub.pin(self.options.encoder)  # the user points at another copy
             spec = replace(spec, name=name, revision=revision)
-        self.encoder = Encoder(spec, self.device)
+        self.encoder = Encoder.restore(spec, self.options, self.device)
         self._check_encoder(tensors.pop(_PROBE))
-        with torch.random.fork_rng([]):
+        with self._own_randomness():
             self.network = self._network().eval()
         try:
             self.network.load_state_dict(tensors)
@@ -98,14 +111,8 @@ class ClusterRanker:
 
     def _check_encoder(self, expected: torch.Tensor) -> None:
         spec = self.encoder.spec
-        if (
-            max(spec.layers) > self.encoder.depth
-            or (probe := self.encoder.probe()).shape != expected.shape
-        ):
-            raise CorefkitError(
-                f'the encoder "{spec.name}" is not of the size that this model was trained with.\n'
-                "Give a copy of the encoder named in its model.json."
-            )
+        if (probe := self.encoder.probe()).shape != expected.shape:
+            raise wrong_size(spec)
         if (cosine := float(torch.cosine_similarity(probe, expected, dim=0))) < _LEAST_PROBE_COSINE:
             warn(
                 f'the encoder "{spec.name}" no longer gives what it gave in training (cosine '
@@ -114,7 +121,10 @@ class ClusterRanker:
 
     def _network(self) -> Network:
         layers = len(self.encoder.spec.layers)
-        return Network(layers, self.encoder.width, len(self.types), self.options).to(self.device)
+        with torch.device("cpu"):  # so that a seed gives the same first weights on any device
+            network = Network(layers, self.encoder.width, len(self.types), self.options)
+        return network.to(self.device)
 
-    def _passage(self, document: Document, features: Features) -> Passage:
-        return Passage.of(document, features, mentions_given=self.task.given.mentions)
+    def _passages(self, document: Document) -> list[Passage]:
+        options, given = self.options, self.task.given.mentions
+        return passages(document, options.stretch, options.overlap // 2, mentions_given=given)

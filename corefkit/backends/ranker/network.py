@@ -4,6 +4,7 @@ A span's choices are, in order: not a mention, a new entity, each type of non-re
 and then joining each of its candidate cluster states.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from corefkit.backends.numbering import Ints
-from corefkit.backends.ranker.clusters import FEATURE_COUNT, SIZE_BUCKETS, Clusters
+from corefkit.backends.ranker import relations
+from corefkit.backends.ranker.clusters import Clusters
 from corefkit.backends.ranker.devices import beside
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.passage import Passage
+from corefkit.backends.ranker.relations import SIZE_BUCKETS
 from corefkit.backends.ranker.spans import Spans, within_sentences
 
 NOT_A_MENTION, NEW_ENTITY, FIRST_TYPE = 0, 1, 2
@@ -34,11 +37,9 @@ class Reading(NamedTuple):
     solo: Tensor  # (spans, choices) the choices that involve no cluster
 
 
-class States(NamedTuple):
-    """Cluster states, each in the row of its newest span."""
-
-    vectors: Tensor  # (spans, width)
-    scores: Tensor  # (spans,)
+class Effects(NamedTuple):
+    prior: Tensor  # (codes,)
+    hidden: Tensor  # (codes, hidden)
 
 
 class Links(NamedTuple):
@@ -74,8 +75,8 @@ class TokenLayer(nn.Module):
         self.dropout = nn.Dropout(options.dropout)
         nn.init.normal_(self.boundary.weight, std=0.1)
 
-    def forward(self, passage: Passage) -> Tensor:
-        layers = beside(self.mix, np.array(passage.features)).float()  # (tokens, layers, encoder)
+    def forward(self, passage: Passage, features: Tensor) -> Tensor:
+        layers = features[-len(passage) :].to(self.mix.device).float()  # (tokens, layers, encoder)
         tokens: Tensor = self.project(self.dropout(self.mix.softmax(0) @ layers))  # (tokens, width)
         context, _ = self.lstm(tokens + self.boundary(beside(tokens, passage.boundaries)))
         residual: Tensor = self.dropout(context[:, : tokens.shape[1]])
@@ -100,12 +101,13 @@ class SpanLayer(nn.Module):
     def grid(self, tokens: Tensor, passage: Passage) -> Tensor:
         """Each span's score (tokens, widths), or -inf if it leaves its sentence."""
         firsts, lasts = self.edges(tokens).chunk(2, dim=-1)  # (tokens, hidden) each
-        lasts = functional.pad(lasts, (0, 0, 0, self.max_span - 1))
+        widths = min(self.max_span, int(np.unique_counts(passage.sentences).counts.max()))
+        lasts = functional.pad(lasts, (0, 0, 0, widths - 1))
         columns = [
-            self.mention((firsts + lasts[width : width + len(tokens)] + bias).relu())
-            for width, bias in enumerate(self.width_bias)
+            self.mention((firsts + lasts[width : width + len(tokens)]).add_(bias).relu_())
+            for width, bias in enumerate(self.width_bias[:widths])
         ]
-        possible = beside(tokens, within_sentences(passage, self.max_span))
+        possible = beside(tokens, within_sentences(passage, widths))
         return torch.cat(columns, dim=1).masked_fill(~possible, -torch.inf)
 
     def forward(self, tokens: Tensor, spans: Spans) -> Tensor:
@@ -114,11 +116,30 @@ class SpanLayer(nn.Module):
         outside = inside > lasts[:, None]  # (spans, widths)
         inside = inside.clamp(max=len(tokens) - 1)
         weights = take(self.attention(tokens)[:, 0], inside).masked_fill(outside, -torch.inf)
-        pooled = (weights.softmax(-1)[:, None] @ take(tokens, inside))[:, 0]  # (spans, width)
+        pooled = functional.embedding_bag(
+            inside, tokens, mode="sum", per_sample_weights=weights.softmax(-1)
+        )  # (spans, width)
         widths = self.width_embedding((lasts - starts).clamp(max=self.max_span - 1))
         parts = [take(tokens, starts), take(tokens, lasts), pooled, widths]
         vectors = self.project(self.dropout(torch.cat(parts, dim=-1)))
         return functional.layer_norm(vectors, vectors.shape[1:])
+
+
+class RelationLayer(nn.Module):
+    """What each of the `relations` codes adds to the cheap score and to the hidden layer."""
+
+    indicators: Tensor
+
+    def __init__(self, groups: Sequence[int], hidden: int) -> None:
+        super().__init__()
+        self.prior = nn.Linear(sum(groups), 1, bias=False)
+        self.hidden = nn.Linear(sum(groups), hidden, bias=False)
+        nn.init.normal_(self.hidden.weight, std=0.3)
+        indicators = beside(self.prior.weight, relations.indicators(groups))
+        self.register_buffer("indicators", indicators, persistent=False)
+
+    def forward(self) -> Effects:
+        return Effects(self.prior(self.indicators)[:, 0], self.hidden(self.indicators))
 
 
 class LinkLayer(nn.Module):
@@ -126,39 +147,46 @@ class LinkLayer(nn.Module):
 
     def __init__(self, options: RankerOptions) -> None:
         super().__init__()
-        self.shortlist = options.shortlist
+        self.width = options.width
         # The paper adds a cluster's mention score whole. Here that score is a calibrated log-odds,
         # large enough to drown the rest, so its weight is learned.
-        self.cluster_weight = nn.Parameter(torch.zeros(()))
+        self.cluster_weight = nn.Parameter(torch.zeros(1))
         self.bilinear = nn.Linear(options.width, options.width, bias=False)
-        self.prior = nn.Linear(FEATURE_COUNT, 1, bias=False)
-        # One layer over [span, state, their product, features], split so as to repeat no part.
+        self.fixed = RelationLayer(relations.FIXED_GROUPS, options.hidden)
+        self.moving = RelationLayer(relations.MOVING_GROUPS, options.hidden)
+        # One layer over [span, state, their product, relations], split so as to repeat no part.
         self.from_span = nn.Linear(options.width, options.hidden)
         self.from_state = nn.Linear(options.width, options.hidden, bias=False)
         self.from_product = nn.Linear(options.width, options.hidden, bias=False)
-        self.from_features = nn.Linear(FEATURE_COUNT, options.hidden, bias=False)
         self.output = nn.Linear(options.hidden, 1)
         self.dropout = nn.Dropout(options.dropout)
         nn.init.zeros_(self.bilinear.weight)
-        nn.init.normal_(self.from_features.weight, std=0.3)
 
-    def forward(
-        self, spans: Tensor, states: States, candidates: Tensor, features: Tensor, real: Tensor
-    ) -> Links:
-        vectors = states.vectors  # (states, width)
-        affinity = self.dropout(self.bilinear(spans)) @ vectors.T / vectors.shape[1] ** 0.5
-        coarse = (affinity + self.cluster_weight * states.scores).gather(1, candidates)
-        coarse = coarse + self.prior(features)[..., 0]
-        count = min(self.shortlist, candidates.shape[1])
-        coarse, best = coarse.masked_fill(~real, -torch.inf).topk(count)  # (rows, shortlist)
-        chosen = candidates.gather(1, best)
-        hidden = (
-            self.from_span(spans)[:, None]
-            + take(self.from_state(vectors), chosen)
-            + self.from_product(spans[:, None] * take(vectors, chosen))
-            + self.from_features(features.take_along_dim(best[..., None], dim=1))
-        )  # (rows, shortlist, hidden)
-        return Links(chosen, coarse + self.output(self.dropout(hidden.relu()))[..., 0])
+    def members(self, reading: Reading) -> Tensor:
+        """Each span's vector, mention score and share of the hidden layer (spans, state width).
+
+        All three are linear in a cluster's members, so a state is a weighted sum of these rows.
+        """
+        vectors = reading.vectors
+        return torch.cat([vectors, reading.scores[:, None], self.from_state(vectors)], dim=1)
+
+    def no_state(self) -> Tensor:
+        return self.cluster_weight.new_zeros(self.width + 1 + self.from_state.out_features)
+
+    def queries(self, vectors: Tensor) -> Tensor:
+        """What gives a span's cheap score when multiplied by the start of a state."""
+        affinity = self.dropout(self.bilinear(vectors)) / self.width**0.5
+        return torch.cat([affinity, self.cluster_weight.expand(len(vectors), 1)], dim=1)
+
+    def refinement(self, vectors: Tensor, states: Tensor, known: Tensor) -> Tensor:
+        """For spans (rows, width) and their states (rows, shortlist, state width).
+
+        `known` is the hidden layer's parts from the span and the relations.
+        """
+        products = self.from_product(vectors[:, None] * states[..., : self.width])
+        hidden = products + states[..., self.width + 1 :] + known  # (rows, shortlist, hidden)
+        refinement: Tensor = self.output(self.dropout(hidden.relu()))[..., 0]
+        return refinement
 
 
 class Network(nn.Module):
@@ -172,8 +200,8 @@ class Network(nn.Module):
         self.salience = _scorer(options.width + _FEATURE_WIDTH, 1, options)
         self.link = LinkLayer(options)
 
-    def read(self, passage: Passage) -> Reading:
-        tokens = self.tokens(passage)
+    def read(self, passage: Passage, features: Tensor) -> Reading:
+        tokens = self.tokens(passage, features)
         if passage.given is None:
             grid = self.spans.grid(tokens, passage)
             spans = Spans.pruned(passage, grid.detach().cpu().numpy(), self.options.spans_per_token)
@@ -195,16 +223,21 @@ class Network(nn.Module):
         saliences: Tensor = self.salience(torch.cat([vectors, embedded], dim=-1))[:, 0]
         return saliences
 
-    def links(self, reading: Reading, rows: Ints, clusters: Clusters, states: States) -> Links:
-        """For each span of `rows`, its best candidate states and the score of joining each."""
-        options, vectors = self.options, reading.vectors
-        candidates, real = clusters.candidates(rows, options.candidates, history=options.history)
-        features = clusters.features(rows, candidates)
-        used, local = np.unique(candidates, return_inverse=True)
-        row, in_use = beside(vectors, rows), beside(vectors, used)
-        chosen, scores = self.link(
-            take(vectors, row),
-            States(take(states.vectors, in_use), take(states.scores, in_use)),
-            *(beside(vectors, each) for each in (local.reshape(candidates.shape), features, real)),
+    def links(self, reading: Reading, clusters: Clusters, states: Tensor) -> Links:
+        """For every span at once, its best candidate states and the score of joining each."""
+        options, link, vectors = self.options, self.link, reading.vectors
+        *listed, real = clusters.candidates(options.candidates, history=options.history)
+        candidates, fixed_codes, moving_codes = (beside(vectors, each) for each in listed)
+        fixed, moving, queries = link.fixed(), link.moving(), link.queries(vectors)
+        cheap = (queries @ states[:, : queries.shape[1]].T).gather(1, candidates)
+        cheap = cheap + take(fixed.prior, fixed_codes) + take(moving.prior, moving_codes)
+        count = min(options.shortlist, candidates.shape[1])
+        cheap, best = cheap.masked_fill(~beside(cheap, real), -torch.inf).topk(count)
+        chosen = candidates.gather(1, best)  # (spans, shortlist)
+        known = (
+            link.from_span(vectors)[:, None]
+            + take(fixed.hidden, fixed_codes.gather(1, best))
+            + take(moving.hidden, moving_codes.gather(1, best))
         )
-        return Links(in_use[chosen], scores + take(reading.scores, row)[:, None])
+        refinement = link.refinement(vectors, take(states, chosen), known)
+        return Links(chosen, cheap + refinement + reading.scores[:, None])

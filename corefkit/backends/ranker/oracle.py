@@ -18,7 +18,6 @@ from corefkit.backends.ranker.network import (
     Links,
     Network,
     Reading,
-    States,
 )
 from corefkit.backends.ranker.passage import Passage
 from corefkit.backends.ranker.spans import Spans
@@ -41,9 +40,9 @@ class Gold(NamedTuple):
         )
 
 
-def loss(network: Network, passage: Passage, gold: Gold) -> Tensor:
+def loss(network: Network, passage: Passage, features: Tensor, gold: Gold) -> Tensor:
     """The negative log-likelihood of all right choices, plus a binary loss on mention scores."""
-    reading = network.read(passage)
+    reading = network.read(passage, features)
     total = _mention_loss(reading.grid, passage, gold)
     if not len(reading.spans):
         return total
@@ -59,27 +58,24 @@ def loss(network: Network, passage: Passage, gold: Gold) -> Tensor:
 
 def gold_clusters(spans: Spans, gold: Gold) -> tuple[Clusters, Ints]:
     """The spans by gold entity, and each one's right choice where it has no cluster to join."""
-    clusters = Clusters(spans)
-    fallback = np.full(len(spans), NOT_A_MENTION)
+    owners, fallback = np.full(len(spans), -1), np.full(len(spans), NOT_A_MENTION)
     firsts: dict[int, int] = {}
     for index, mention in enumerate(spans.mentions()):
         if mention.spans in gold.entities:
-            clusters.add(index, firsts.setdefault(gold.entities[mention.spans], index))
+            owners[index] = firsts.setdefault(gold.entities[mention.spans], index)
             fallback[index] = NEW_ENTITY
         elif mention.spans in gold.types:
             fallback[index] = FIRST_TYPE + gold.types[mention.spans]
-    return clusters, fallback
+    return Clusters(spans.facts, owners), fallback
 
 
 def oracle_links(network: Network, reading: Reading, clusters: Clusters) -> Links:
     """Every span's candidates, scored at once."""
-    owners = clusters.owners
-    members = np.tril((owners[:, None] == owners) & (owners >= 0)) | np.eye(len(owners), dtype=bool)
+    members = clusters.members | np.eye(len(clusters.owners), dtype=bool)
     saliences = network.saliences(reading.vectors, clusters.sizes)
     # (states, spans): each state attends to its members.
     weights = torch.where(beside(saliences, members), saliences, -torch.inf).softmax(-1)
-    states = States(weights @ reading.vectors, weights @ reading.scores)
-    return network.links(reading, np.arange(len(owners)), clusters, states)
+    return network.links(reading, clusters, weights @ network.link.members(reading))
 
 
 def _mention_loss(grid: Tensor, passage: Passage, gold: Gold) -> Tensor:

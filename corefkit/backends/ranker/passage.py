@@ -1,49 +1,70 @@
-"""A document, or a stretch of one, as the arrays that the ranker reads."""
+"""A document in stretches, each as the arrays that the ranker reads."""
 
+import math
+from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from corefkit.backends.numbering import Ints, numbered
-from corefkit.backends.ranker.encoder import Features
 from corefkit.document import Document, Mention
 
 
 @dataclass(frozen=True)
 class Passage:
-    features: Features
-    words: tuple[str, ...]  # lower-cased
-    sentences: Ints  # (tokens,) each token's sentence
+    text: tuple[str, ...]  # for the encoder: its tokens, after a few of those before
+    words: tuple[str, ...]  # its own tokens, lower-cased
+    sentences: Ints  # (tokens,) each token's sentence in the document
     speakers: Ints  # (tokens,)
-    given: list[Mention] | None  # None where the ranker finds the mentions itself
-    offset: int = 0  # of its first token in the document
-
-    @classmethod
-    def of(cls, document: Document, features: Features, *, mentions_given: bool) -> "Passage":
-        lengths = [end - start for start, end in document.sentences]
-        return cls(
-            features=features,
-            words=tuple(token.lower() for token in document.tokens),
-            sentences=np.repeat(np.arange(len(lengths)), lengths),
-            speakers=numbered(document.speakers or [None] * len(document.tokens)),
-            given=document.markables if mentions_given else None,
-        )
+    boundaries: Ints  # (tokens,) 0 within a sentence, 1 where one begins, 2 where a turn does
+    given: list[Mention] | None  # those that start here. None where the ranker finds them itself
+    offset: int  # of its first token in the document
 
     def __len__(self) -> int:
         return len(self.words)
 
-    def stretch(self, start: int, end: int) -> "Passage":
-        return Passage(
-            self.features[start:end],
-            self.words[start:end],
-            self.sentences[start:end],
-            self.speakers[start:end],
-            self.given and [m for m in self.given if start <= m.start and m.end <= end],
-            start,
-        )
+    def token(self, index: int) -> str:
+        return self.text[index - len(self)]
 
-    @property
-    def boundaries(self) -> Ints:
-        """For each token: 0 within a sentence, 1 where one begins, 2 where the speaker changes."""
-        changes = np.diff(self.speakers, prepend=self.speakers[:1]) != 0
-        return np.where(changes, 2, np.diff(self.sentences, prepend=-1) != 0)
+    def is_name(self, index: int) -> bool:
+        """Whether the token has a capital that no sentence or quotation accounts for."""
+        token, before = self.token(index), self.token(index - 1) if index else ""
+        follows_word = before[:1].isalnum() or before == ","
+        return len(token) > 1 and token[0].isupper() and follows_word and not self.boundaries[index]
+
+
+def passages(document: Document, size: int, context: int, *, mentions_given: bool) -> list[Passage]:
+    """Parts of about equal length, cut where a sentence begins if one does nearby."""
+    tokens, markables = document.tokens, document.markables
+    lengths = [end - start for start, end in document.sentences]
+    sentences = np.repeat(np.arange(len(lengths)), lengths)
+    speakers = numbered(document.speakers or [None] * len(tokens))
+    turns = np.diff(speakers, prepend=speakers[:1]) != 0
+    boundaries = np.where(turns, 2, np.diff(sentences, prepend=-1) != 0)
+    starts = [mention.start for mention in markables]
+    return [
+        Passage(
+            text=tokens[max(0, start - context) : end],
+            words=tuple(map(str.lower, tokens[start:end])),
+            sentences=sentences[start:end],
+            speakers=speakers[start:end],
+            boundaries=boundaries[start:end],
+            given=markables[bisect_left(starts, start) : bisect_left(starts, end)]
+            if mentions_given
+            else None,
+            offset=start,
+        )
+        for start, end in pairwise(_cuts(boundaries, size))
+    ]
+
+
+def _cuts(boundaries: Ints, size: int) -> list[int]:
+    length, beginnings = len(boundaries), np.flatnonzero(boundaries)
+    count = math.ceil(length / size)
+    cuts = [0]
+    for part in range(1, count):
+        ideal = part * length // count
+        nearest = int(beginnings[np.abs(beginnings - ideal).argmin()])
+        cuts.append(nearest if abs(nearest - ideal) < size / 8 else ideal)
+    return [*cuts, length] if count else []

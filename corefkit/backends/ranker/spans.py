@@ -4,8 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corefkit.backends.nesting import uncrossed
-from corefkit.backends.numbering import Ints, numbered
+from corefkit.backends.numbering import Ints
 from corefkit.backends.ranker.passage import Passage
+from corefkit.backends.ranker.relations import FACTS
 from corefkit.document import Mention
 
 # A span below this log-odds of being a mention is never kept, however few there are.
@@ -17,10 +18,14 @@ class Spans:
 
     def __init__(self, passage: Passage, starts: Ints, ends: Ints) -> None:
         self.passage, self.starts, self.ends = passage, starts, ends
-        self.sentences = passage.sentences[starts]
-        self.speakers = passage.speakers[starts]
-        self.strings = numbered(passage.words[a:b] for a, b in zip(starts, ends, strict=True))
-        self.last_words = numbered(passage.words[end - 1] for end in ends)
+        words, lasts = passage.words, (ends - 1).tolist()
+        self.facts = facts = np.empty(len(starts), dtype=FACTS)
+        facts["sentence"], facts["speaker"] = passage.sentences[starts], passage.speakers[starts]
+        facts["end"] = ends + passage.offset
+        facts["string"] = [
+            hash(words[a : b + 1]) for a, b in zip(starts.tolist(), lasts, strict=True)
+        ]
+        facts["last_word"] = [hash(words[last]) for last in lasts]
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -28,7 +33,7 @@ class Spans:
     @classmethod
     def given(cls, passage: Passage, mentions: list[Mention]) -> "Spans":
         hulls = np.array([mention.hull for mention in mentions], dtype=np.int64).reshape(-1, 2)
-        return cls(passage, *(hulls - passage.offset).T)
+        return cls(passage, *(hulls - passage.offset).clip(max=len(passage)).T)
 
     @classmethod
     def pruned(cls, passage: Passage, scores: NDArray[np.float32], per_token: float) -> "Spans":

@@ -1,13 +1,11 @@
 """The training loop."""
 
 import copy
-import math
 import random
-from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 
-import numpy as np
 import torch
+from torch import Tensor
 
 from corefkit.backends.ranker import oracle
 from corefkit.backends.ranker.network import Network
@@ -18,7 +16,7 @@ from corefkit.errors import CorefkitError
 from corefkit.progress import note, track
 from corefkit.scoring import Scores
 
-Example = tuple[Passage, Gold]
+Example = tuple[Passage, Callable[[], Tensor], Gold]  # the second gives its features
 
 _USUAL_EPOCHS, _MOST_EPOCHS = 15, 30
 _ENOUGH_STEPS = 1000
@@ -31,12 +29,10 @@ def train(
 ) -> Scores:
     """Leaves the network as it was after its best epoch on dev, and returns that epoch's scores."""
     options, shuffler = network.options, random.Random(seed)
-    steps = [
-        (part, gold) for passage, gold in examples for part in _stretches(passage, options.stretch)
-    ]
+    steps = list(examples)
     epochs = _epochs(options, len(steps))
     optimiser = torch.optim.AdamW(
-        network.parameters(), options.learning_rate, weight_decay=options.weight_decay
+        network.parameters(), options.learning_rate, weight_decay=options.weight_decay, fused=True
     )
     total = epochs * len(steps)
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -46,16 +42,16 @@ def train(
     for epoch in range(1, epochs + 1):
         network.train()
         shuffler.shuffle(steps)
-        summed = 0.0
-        for passage, gold in track(steps, f"Epoch {epoch}/{epochs}"):
+        losses = []
+        for passage, features, gold in track(steps, f"Epoch {epoch}/{epochs}"):
             optimiser.zero_grad()
-            loss = oracle.loss(network, passage, gold)
+            loss = oracle.loss(network, passage, features(), gold)
             loss.backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), _GRADIENT_LIMIT)
             optimiser.step()
             schedule.step()
-            summed += loss.item()
-        if not math.isfinite(summed):
+            losses.append(loss.detach())
+        if not torch.stack(losses).isfinite().all():
             raise CorefkitError("training diverged.\nLower the option learning_rate.")
         # Decoding dev is slow, and the best epoch comes once the rate has decayed.
         if epoch > 2 * epochs / 3:
@@ -71,16 +67,3 @@ def train(
 
 def _epochs(options: RankerOptions, steps: int) -> int:
     return options.epochs or min(max(_USUAL_EPOCHS, _ENOUGH_STEPS // steps), _MOST_EPOCHS)
-
-
-def _stretches(passage: Passage, limit: int) -> Iterator[Passage]:
-    """Parts of about equal length, cut where a sentence begins if one does nearby."""
-    count = math.ceil(len(passage) / limit)
-    beginnings = np.flatnonzero(passage.boundaries)
-    cuts = [0]
-    for part in range(1, count):
-        ideal = part * len(passage) // count
-        nearest = int(beginnings[np.abs(beginnings - ideal).argmin()])
-        cuts.append(nearest if abs(nearest - ideal) < limit / 8 else ideal)
-    for start, end in pairwise([*cuts, len(passage)] if count else []):
-        yield passage.stretch(start, end)

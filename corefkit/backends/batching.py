@@ -1,0 +1,22 @@
+"""Documents a few at a time, so that work is shared and memory is bounded."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_CPU_TOKENS, _GPU_TOKENS = 12_000, 60_000
+_LEAST_SIZE = 50  # however short a document is, it takes some room
+
+
+def batches(items: Iterable[T], tokens: Callable[[T], int], device: str) -> Iterator[list[T]]:
+    batch, room = [], _CPU_TOKENS if device == "cpu" else _GPU_TOKENS
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += max(tokens(item), _LEAST_SIZE)
+        if size >= room:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,213 @@
+"""Left-to-right decoding of many passages at once, each in its own lane.
+
+A lane is a row of slots: the states recalled from earlier passages, then one for each span, which
+becomes a state if the span is added. Every step is the same few tensor operations, whatever is
+decided, so nothing waits for the device until the end.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from corefkit.backends.numbering import Floats, Ints
+from corefkit.backends.ranker import relations
+from corefkit.backends.ranker.devices import beside
+from corefkit.backends.ranker.memory import Recalled
+from corefkit.backends.ranker.network import NEW_ENTITY, Network, Reading
+
+
+class Lane(NamedTuple):
+    reading: Reading
+    recalled: Recalled
+
+
+class Decided(NamedTuple):
+    """For each span of a lane."""
+
+    extended: Ints  # the state that it extends, among the recalled and then the spans; or -1
+    choices: Ints  # its best choice that involves no cluster
+    probabilities: Floats  # of what it did
+    margins: Floats  # how far its best cluster scored above that choice
+    saliences: Floats
+    vectors: Tensor  # the state that it makes
+    masses: Tensor
+
+
+class Lanes:
+    def __init__(self, network: Network, lanes: Sequence[Lane]) -> None:
+        self.network, self.lanes = network, lanes
+        link, readings = network.link, [lane.reading for lane in lanes]
+        self.like = like = readings[0].vectors
+        self.first = max(1, *(len(lane.recalled.latest) for lane in lanes))  # the first span's slot
+        self.steps = max(len(reading.spans) for reading in readings)
+        slots = self.first + self.steps
+
+        def by_span(part: Callable[[Reading], Tensor]) -> Tensor:
+            return pad_sequence(list(map(part, readings)))  # (spans, lanes, ...)
+
+        # What no decision changes. A lane's padding spans choose to be no mention.
+        self.vectors = by_span(lambda reading: reading.vectors)
+        self.queries = by_span(lambda reading: link.queries(reading.vectors))
+        self.own_parts = by_span(lambda reading: link.from_span(reading.vectors))
+        self.saliences_by_size = by_span(self._saliences_by_size)
+        solo = by_span(lambda reading: reading.solo - reading.scores[:, None])
+        self.solo_totals, (self.solo_scores, self.choices) = solo.logsumexp(2), solo.max(2)
+        self.starts_entity = self.choices == NEW_ENTITY
+        self.fixed, self.moving = link.fixed(), link.moving()
+        self.size_codes = beside(
+            like, relations.size_codes(np.arange(relations.SIZE_BUCKETS[-1] + 1))
+        )
+        newer = np.arange(slots).clip(max=network.options.candidates)
+        self.recency_codes = beside(like, relations.recency_codes(newer))
+        self.rows = torch.arange(len(lanes), device=like.device)
+
+        # The slots, each (lanes, slots, ...). A span's starts as a cluster with no member.
+        self.states = link.no_state().repeat(len(lanes), slots, 1)
+        self.masses = like.new_full((len(lanes), slots), -torch.inf)
+        for row, (reading, recalled) in enumerate(lanes):
+            used = self._used(row)
+            self.states[row, used] = torch.cat([recalled.states.vectors, link.members(reading)])
+            self.masses[row, used.start : self.first] = recalled.states.masses
+        self._lay_out(slots)
+
+    def _used(self, row: int) -> slice:
+        reading, recalled = self.lanes[row]
+        return slice(self.first - len(recalled.latest), self.first + len(reading.spans))
+
+    def _saliences_by_size(self, reading: Reading) -> Tensor:
+        """(spans, size buckets)"""
+        sizes = np.array([1, *relations.SIZE_BUCKETS])
+        vectors = reading.vectors.repeat_interleave(len(sizes), dim=0)
+        return self.network.saliences(vectors, np.tile(sizes, len(reading.spans))).view(
+            -1, len(sizes)
+        )
+
+    def _lay_out(self, slots: int) -> None:
+        count, first = len(self.lanes), self.first
+        sizes, heads = np.zeros((count, slots), np.int64), np.tile(np.arange(slots), (count, 1))
+        latest, shared = (
+            np.zeros((count, slots), bool),
+            np.zeros((count, slots, self.steps), np.uint8),
+        )
+        fixed, anchors = (np.zeros((self.steps, count, slots), kind) for kind in (np.int16, bool))
+        for row, (reading, (states, is_latest, keys, anchored)) in enumerate(self.lanes):
+            facts, used = reading.spans.facts, self._used(row)
+            old, spans = slice(used.start, first), slice(len(facts))
+            sizes[row, old], latest[row, old], anchors[spans, row, old] = (
+                states.sizes,
+                is_latest,
+                anchored,
+            )
+            head_of = dict(zip(states.owners.tolist(), range(used.start, first), strict=True))
+            heads[row, old] = [head_of[owner] for owner in states.owners.tolist()]
+            shared[row, used, spans] = np.vstack(
+                [keys, relations.shared_keys(facts[:, None], facts)]
+            )
+            newest = np.concatenate([states.facts, facts])
+            fixed[spans, row, used] = relations.fixed_codes(facts[:, None], newest)
+        arrays: list[NDArray[Any]] = [sizes, heads, latest, shared, fixed, anchors]
+        self.sizes, self.heads, self.latest, self.shared, self.fixed_codes, self.anchors = (
+            beside(self.like, array) for array in arrays
+        )  # a head is the slot of the cluster's latest state
+        self.open = self.sizes > 0 if self.network.options.history else self.latest
+        self.own_size_codes = beside(self.like, relations.size_codes(sizes))
+
+    def links(self, step: int) -> tuple[Tensor, Tensor]:
+        """The slots (lanes, shortlist) that this step's spans may join, and the score of each."""
+        options, before = self.network.options, slice(self.first + step)
+        is_open, latest = self.open[:, before], self.latest[:, before]
+        counts = is_open.cumsum(1)
+        newer = counts[:, -1:] - counts  # (lanes, slots)
+        allowed = is_open & (
+            (newer < options.candidates) | (self.anchors[step, :, before] & latest)
+        )
+        fixed = self.fixed_codes[step, :, before].long()
+        moving = self.recency_codes.take(newer) + self.own_size_codes[:, before]
+        moving.add_(self.shared[:, before, step]).add_(latest, alpha=relations.LATEST)
+        query = self.queries[step, :, None]  # (lanes, 1, width + 1)
+        cheap = (query @ self.states[:, before, : query.shape[2]].mT)[:, 0]
+        cheap.add_(self.fixed.prior.take(fixed)).add_(self.moving.prior.take(moving))
+        cheap, best = cheap.where(allowed, -torch.inf).topk(min(options.shortlist, before.stop))
+        known = functional.embedding(fixed.gather(1, best), self.fixed.hidden)
+        known.add_(functional.embedding(moving.gather(1, best), self.moving.hidden))
+        known.add_(self.own_parts[step, :, None])
+        states = functional.embedding(
+            best + self.rows[:, None] * self.states.shape[1], self.states.flatten(0, 1)
+        )
+        return best, cheap + self.network.link.refinement(self.vectors[step], states, known)
+
+    def add(self, step: int, extended: Tensor, added: Tensor) -> Tensor:
+        """Each span extends the state in a slot, or its own empty one. Returns its salience."""
+        slot, old = self.first + step, (self.rows, extended)
+        sizes = self.sizes[old] + 1
+        size_codes = self.size_codes.take(sizes.clamp(max=len(self.size_codes) - 1))
+        salience = self.saliences_by_size[step][self.rows, size_codes // relations.SIZE_STEP]
+        mass = torch.logaddexp(self.masses[old], salience)
+        share = (salience - mass).exp()[:, None]
+        self.states[:, slot] = self.states[old].lerp(self.states[:, slot], share)
+        self.masses[:, slot], self.sizes[:, slot], self.own_size_codes[:, slot] = (
+            mass,
+            sizes,
+            size_codes,
+        )
+        self.shared[:, slot] |= self.shared[old]
+        self.heads.masked_fill_(self.heads == extended[:, None], slot)
+        self.latest.scatter_(1, extended[:, None], False)
+        self.latest[:, slot] = self.open[:, slot] = added
+        return salience
+
+    def decode(self) -> list[Decided]:
+        records = []
+        for step in range(self.steps):
+            best, scores = self.links(step)
+            # Training shares a cluster's probability among its states, so here they are summed.
+            heads = self.heads.gather(1, best)
+            same = heads[:, :, None] == heads[:, None]
+            total, chosen = scores[:, None].where(same, -torch.inf).logsumexp(2).max(1)
+            joins = total > self.solo_scores[step]
+            extended = heads[self.rows, chosen].where(joins, self.first + step)
+            salience = self.add(step, extended, joins | self.starts_entity[step])
+            records.append((extended, total, salience, scores))
+        return self._decided(*zip(*records, strict=True))
+
+    def _decided(self, *records: Sequence[Tensor]) -> list[Decided]:
+        extended, totals, saliences = map(torch.stack, map(list, records[:3]))  # (spans, lanes)
+        scores = pad_sequence([each.T for each in records[3]], padding_value=-torch.inf)
+        everything = scores.logsumexp(0).logaddexp(self.solo_totals)
+        probabilities = (totals.maximum(self.solo_scores) - everything).exp()
+        on_host = [
+            each.T.cpu().numpy()
+            for each in (
+                extended,
+                self.choices,
+                probabilities,
+                totals - self.solo_scores,
+                saliences,
+            )
+        ]
+        decided = []
+        for row, (slots, *others) in enumerate(zip(*on_host, strict=True)):
+            used = self._used(row)
+            own, count = slice(self.first, used.stop), used.stop - self.first
+            states = np.where(
+                slots[:count] == np.arange(own.start, own.stop), -1, slots[:count] - used.start
+            )
+            choices, probable, margins, salient = (each[:count] for each in others)
+            decided.append(
+                Decided(
+                    states,
+                    choices,
+                    probable,
+                    margins,
+                    salient,
+                    self.states[row, own],
+                    self.masses[row, own],
+                )
+            )
+        return decided
