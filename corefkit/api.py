@@ -8,16 +8,20 @@ from typing import TYPE_CHECKING
 
 from corefkit import corpora as catalogue
 from corefkit import scoring
+from corefkit.backends.card import read_card
 from corefkit.backends.registry import find_backend
-from corefkit.backends.trained import TrainedModel, load_model
+from corefkit.backends.trained import TrainedModel, adjusted, restore
 from corefkit.document import Document
+from corefkit.errors import warn
 from corefkit.experiments import planning, runs
 from corefkit.experiments.recipe import Experiment, read_recipe
 from corefkit.experiments.results import Result, check_folder
+from corefkit.experiments.start import Start
 from corefkit.experiments.training import Data, Training
 from corefkit.files import StrPath
 from corefkit.formats import Output, ReadOptions
 from corefkit.given import Given
+from corefkit.parallel import Cluster
 from corefkit.progress import track
 from corefkit.report import write_reports
 from corefkit.scoring import Match, Scores, Singletons
@@ -79,24 +83,30 @@ def train(
     annotator: str | None = None,
     preset: str | None = None,
     options: Mapping[str, object] | None = None,
+    init: StrPath | None = None,
     seed: int = 0,
     device: str = "auto",
 ) -> TrainedModel:
     """Train a back-end on annotated documents.
 
     Thresholds and the best epoch are chosen on `dev`. Without it, a named corpus's own dev split
-    is used, or else a share of the documents is held out.
+    is used, or else a share of the documents is held out. `init` is the folder of a model to
+    continue from.
     """
-    return plan_training(
+    model = plan_training(
         backend,
         [documents],
         dev,
         given=given,
         preset=preset,
         options=options or {},
+        init=init,
         seed=seed,
         reading=ReadOptions(annotator=annotator),
     ).fit(device)
+    if model.fault:
+        warn(f"this is the best model so far, since {model.fault}")
+    return model
 
 
 def plan_training(
@@ -107,11 +117,14 @@ def plan_training(
     given: str | Iterable[str],
     preset: str | None,
     options: Mapping[str, object],
+    init: StrPath | None,
     seed: int,
     reading: ReadOptions,
 ) -> Training:
     found, layers = find_backend(backend), Given.parse(given)
-    chosen, shelf = found.parse(options, preset), catalogue.Shelf(reading, tests=False)
+    start = None if init is None else Start.read(init)
+    chosen = start.options(found, options, preset) if start else found.parse(options, preset)
+    shelf = catalogue.Shelf(reading, tests=False)
     training: list[Document] = []
     own_dev: list[Document] = []
     for source in sources:
@@ -123,7 +136,7 @@ def plan_training(
             training += _documents(source, reading)
     held_out = own_dev if dev is None else _documents(dev, reading)
     data = Data.checked(training, held_out, layers, reading.annotator, seed)
-    return Training(found, chosen, data, seed)
+    return Training(found, chosen, data, seed, start)
 
 
 def load(
@@ -140,7 +153,8 @@ def load(
     take an `annotator`'s instead.
     """
     layers = None if given is None else Given.parse(given)
-    return load_model(Path(model), device, options or {}, layers, annotator)
+    card = adjusted(read_card(Path(model)), options or {}, layers, annotator)
+    return restore(Path(model), card, device)
 
 
 def score(
@@ -162,9 +176,12 @@ def bench(
     annotator: str | None = None,
     preset: str | None = None,
     options: Mapping[str, object] | None = None,
+    init: StrPath | None = None,
     folds: int | None = None,
     seeds: int | None = None,
     device: str = "auto",
+    jobs: int = 1,
+    scheduler: str | None = None,
     format: str | None = None,
     language: str | None = None,
     reader: Mapping[str, str] | None = None,
@@ -188,19 +205,22 @@ def bench(
         "backend": _names(backends),
         "preset": _names(preset),
         "set": {key: (value,) for key, value in (options or {}).items()},
+        "init": None if init is None else os.fspath(init),
         "folds": folds,
         "seeds": seeds,
     }
     reading = ReadOptions(format, language, reader or {}, skip_invalid, annotator)
+    cluster = Cluster.checked(jobs, scheduler)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch if out is None else out)
-        return frame(run_bench(recipe, changes, device, reading, folder, force=force))
+        return frame(run_bench(recipe, changes, device, cluster, reading, folder, force=force))
 
 
 def run_bench(
     recipe: StrPath | None,
     changes: Mapping[str, object],
     device: str,
+    cluster: Cluster,
     reading: ReadOptions,
     out: Path,
     *,
@@ -212,8 +232,9 @@ def run_bench(
         k: v for k, v in {**changes, "annotator": reading.annotator}.items() if v is not None
     }
     experiments = [Experiment()] if recipe is None else read_recipe(Path(recipe))
-    planned = planning.plan([each.changed(changes) for each in experiments], device, reading)
-    results = runs.execute(planned, out, force=force)
+    experiments = [each.changed(changes) for each in experiments]
+    planned = planning.plan(experiments, device, reading, here=not cluster.scheduler)
+    results = runs.execute(planned, out, cluster, force=force)
     write_reports(results, out)
     return results
 

@@ -6,6 +6,7 @@ import json
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,7 @@ import platformdirs
 from corefkit.errors import CorefkitError
 
 StrPath = str | os.PathLike[str]
+Packed = dict[str, bytes]  # a folder's files by their paths in it, to be sent to a worker
 
 
 def data_folder() -> Path:
@@ -23,8 +25,16 @@ def data_folder() -> Path:
 
 
 def feature_cache() -> Path:
+    return _cache_folder() / "features"
+
+
+def checkpoint_folder() -> Path:
+    return _cache_folder() / "checkpoints"
+
+
+def _cache_folder() -> Path:
     folder = os.environ.get("COREFKIT_CACHE") or platformdirs.user_cache_dir("corefkit", False)
-    return Path(folder).expanduser() / "features"
+    return Path(folder).expanduser()
 
 
 def digest(value: object) -> str:
@@ -95,6 +105,25 @@ def write_text(path: Path, pieces: Iterable[str]) -> None:
 
 def write_json(path: Path, value: object) -> None:
     write_text(path, [json.dumps(value, indent=2), "\n"])
+
+
+def packed(folder: Path, names: Iterable[str] | None = None) -> Packed:
+    paths = folder.rglob("*") if names is None else (folder / name for name in names)
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
+
+
+def unpack(files: Packed, folder: Path) -> None:
+    for name, data in files.items():
+        if (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+
+
+@contextmanager
+def unpacked(files: Packed) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        unpack(files, Path(folder))
+        yield Path(folder)
 
 
 def _remove(path: Path) -> None:

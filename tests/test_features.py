@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corefkit import Attributes
+from corefkit.backends.lexicon import guess_attributes, guess_head
 from corefkit.backends.pairwise.attributes import Described
 from corefkit.backends.pairwise.features import MentionTable, pair_features
-from corefkit.backends.pairwise.lexicon import guess_attributes, guess_head
 from corefkit.backends.pairwise.options import PairOptions
 from corefkit.backends.pairwise.outline import Recurrence
 from corefkit.backends.pairwise.pairs import Pairs

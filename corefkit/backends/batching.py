@@ -9,13 +9,14 @@ _CPU_TOKENS, _GPU_TOKENS = 12_000, 60_000
 _LEAST_SIZE = 50  # however short a document is, it takes some room
 
 
-def batches(items: Iterable[T], tokens: Callable[[T], int], device: str) -> Iterator[list[T]]:
-    batch, room = [], _CPU_TOKENS if device == "cpu" else _GPU_TOKENS
-    size = 0
+def batches(
+    items: Iterable[T], tokens: Callable[[T], int], device: Callable[[], str] = lambda: "cpu"
+) -> Iterator[list[T]]:
+    batch, size = [], 0
     for item in items:
         batch.append(item)
         size += max(tokens(item), _LEAST_SIZE)
-        if size >= room:
+        if size >= (_CPU_TOKENS if device() == "cpu" else _GPU_TOKENS):
             yield batch
             batch, size = [], 0
     if batch:

@@ -1,13 +1,17 @@
 """`model.json`: all that a model folder says about its weights."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from safetensors import SafetensorError
 
 from corefkit.backends.protocol import Task
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, some
-from corefkit.files import check_writable, digest, write_json
+from corefkit.files import Packed, check_writable, digest, packed, write_json
 from corefkit.given import Given
 from corefkit.schema import from_json, to_json
 from corefkit.scoring import Singletons
@@ -38,6 +42,7 @@ class Card(NamedTuple):
     state: dict[str, Any]  # the back-end's own
     files: list[str]  # those that the back-end wrote
     training_data: TrainingData
+    fault: str | None = None  # why its training stopped short
 
     @property
     def task(self) -> Task:
@@ -69,6 +74,20 @@ def read_card(folder: Path) -> Card:
         return from_json(Card, value, "the model")
     except (OSError, ValueError) as error:
         raise damaged(path, error) from None
+
+
+def packed_model(folder: Path, card: Card) -> Packed:
+    with intact(folder):
+        return packed(folder, [FILE_NAME, *(Path(name).name for name in card.files)])
+
+
+@contextmanager
+def intact(folder: Path) -> Iterator[None]:
+    """Around the reading of a model's files."""
+    try:
+        yield
+    except (OSError, ValueError, KeyError, SafetensorError) as error:
+        raise damaged(folder, error) from error
 
 
 def damaged(path: Path, error: Exception) -> FormatError:

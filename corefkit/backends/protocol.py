@@ -1,10 +1,12 @@
 """What every back-end is."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from corefkit.document import Document
+from corefkit.errors import CorefkitError
 from corefkit.given import Given, Prediction, graft, strip
 from corefkit.scoring import Scores, Singletons, score
 
@@ -23,8 +25,18 @@ class Task(NamedTuple):
         return [strip(document, self.given) for document in documents]
 
     def score(self, key: Sequence[Document], predictions: Iterable[Prediction]) -> Scores:
+        if len({document.name for document in key}) < len(key):  # as in GUM with OntoGUM
+            key = [replace(document, name=str(n)) for n, document in enumerate(key)]
         response = [graft(*pair) for pair in zip(key, predictions, strict=True)]
         return score(key, response, self.singletons)
+
+
+class StoppedShortError(CorefkitError):
+    """`fit` could not finish, but left a model that works, with these scores on dev."""
+
+    def __init__(self, message: str, scores: Scores) -> None:
+        super().__init__(message)
+        self.scores = scores
 
 
 class Model(Protocol):
@@ -54,3 +66,11 @@ class Model(Protocol):
 
     def load(self, folder: Path, state: Mapping[str, Any]) -> None:
         """Take up what `save` wrote and returned."""
+
+
+@runtime_checkable
+class Continuable(Protocol):
+    """A back-end that `--init` works for. Its options class lists what is `INHERITED`."""
+
+    def continue_from(self, folder: Path, state: Mapping[str, Any]) -> None:
+        """Make `fit` start from a saved model."""

@@ -25,10 +25,15 @@ class Backend(NamedTuple):
     def presets(self) -> Presets:
         return presets(self.options_class)
 
-    def parse(self, values: Mapping[str, object], preset: str | None = None) -> Any:
+    def parse(
+        self,
+        values: Mapping[str, object],
+        preset: str | None = None,
+        inherited: Mapping[str, object] | None = None,
+    ) -> Any:
         if preset is not None and preset not in self.presets:
             raise unknown(f"{self.name} preset", preset, self.presets)
-        base = {} if preset is None else self.presets[preset]
+        base = {**(inherited or {}), **self.presets[preset or "default"]}
         return parse_options(self.options_class, {**base, **values}, self.name)
 
     def build(self, options: Any, task: Task, device: str) -> Model:

@@ -5,8 +5,6 @@ from itertools import tee
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-
 from corefkit.backends import card as cards
 from corefkit.backends.card import Card
 from corefkit.backends.options import check_adjustable
@@ -55,8 +53,17 @@ class TrainedModel:
         return self._card.annotator
 
     @property
+    def device(self) -> str:
+        return self._model.device
+
+    @property
     def options(self) -> dict[str, Any]:
         return dict(self._card.options)
+
+    @property
+    def fault(self) -> str | None:
+        """Why its training stopped short, if it did. It is then the best that had been reached."""
+        return self._card.fault
 
     @property
     def dev_scores(self) -> dict[str, Any]:
@@ -66,7 +73,8 @@ class TrainedModel:
     def predict(self, inputs: Inputs, *, explain: bool = False) -> list[Document]:
         """The inputs, in order, with predicted coreference in place of any that they had.
 
-        With `explain`, a linked mention has its `antecedent`, `score` and `reasons`.
+        With `explain`, a linked mention has its `antecedent` and `score`. A pair model adds its
+        `reasons`, and the ranker every mention's `probability` and `attention`.
         """
         return list(self.stream(inputs, explain=explain))
 
@@ -74,13 +82,7 @@ class TrainedModel:
         """As `predict`, but each document is yielded when it is ready."""
         inputs = [inputs] if isinstance(inputs, Document | str) else inputs
         documents = (self._document(item, number) for number, item in enumerate(inputs, 1))
-        originals, copies = tee(self._warning_of_misfits(documents))
-        predictions = self._model.predict(map(self._seen, copies), explain)
-        for original, prediction in zip(originals, predictions, strict=True):
-            if not self._card.predicts_singletons:
-                chains = [entity for entity in prediction.entities if len(entity) > 1]
-                prediction = prediction._replace(entities=chains)
-            yield graft(original, prediction, self._card.scheme)
+        return answers(self, self._warning_of_misfits(documents), explain=explain)
 
     def _seen(self, document: Document) -> Document:
         stripped = strip(document, self._gold)
@@ -99,15 +101,8 @@ class TrainedModel:
         return from_text(item, self.language, f"text-{number}", self.annotator)
 
     def _warning_of_misfits(self, documents: Iterable[Document]) -> Iterator[Document]:
-        languages = {self.language}
         lacking = self._gold
-        for document in documents:
-            if (language := base_language(document.language or self.language)) not in languages:
-                languages.add(language)
-                warn(
-                    f'"{document.name}" is in {document.language}, '
-                    f"but the model is for {self.language}."
-                )
+        for document in warning_of_languages(documents, self.language):
             lacking = missing_layers([document], lacking)
             yield document
         if lacking.layers:
@@ -116,7 +111,7 @@ class TrainedModel:
     def save(self, folder: StrPath, *, force: bool = False) -> None:
         """Write the model's folder. Replacing another model there takes `force`."""
         folder = Path(folder)
-        cards.check_replaceable(folder, force=force or holds_run(folder, self._card.run))
+        check_place(folder, self._card.run, force=force)
         with staged(folder) as draft:
             draft.mkdir()
             state = self._model.save(draft)
@@ -124,22 +119,47 @@ class TrainedModel:
             cards.write_card(self._card._replace(state=state, files=files), draft)
 
 
-def holds_run(folder: Path, run: str) -> bool:
+def answers(
+    model: TrainedModel, documents: Iterable[Document], *, explain: bool
+) -> Iterator[Document]:
+    """`stream`, for documents that have been checked."""
+    originals, copies = tee(documents)
+    predictions = model._model.predict(map(model._seen, copies), explain)
+    for original, prediction in zip(originals, predictions, strict=True):
+        if not model._card.predicts_singletons:
+            chains = [entity for entity in prediction.entities if len(entity) > 1]
+            prediction = prediction._replace(entities=chains)
+        yield graft(original, prediction, model._card.scheme)
+
+
+def warning_of_languages(documents: Iterable[Document], own: str) -> Iterator[Document]:
+    met = {own}
+    for document in documents:
+        if (language := base_language(document.language or own)) not in met:
+            met.add(language)
+            warn(f'"{document.name}" is in {document.language}, but the model is for {own}.')
+        yield document
+
+
+def holds_run(folder: Path, run: str, *, finished: bool = True) -> bool:
     try:
         card = cards.read_card(folder)
     except CorefkitError:
         return False
-    return card.run == run and all((folder / name).exists() for name in card.files)
+    is_whole = all((folder / name).exists() for name in card.files)
+    return card.run == run and is_whole and not (finished and card.fault)
 
 
-def load_model(
-    folder: Path,
-    device: str,
-    options: Mapping[str, object],
-    given: Given | None,
-    annotator: str | None = None,
-) -> TrainedModel:
-    card = stored = cards.read_card(folder)
+def check_place(folder: Path, run: str, *, force: bool) -> None:
+    """Fail unless this run's model may be saved there. It needs no force to replace itself."""
+    cards.check_replaceable(folder, force=force or holds_run(folder, run, finished=False))
+
+
+def adjusted(
+    stored: Card, options: Mapping[str, object], given: Given | None, annotator: str | None
+) -> Card:
+    """A model's card, with the changes that can be made after training."""
+    card = stored
     if given is not None:
         trained = Given.parse(card.given)
         # Any model can skip finding mentions. None can use, or do without, another layer.
@@ -151,17 +171,21 @@ def load_model(
         card = card._replace(given=given.layers)
     if annotator and "syntax" in card.given:  # its parses stand in for a corpus's own
         card = card._replace(given=[n for n in card.given if n != "syntax"], annotator=annotator)
+    chosen = find_backend(card.backend).parse({**card.options, **options})
+    check_adjustable(chosen, options)
+    if options or card != stored:  # it is no longer what that training gave
+        run = digest([card.run, card.given, to_json(chosen)])
+        scheme = getattr(chosen, "scheme", None) or card.scheme
+        card = card._replace(run=run, options=to_json(chosen), scheme=scheme)
+    return card
+
+
+def restore(folder: Path, card: Card, device: str, origin: Path | None = None) -> TrainedModel:
+    """The model whose files are in `folder`, which may be a copy of `origin`."""
     if card.annotator:
         prepare_annotator(card.annotator, card.language)
     backend = find_backend(card.backend)
-    chosen = backend.parse({**card.options, **options})
-    check_adjustable(chosen, options)
-    model = backend.build(chosen, card.task, device)
-    try:
+    model = backend.build(backend.parse(card.options), card.task, device)
+    with cards.intact(origin or folder):
         model.load(folder, card.state)
-    except (OSError, ValueError, KeyError, SafetensorError) as error:
-        raise cards.damaged(folder, error) from error
-    if options or card != stored:  # it is no longer what that training gave
-        run = digest([card.run, card.given, to_json(chosen)])
-        card = card._replace(run=run, options=to_json(chosen))
     return TrainedModel(model, card)

@@ -7,6 +7,7 @@ from corefkit.cli import flags, terminal
 from corefkit.experiments.recipe import DEFAULT_BACKENDS, DEFAULT_CORPUS
 from corefkit.experiments.results import REPORT, TABLE
 from corefkit.formats import ReadOptions
+from corefkit.parallel import Cluster
 from corefkit.report.tables import tables
 
 
@@ -39,7 +40,9 @@ from corefkit.report.tables import tables
 @flags.given
 @flags.preset
 @flags.options
+@flags.init
 @flags.device
+@flags.cluster
 @click.option(
     "--out", type=click.Path(path_type=Path), default="reports", show_default=True, metavar="DIR",
     help="Runs that it already holds are kept, and not repeated.",
@@ -52,6 +55,7 @@ def bench(
     preset: str | None,
     options: dict[str, str],
     device: str,
+    cluster: Cluster,
     out: Path,
     force: bool,
     reading: ReadOptions,
@@ -68,7 +72,7 @@ def bench(
         "preset": (preset,) if preset else None,
         "set": {key: (value,) for key, value in options.items()},
     }
-    results = api.run_bench(recipe, changes, device, reading, out, force=force)
+    results = api.run_bench(recipe, changes, device, cluster, reading, out, force=force)
     for table in tables(results, brief=True):
         terminal.show("", table.title, "")
         terminal.show_table(table.header, table.rows)

@@ -7,7 +7,7 @@ from corefkit import corpora
 from corefkit.cli import flags, terminal
 from corefkit.corpora import Corpus
 from corefkit.errors import counted
-from corefkit.files import data_folder, feature_cache
+from corefkit.files import checkpoint_folder, data_folder, feature_cache
 from corefkit.formats import ReadOptions
 
 _HISTOGRAMS = {
@@ -106,12 +106,11 @@ def _figure(value: float) -> str:
 
 @data.command()
 def clean() -> None:
-    """Delete the cached encoder output. Corpora, models and encoders are never touched."""
+    """Delete the cached encoder output and checkpoints. Never corpora, models or encoders."""
     # Only the files that the cache writes, in case its folder has been pointed at something else.
-    paths = list(feature_cache().glob("*/*.npy"))
+    paths = [*feature_cache().glob("*/*.npy"), *checkpoint_folder().glob("*.safetensors")]
     size = sum(path.stat().st_size for path in paths)
     for path in paths:
         path.unlink(missing_ok=True)
-    terminal.say(
-        f"Deleted {counted(len(paths), 'cached file')} ({size >> 20:,} MB) from {feature_cache()}."
-    )
+    files = counted(len(paths), "cached file")
+    terminal.say(f"Deleted {files} ({size >> 20:,} MB) from {feature_cache().parent}.")

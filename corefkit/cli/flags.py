@@ -11,6 +11,7 @@ from corefkit.backends.protocol import DEVICES
 from corefkit.backends.registry import backends
 from corefkit.formats import FORMATS, READER_KEYS, WRITTEN, ReadOptions
 from corefkit.given import LAYERS
+from corefkit.parallel import Cluster
 from corefkit.text import ANNOTATORS
 
 
@@ -45,6 +46,21 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
     return gathered
 
 
+def cluster(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The flags that say where work runs, passed on as one argument, `cluster`."""
+
+    @click.option(
+        "--jobs", type=click.IntRange(1), default=1, metavar="N",
+        help="Work in this many processes, which divide the cores among them.",
+    )  # fmt: skip
+    @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
+    @wraps(command)
+    def gathered(jobs: int, scheduler: str | None, **others: Any) -> Any:
+        return command(cluster=Cluster.checked(jobs, scheduler), **others)
+
+    return gathered
+
+
 def pairs(_: click.Context, __: click.Parameter, items: tuple[str, ...]) -> dict[str, str]:
     for item in items:
         if "=" not in item:
@@ -73,8 +89,11 @@ given = click.option(
     "[default: text]",
 )  # fmt: skip
 preset = click.option(
-    "--preset", metavar="NAME", help="A named set of options: croc for the pair models."
-)
+    "--preset", metavar="NAME",
+    help="A named set of options: croc for the pair models; fast, accurate, large or paper for "
+    "the ranker.",
+)  # fmt: skip
+init = click.option("--init", metavar="MODEL", help="A ranker's folder to continue from.")
 options = click.option(
     "--set", "options", multiple=True, callback=pairs, metavar="KEY=VALUE",
     help="A back-end's option. Repeat for several.",

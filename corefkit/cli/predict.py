@@ -1,23 +1,27 @@
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
-from corefkit import api, corpora
+from corefkit import bulk, corpora
+from corefkit.backends.card import Card, packed_model, read_card
+from corefkit.backends.trained import adjusted, warning_of_languages
 from corefkit.cli import flags, terminal
 from corefkit.cli.explanations import explanations
 from corefkit.document import Document
-from corefkit.errors import CorefkitError
+from corefkit.errors import CorefkitError, counted
 from corefkit.formats import Output, ReadOptions
 from corefkit.given import Given, missing_layers
-from corefkit.progress import track
+from corefkit.parallel import Cluster
 
 
 @click.command()
 @click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
 @click.option(
-    "--model", required=True, metavar="MODEL", help='A folder that "corefkit train" wrote.'
-)
+    "--model", required=True, type=click.Path(path_type=Path), metavar="MODEL",
+    help='A folder that "corefkit train" wrote.',
+)  # fmt: skip
 @click.option(
     "--given", metavar="LIST",
     help="Gold layers to take from the input: the model's own, or those and mentions.",
@@ -26,50 +30,73 @@ from corefkit.progress import track
 @flags.to
 @click.option(
     "--explain", is_flag=True,
-    help="Give each link's antecedent, score and weightiest features: listed on a terminal, and "
-    'otherwise in jsonl under the key "corefkit".',
+    help="Give each link's antecedent and score, with a pair model's weightiest features or the "
+    'ranker\'s probability and attention: on a terminal, or in jsonl under the key "corefkit".',
 )  # fmt: skip
 @flags.device
+@flags.cluster
 @click.option("--out", default="-", metavar="PATH", help="[default: jsonl on standard output]")
 @flags.force
 @flags.reading
 def predict(
     inputs: tuple[str, ...],
-    model: str,
+    model: Path,
     given: str | None,
     options: dict[str, str],
     to: str | None,
     explain: bool,
     device: str,
+    cluster: Cluster,
     out: str,
     force: bool,
     reading: ReadOptions,
-) -> None:
+) -> int:
     """Find the entities in raw text or corpus files.
 
     An INPUT is a file, a folder, a zip, - for standard input, or NAME[:SPLIT]. Any coreference that
-    it has is hidden from the model, and replaced.
+    it has is hidden from the model, and replaced. If a run with --out is interrupted, repeat the
+    command to go on from where it stopped.
     """
     output = Output.checked(out, to, force=force)
     for reference in inputs:
-        corpora.named(reference)  # a missing path is reported before the model takes time to load
-    loaded = api.load(
-        model, given=given, annotator=reading.annotator, options=options, device=device
-    )
+        corpora.named(reference)  # a missing path is reported before any other is read
+    layers = None if given is None else Given.parse(given)
+    card = adjusted(read_card(model), options, layers, reading.annotator)
+    predictor = bulk.Predictor(model, packed_model(model, card), card, device, explain)
+    on_screen = output.path is None and sys.stdout.isatty()
+    failures = 0
+
+    def report(failure: bulk.Failure) -> None:
+        nonlocal failures
+        failures += 1
+        terminal.error(f'the document "{failure.document}" failed: {failure.reason}')
+
+    with (
+        bulk.spooled(_documents(inputs, reading, card)) as spool,
+        terminal.bars_hidden(on_screen),  # they would be drawn over the output
+        bulk.predicted(spool, predictor, cluster, output.lasting_path, report) as predictions,
+    ):
+        if on_screen and explain and not to:
+            for document in predictions:
+                terminal.show(*explanations(document))
+        else:
+            output.write(predictions)
+    if failures:
+        terminal.error(f"the output lacks {failures:,} of {counted(len(spool), 'document')}.")
+    return 1 if failures else 0
+
+
+def _documents(inputs: tuple[str, ...], reading: ReadOptions, card: Card) -> Iterator[Document]:
     reading = reading._replace(
-        fallback_language=loaded.language, annotator=reading.annotator or loaded.annotator
+        fallback_language=card.language, annotator=reading.annotator or card.annotator
     )
-    documents = [document for each in inputs for document in corpora.read(each, reading)]
-    if (missing := missing_layers(documents, Given.parse(loaded.given))).layers:
+    missing = Given.parse(card.given)
+    documents = (document for each in inputs for document in corpora.stream(each, reading))
+    for document in warning_of_languages(documents, card.language):
+        missing = missing_layers([document], missing)
+        yield document
+    if missing.layers:
         raise CorefkitError(
             f"this model takes {missing} from its input, which has none.\n"
             "Give it annotated documents, or train a model from text."
         )
-    predictions: Iterable[Document] = loaded.stream(documents, explain=explain)
-    if out != "-" or not sys.stdout.isatty():  # a bar would be drawn over the output
-        output.write(track(predictions, "Predicting", len(documents)))
-    elif explain and not to:
-        for document in predictions:
-            terminal.show(*explanations(document))
-    else:
-        output.write(predictions)

@@ -4,7 +4,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -23,11 +23,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 class _Bars:
     """Drawn only on a terminal, and only while there is something to track."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, hidden: bool = False) -> None:
+        self._hidden = hidden
         self._display: Progress | None = None
 
     def track(self, items: Iterable[T], label: str, total: int | None) -> Iterator[T]:
-        if not sys.stderr.isatty() or total in (0, 1):
+        if self._hidden or not sys.stderr.isatty() or total in (0, 1):
             yield from items
             return
         display = self._display = self._display or _new_display()
@@ -76,6 +77,12 @@ def reporting() -> Iterator[None]:
             yield
         finally:
             bars.close()
+
+
+@contextmanager
+def bars_hidden(hidden: bool) -> Iterator[None]:
+    with progress.reporting_to(_Bars(hidden=True)) if hidden else nullcontext():
+        yield
 
 
 def say(message: str) -> None:

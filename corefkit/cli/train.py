@@ -4,9 +4,9 @@ from pathlib import Path
 import click
 
 from corefkit import api
-from corefkit.backends.card import check_replaceable, read_card
+from corefkit.backends.card import read_card
 from corefkit.backends.registry import BUILT_IN
-from corefkit.backends.trained import holds_run
+from corefkit.backends.trained import check_place, holds_run
 from corefkit.cli import flags, terminal
 from corefkit.corpora import CATALOGUE
 from corefkit.experiments.recipe import DEFAULT_CORPUS
@@ -24,6 +24,7 @@ from corefkit.formats import ReadOptions
 @flags.given
 @flags.preset
 @flags.options
+@flags.init
 @flags.device
 @click.option(
     "--out", type=click.Path(path_type=Path), metavar="DIR",
@@ -39,11 +40,12 @@ def train(
     given: str | None,
     preset: str | None,
     options: dict[str, str],
+    init: str | None,
     device: str,
     out: Path | None,
     force: bool,
     reading: ReadOptions,
-) -> None:
+) -> int:
     """Train a model on annotated documents.
 
     A CORPUS is a file, a folder, a zip, or NAME[:SPLIT]. A named corpus is used with its own
@@ -56,6 +58,7 @@ def train(
         given=given or "text",
         preset=preset,
         options=options,
+        init=init,
         seed=seed,
         reading=reading,
     )
@@ -63,11 +66,16 @@ def train(
     if holds_run(out, training.run) and not force:
         terminal.say(f"{out} already holds this model.")
     else:
-        check_replaceable(out, force=force)
+        check_place(out, training.run, force=force)
         training.fit(device).save(out, force=force)
-    conll = read_card(out).dev_scores["conll"]
+    card = read_card(out)
+    conll = card.dev_scores["conll"]
     terminal.show(f"{backend}, given {training.data.given}: dev CoNLL F1 {100 * conll:.1f}")
+    if card.fault:
+        terminal.error(f"{card.fault}\nThe best model so far is in {out}.")
+        return 1
     if (sample := CATALOGUE[DEFAULT_CORPUS]) in training.data.sources:
         terminal.show(str(sample.caveat))
     example = "ANNOTATED_FILE" if training.data.given.layers else "TEXT_FILE"
     terminal.say(f"Next: corefkit predict --model {shlex.quote(str(out))} {example}")
+    return 0

@@ -3,7 +3,7 @@
 from corefkit.corpora.catalogue import CATALOGUE, own
 from corefkit.corpora.corpus import Corpus
 from corefkit.corpora.download import fetch
-from corefkit.corpora.references import named, read
+from corefkit.corpora.references import named, read, stream
 from corefkit.corpora.splitting import Shelf, Splits, hold_out
 from corefkit.corpora.statistics import statistics
 from corefkit.corpora.store import add, find, location, names
@@ -23,4 +23,5 @@ __all__ = [
     "own",
     "read",
     "statistics",
+    "stream",
 ]

@@ -1,7 +1,7 @@
 """From what a user names (a path, `-`, or `NAME[:SPLIT][@FOLD][/GENRES]`) to documents."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -81,6 +81,13 @@ def read(reference: StrPath, options: ReadOptions) -> list[Document]:
     if (found := named(reference)) is None:
         return formats.read(Path(reference), options)
     return [document for _, document in found.selected(load(found.corpus, options, found.wants))]
+
+
+def stream(reference: StrPath, options: ReadOptions) -> Iterable[Document]:
+    """As `read`, but a path's documents are never all in memory."""
+    return (
+        read(reference, options) if named(reference) else formats.stream(Path(reference), options)
+    )
 
 
 def load(corpus: Corpus, options: ReadOptions, wanted: Callable[[Labels], bool]) -> Labelled:

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -15,6 +16,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, unknown
 from corefkit.experiments.recipe import Experiment
 from corefkit.experiments.runs import Run
+from corefkit.experiments.start import Start
 from corefkit.experiments.training import Data, Training, fingerprint, official_singletons, sources
 from corefkit.files import digest
 from corefkit.formats import ReadOptions
@@ -36,8 +38,16 @@ class _Benchmark(NamedTuple):
     test: Sequence[Document]
 
 
-def plan(experiments: Sequence[Experiment], device: str, reading: ReadOptions) -> list[Run]:
-    """The runs, each once, with every corpus read and every encoder fetched."""
+class _System(NamedTuple):
+    backend: Backend
+    options: Any
+    start: Start | None
+
+
+def plan(
+    experiments: Sequence[Experiment], device: str, reading: ReadOptions, *, here: bool = True
+) -> list[Run]:
+    """The runs, each once, with every corpus read. If they run `here`, every encoder is fetched."""
     checked = [(each, _systems(each), list(map(Given.parse, each.given))) for each in experiments]
     planner = _Planner(reading)
     runs: dict[str, Run] = {}
@@ -46,10 +56,11 @@ def plan(experiments: Sequence[Experiment], device: str, reading: ReadOptions) -
         for benchmark in planner.benchmarks(experiment, layers):
             corpus, train, split, fold, data, test = benchmark
             tested = digest([corpus, fingerprint(test)])
-            for (backend, options), seed in product(systems, range(experiment.seeds)):
-                training = Training(backend, options, data, seed)
+            for (backend, options, start), seed in product(systems, range(experiment.seeds)):
+                training = Training(backend, options, data, seed, start)
+                _check_unseen(benchmark, start)
                 if (kind := (backend, options, data.language, data.annotator)) not in devices:
-                    devices[kind] = training.prepared(device).device
+                    devices[kind] = training.prepared(device).device if here else device
                 setting = {
                     "corpus": corpus,
                     "split": split,
@@ -65,8 +76,8 @@ def plan(experiments: Sequence[Experiment], device: str, reading: ReadOptions) -
     return list(runs.values())
 
 
-def _systems(experiment: Experiment) -> list[tuple[Backend, Any]]:
-    """Each option and preset goes to the back-ends that have it."""
+def _systems(experiment: Experiment) -> list[_System]:
+    """Each option and preset goes to the back-ends that have it, and `init` to its own."""
     axes = (experiment.corpus, experiment.split, experiment.given, experiment.backend)
     if min(experiment.seeds, experiment.folds) < 1 or not all(
         (*axes, experiment.preset, *experiment.set.values())
@@ -83,14 +94,18 @@ def _systems(experiment: Experiment) -> list[tuple[Backend, Any]]:
     ):
         if strangers := [name for name in asked if name not in known]:
             raise unknown(kind, strangers[0], known)
+    init = Start.read(experiment.init) if experiment.init else None
+    if init and init.card.backend not in experiment.backend:
+        init.options(backends[0], {}, None)  # which says why not
     systems = []
-    for backend, preset in product(backends, experiment.preset):
+    for backend, asked_preset in product(backends, experiment.preset):
         own = {key: values for key, values in experiment.set.items() if key in keys[backend]}
+        preset = asked_preset if asked_preset in backend.presets else None
+        start = init if init and init.card.backend == backend.name else None
         for values in product(*own.values()):
             chosen = dict(zip(own, values, strict=True))
-            systems.append(
-                (backend, backend.parse(chosen, preset if preset in backend.presets else None))
-            )
+            parse = partial(start.options, backend) if start else backend.parse
+            systems.append(_System(backend, parse(chosen, preset), start))
     return systems
 
 
@@ -166,6 +181,16 @@ def _check(benchmark: _Benchmark) -> None:
         )
 
 
+def _check_unseen(benchmark: _Benchmark, start: Start | None) -> None:
+    seen = {tokens for _, tokens in start.card.training_data.documents} if start else ()
+    if start and (leaked := [d.name for d in benchmark.test if d.tokens and token_hash(d) in seen]):
+        raise CorefkitError(
+            f"{start.folder} was trained or tuned on "
+            f"{counted(len(leaked), f'{benchmark.split} document')} of {benchmark.corpus}: "
+            f"{some(leaked)}.\nStart from a model that has not seen them."
+        )
+
+
 def _notes(benchmark: _Benchmark) -> list[str]:
     data, found = benchmark.data, corpora.named(benchmark.corpus)
     notes = []
@@ -192,6 +217,7 @@ def _command(benchmark: _Benchmark, training: Training, folds: int, reading: Rea
         ("--given", ",".join(training.data.given.layers)),
         ("--annotator", training.data.annotator),
         ("--backend", training.backend.name),
+        ("--init", training.start and str(training.start.folder)),
         ("--preset", preset),
         *(("--set", each) for each in options),
         ("--seeds", str(training.seed + 1) if training.seed else None),

@@ -15,7 +15,7 @@ DEFAULT_CORPUS = "sample"
 DEFAULT_BACKENDS = ("pairwise-svm", "cluster-rank", "singletons", "string-match")
 
 _EXPERIMENTS = "experiment"
-_SINGLE = ("folds", "seeds", "annotator")  # every other key takes a list, or one item of it
+_SINGLE = ("folds", "seeds", "annotator", "init")  # every other key takes a list, or one item of it
 
 
 class Experiment(NamedTuple):
@@ -29,6 +29,7 @@ class Experiment(NamedTuple):
     preset: tuple[str, ...] = ("default",)
     set: Mapping[str, tuple[Any, ...]] = {}
     annotator: str | None = None
+    init: str | None = None
     folds: int = 1
     seeds: int = 1
 
@@ -83,6 +84,8 @@ def _values(table: dict[str, Any], path: Path, lines: Sequence[str], start: int)
             raise _fault(path, line, f"{cause}.\nSee docs/experiments.md.") from None
         if key in ("corpus", "train"):
             values[key] = tuple(_beside(path, each) for each in values[key])
+        elif key == "init":
+            values[key] = _beside(path, values[key])
     return values
 
 

@@ -1,21 +1,23 @@
 """Training, predicting and scoring. Neither a run nor a training is ever done twice."""
 
-import shutil
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from corefkit.backends.trained import TrainedModel, holds_run, load_model
+from corefkit.backends.card import read_card
+from corefkit.backends.trained import TrainedModel, holds_run, restore
 from corefkit.document import Document
 from corefkit.errors import reason
 from corefkit.experiments import results
 from corefkit.experiments.results import MODEL, PREDICTIONS, Result, Row
 from corefkit.experiments.training import Training
-from corefkit.files import digest, staged
+from corefkit.files import Packed, digest, packed, staged, unpack, unpacked
 from corefkit.formats import Output
+from corefkit.parallel import Cluster, Lost
 from corefkit.progress import note, track
 from corefkit.scoring import Singletons, score, totals
 
@@ -60,11 +62,13 @@ class Run:
             finished,
         )
 
+    def failure(self, why: str) -> Result:
+        return self.result({"status": "failed", "reason": " ".join(why.split())}, {})
+
     def measure(self, model: TrainedModel, train_seconds: float, folder: Path) -> Result:
         started = time.perf_counter()
         response = list(track(model.stream(self.test), "Predicting", len(self.test)))
         seconds = time.perf_counter() - started
-        model.save(folder / MODEL)
         Output.checked(folder / PREDICTIONS, None, force=False).write(response)
         official: Singletons = self.setting["singletons"]
         settings: set[Singletons] = {official, "drop"}
@@ -81,52 +85,75 @@ class Run:
         return result._replace(row=result.row | results.figures([result]))
 
 
-def execute(runs: Sequence[Run], out: Path, *, force: bool) -> list[Result]:
+class _Job(NamedTuple):
+    """Runs that share a model, which an earlier run may have trained."""
+
+    runs: list[Run]
+    model: Packed | None
+    train_seconds: float
+
+
+def execute(runs: Sequence[Run], out: Path, cluster: Cluster, *, force: bool) -> list[Result]:
     earlier = [] if force else [each for each in results.all_stored(out) if each.succeeded]
     done = {result.row["run"]: result for result in earlier}
     sharing: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
         if run.name not in done:
             sharing.setdefault((run.training.run, run.device), []).append(run)
-    for number, (key, group) in enumerate(sharing.items(), 1):
-        training, row = group[0].training, group[0].setting
+    with cluster.pool(tuple, _perform) as pool:
+        for job, outcomes in pool.map(_jobs(list(sharing.values()), earlier, out), ordered=False):
+            if isinstance(outcomes, Lost):
+                outcomes = [(run.failure(outcomes.reason), {}) for run in job.runs]
+            for run, (result, files) in zip(job.runs, outcomes, strict=True):
+                with staged(results.run_folder(out, run.name)) as draft:
+                    unpack(files, draft)
+                    results.store(result, draft)
+                done[run.name] = result
+    return [done[run.name] for run in runs]
+
+
+def _jobs(groups: Sequence[list[Run]], earlier: Sequence[Result], out: Path) -> Iterator[_Job]:
+    for number, group in enumerate(groups, 1):
+        training, row, device = group[0].training, group[0].setting, group[0].device
         variant = f" ({training.variant})" if training.variant != "default" else ""
         note(
-            f"Training {number}/{len(sharing)}: {training.backend.name}{variant} on "
+            f"Training {number}/{len(groups)}: {training.backend.name}{variant} on "
             f"{row['train_corpus']}, given {training.data.given}, seed {training.seed}"
         )
-        same = (each for each in earlier if (each.model, each.row["device"]) == key)
-        kept = next((r for r in same if holds_run(_model_folder(out, r), r.model)), None)
-        done |= {result.row["run"]: result for result in _perform(group, kept, out)}
-    return [done[run.name] for run in runs]
+        same = (r for r in earlier if (r.model, r.row["device"]) == (training.run, device))
+        if kept := next((r for r in same if holds_run(_model_folder(out, r), r.model)), None):
+            yield _Job(group, packed(_model_folder(out, kept)), kept.row["train_seconds"])
+        else:
+            yield _Job(group, None, 0)
 
 
 def _model_folder(out: Path, result: Result) -> Path:
     return results.run_folder(out, result.row["run"]) / MODEL
 
 
-def _perform(group: Sequence[Run], kept: Result | None, out: Path) -> Iterator[Result]:
-    """Runs that share a model. A failure becomes a row with its reason, so that others finish."""
-    training, device = group[0].training, group[0].device
-    model: TrainedModel | Exception
+def _perform(_: object, job: _Job) -> list[tuple[Result, Packed]]:
+    """Each run's result and files. A failure becomes a row with its reason, so others finish."""
+    training, device, seconds = job.runs[0].training, job.runs[0].device, job.train_seconds
     try:
-        if kept:
-            model = load_model(_model_folder(out, kept), device, {}, None)
-            seconds = kept.row["train_seconds"]
+        if job.model:
+            with unpacked(job.model) as folder:
+                model = restore(folder, read_card(folder), device)
         else:
             started = time.perf_counter()
             model = training.fit(device)
             seconds = time.perf_counter() - started
     except Exception as error:
-        model = error
-    for run in group:
-        with staged(results.run_folder(out, run.name)) as draft:
-            try:
-                if isinstance(model, Exception):
-                    raise model
-                result = run.measure(model, seconds, draft)
-            except Exception as error:
-                shutil.rmtree(draft, ignore_errors=True)
-                result = run.result({"status": "failed", "reason": reason(error)}, {})
-            results.store(result, draft)
-        yield result
+        return [(run.failure(reason(error)), {}) for run in job.runs]
+    return [_measured(run, model, seconds) for run in job.runs]
+
+
+def _measured(run: Run, model: TrainedModel, seconds: float) -> tuple[Result, Packed]:
+    try:
+        with unpacked({}) as folder:
+            model.save(folder / MODEL)
+            result = (
+                run.failure(model.fault) if model.fault else run.measure(model, seconds, folder)
+            )
+            return result, packed(folder)
+    except Exception as error:
+        return run.failure(reason(error)), {}

@@ -10,12 +10,13 @@ from corefkit import corpora
 from corefkit._version import __version__
 from corefkit.backends.card import FORMAT_VERSION, Card, TrainingData, token_hash
 from corefkit.backends.options import settings
-from corefkit.backends.protocol import Model, Task
+from corefkit.backends.protocol import Model, StoppedShortError, Task
 from corefkit.backends.registry import Backend
 from corefkit.backends.trained import TrainedModel
 from corefkit.corpora import Corpus
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, warn
+from corefkit.experiments.start import Start
 from corefkit.files import digest
 from corefkit.given import Given, missing_layers
 from corefkit.progress import track
@@ -123,6 +124,7 @@ class Training:
     options: Any
     data: Data
     seed: int
+    start: Start | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
@@ -131,24 +133,27 @@ class Training:
     @property
     def task(self) -> Task:
         data = self.data
-        return Task(
-            data.given.with_parses(data.annotator), data.language, data.singletons, self.seed
-        )
+        singletons = data.singletons if getattr(self.options, "singletons", True) else "drop"
+        return Task(data.given.with_parses(data.annotator), data.language, singletons, self.seed)
 
     @property
     def variant(self) -> str:
         """What sets it apart from the back-end's defaults."""
         preset, options = settings(self.options)
-        return ",".join(filter(None, [preset, *options, self.data.annotator])) or "default"
+        start = self.start and f"init={self.start.folder.name}"
+        return ",".join(filter(None, [preset, *options, self.data.annotator, start])) or "default"
 
     @cached_property
     def run(self) -> str:
         """A hash of what determines the model."""
         system = [self.backend.name, to_json(self.options), self.task]
+        system += [self.start.card.run] if self.start else []
         return digest([__version__, system, self.data.fingerprint])
 
     def prepared(self, device: str) -> Model:
         model = self.backend.build(self.options, self.task, device)
+        if self.start:
+            self.start.hand_to(model)
         model.prepare()
         if self.data.annotator:
             prepare_annotator(self.data.annotator, self.data.language)
@@ -156,7 +161,10 @@ class Training:
 
     def fit(self, device: str) -> TrainedModel:
         model, data = self.prepared(device), self.data
-        scores = model.fit(*data.annotated)
+        try:
+            scores, fault = model.fit(*data.annotated), None
+        except StoppedShortError as error:
+            scores, fault = error.scores, str(error)
         schemes = {document.scheme for document in data.train}
         card = Card(
             format_version=FORMAT_VERSION,
@@ -167,16 +175,27 @@ class Training:
             given=data.given.layers,
             annotator=data.annotator,
             language=data.language,
-            scheme=schemes.pop() if len(schemes) == 1 else None,
-            singletons=data.singletons,
+            scheme=getattr(model, "scheme", schemes.pop() if len(schemes) == 1 else None),
+            singletons=self.task.singletons,
             predicts_singletons=_has_singletons(data.train),
             seed=self.seed,
             dev_scores=scores.to_dict(),
             state={},
             files=[],
-            training_data=data.record,
+            training_data=self.record,
+            fault=fault,
         )
         return TrainedModel(model, card)
+
+    @property
+    def record(self) -> TrainingData:
+        """All that the model has learned from, through the one that it continues too."""
+        own = self.data.record
+        earlier = self.start.card.training_data if self.start else TrainingData([], [])
+        return TrainingData(
+            own.corpora + [each for each in earlier.corpora if each not in own.corpora],
+            list(dict.fromkeys([*own.documents, *earlier.documents])),
+        )
 
 
 def sources(documents: Sequence[Document]) -> list[Corpus]:

@@ -1,6 +1,6 @@
 """Corpus files to documents and back. Readers are lenient, and writers canonical."""
 
-from corefkit.formats.reading import Found, find, guess, read, read_files
+from corefkit.formats.reading import Found, find, guess, read, read_files, stream
 from corefkit.formats.registry import FORMATS, READER_KEYS, WRITTEN
 from corefkit.formats.source import ReadOptions
 from corefkit.formats.storage import File, listing
@@ -19,4 +19,5 @@ __all__ = [
     "listing",
     "read",
     "read_files",
+    "stream",
 ]

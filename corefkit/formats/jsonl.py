@@ -4,17 +4,20 @@ Other tools read and edit the outer keys, so those decide what the mentions are.
 one versioned key, `corefkit`, which makes the format lossless. Keys that are not ours are kept.
 """
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from itertools import accumulate
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from corefkit.document import Carried, Document, EmptyNode, Mention, Span, Word, cut_at
 from corefkit.errors import CorefkitError, FormatError
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
-from corefkit.formats.source import Source
+from corefkit.formats.source import Faults, ReadOptions, Source
+from corefkit.formats.storage import File
 from corefkit.schema import MismatchError, field_types, from_json, to_json
 
 VERSION = 1
@@ -60,7 +63,8 @@ def recognise(head: str) -> bool:
 
 
 def read(source: Source) -> Located:
-    for number, (line, value) in enumerate(_values(source), 1):
+    for number, (line, value) in enumerate(_values(source), source.memory.get("records", 0) + 1):
+        source.memory["records"] = number
         with source.options.skippable("document"):
             try:
                 yield line, _document(value, f"{source.name}-{number}", line, source)
@@ -199,9 +203,18 @@ def _outer_span(mention: Mention, size: int) -> list[int]:
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
-    for document in documents:
-        line = json.dumps(_record(document), ensure_ascii=False)
-        yield _LONE_SURROGATE.sub(lambda match: json.dumps(match[0])[1:-1], line) + "\n"
+    return map(dumps, documents)
+
+
+def dumps(document: Document) -> str:
+    line = json.dumps(_record(document), ensure_ascii=False)
+    return _LONE_SURROGATE.sub(lambda match: json.dumps(match[0])[1:-1], line) + "\n"
+
+
+def loads(line: str) -> Document:
+    """What `dumps` wrote."""
+    source = Source(File("", PurePath(), io.BytesIO), line, "", ReadOptions(), Faults())
+    return _document(json.loads(line), "", 1, source)
 
 
 def _record(document: Document) -> dict[str, Any]:

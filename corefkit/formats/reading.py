@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, FormatError, counted, place, some, unknown, warn
-from corefkit.formats import registry, storage
+from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
+from corefkit.formats import pieces, registry, storage
 from corefkit.formats.decoding import decode_head
 from corefkit.formats.registry import FORMATS, HEAD_SIZE, Format
 from corefkit.formats.source import Faults, ReadOptions, Source
@@ -27,6 +27,12 @@ Found = tuple[File, Format | None]  # None: to be told when it is read
 def read(path: Path, options: ReadOptions) -> list[Document]:
     """Every document at `path`. `-` is standard input."""
     return [document for _, document in read_files(find(path, options), options, path.name)]
+
+
+def stream(path: Path, options: ReadOptions) -> Iterator[Document]:
+    """As `read`, with a long file taken in pieces, so that it may be of any size."""
+    found = find(path, options)
+    return (document for _, document in read_files(found, options, path.name, in_pieces=True))
 
 
 def find(path: Path, options: ReadOptions) -> list[Found]:
@@ -84,30 +90,36 @@ def _left_out(files: list[File], found: list[Found]) -> list[str]:
 
 
 def read_files(
-    found: Sequence[Found], options: ReadOptions, label: str
-) -> list[tuple[File, Document]]:
+    found: Sequence[Found], options: ReadOptions, label: str, *, in_pieces: bool = False
+) -> Iterator[tuple[File, Document]]:
     """The files' documents, each after its file."""
     options = _checked(options)
     stems = Counter(file.stem for file, _ in found)
-    documents: list[tuple[File, Document]] = []
     seen: dict[str, str] = {}
     faults = Faults()
     for file, format in track(found, f"Reading {label}"):
+        name = unquote(file.stem) if stems[file.stem] == 1 else file.relative.as_posix()
         with options.skippable("file"):
-            name = unquote(file.stem) if stems[file.stem] == 1 else file.relative.as_posix()
-            source = Source.of(file, name, options, faults)
-            for line, document in _read_source(source, format or registry.detect(source)):
-                with options.skippable("document"):
-                    _claim(document.name, line, source, seen)
-                    language = options.language or document.language
-                    same = language == document.language
-                    documents.append(
-                        (file, document if same else replace(document, language=language))
-                    )
+            if in_pieces and (opening := pieces.opening(file, format)):
+                sources = pieces.sources(file, opening, name, options, faults)
+            else:
+                sources = iter([Source.of(file, name, options, faults)])
+            for source in sources:
+                format = format or registry.detect(source)
+                for document in _claimed(source, format, seen):
+                    yield file, document
     faults.warn(options)
-    if found and not documents:
+    if found and not seen:
         raise CorefkitError(f"no document of {label} could be read.\nMend the faults named above.")
-    return documents
+
+
+def _claimed(source: Source, format: Format, seen: dict[str, str]) -> Iterator[Document]:
+    for line, document in _read_source(source, format):
+        with source.options.skippable("document"):
+            _claim(document.name, line, source, seen)
+            language = source.options.language or document.language
+            same = language == document.language
+            yield document if same else replace(document, language=language)
 
 
 def _checked(options: ReadOptions) -> ReadOptions:
@@ -122,7 +134,7 @@ def _claim(name: str, line: int, source: Source, seen: dict[str, str]) -> None:
         raise source.error(
             line, cause, "Give each a name of its own, or choose one format with --from."
         )
-    seen[name] = place(source.file.path, line)
+    seen[name] = source.place(line)
 
 
 def _read_source(source: Source, format: Format) -> Iterable[tuple[int, Document]]:
@@ -138,6 +150,6 @@ def _read_source(source: Source, format: Format) -> Iterable[tuple[int, Document
     except CorefkitError as error:  # the document model refused what the reader found
         cause, _, fix = str(error).partition("\n")
         raise source.error(None, cause, fix or f"Check that the file is {format.name}.") from None
-    if not documents:
+    if not documents and not source.is_piece:
         raise source.error(None, "the file holds no document.", f"Check that it is {format.name}.")
     return documents

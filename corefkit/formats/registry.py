@@ -40,6 +40,7 @@ class Format:
     write_each: Callable[[Document], dict[str, str]] | None = None
     folder_files: Mapping[str, str] = field(default_factory=dict)
     keeps: Layer = Layer.NONE
+    between: bytes | None = None  # a pattern that ends where a document begins
 
 
 _ROWS = Layer.TOKENS | Layer.CROSSING
@@ -52,7 +53,7 @@ _STANDOFF = _TYPED | Layer.TEXT | Layer.ATTRIBUTES
 _FORMATS = (
     Format(
         "jsonl", (".jsonl", ".jsonlines"), jsonl.recognise, jsonl.read, write=jsonl.write,
-        keeps=~Layer.NONE,
+        keeps=~Layer.NONE, between=rb"\}\s*\n(?=\{)",
     ),
     Format("tei", (".tei", "-urs.xml"), tei.recognise, tei.read),
     Format("masxml", ("-game.xml",), masxml.recognise, masxml.read, masxml.READER_KEYS),
@@ -60,7 +61,7 @@ _FORMATS = (
     Format("glozz", (".aa",), glozz.recognise, glozz.read, glozz.READER_KEYS, companions=(".ac",)),
     Format(
         "conll", (".conll", "_conll", "_skel"), conll.recognise, conll.read, write=conll.write,
-        keeps=_ROWS | _SENTENCES,
+        keeps=_ROWS | _SENTENCES, between=rb"\n(?=# ?begin document)",
     ),
     Format(
         "conllua", (".conllua",), conllua.recognise, conllua.read, write=conllua.write,
@@ -69,7 +70,7 @@ _FORMATS = (
     Format(
         "conllu", (".conllu",), conllu.recognise, conllu.read, write=conllu.write,
         keeps=_TREEBANK | Layer.DISCONTINUOUS | Layer.EMPTY_NODES | Layer.HEADS | Layer.ATTRIBUTES
-        | Layer.PROPERTIES,
+        | Layer.PROPERTIES, between=rb"\n\r?\n(?=# newdoc)",
     ),
     Format(
         "crac", (".crac",), crac.recognise, crac.read, write_each=crac.write,

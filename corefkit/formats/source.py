@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from corefkit.document import Document
 from corefkit.errors import FormatError, counted, place, some, warn
@@ -73,6 +73,9 @@ class Source:
     name: str  # for a document that has none of its own
     options: ReadOptions
     faults: Faults
+    lines_before: int = 0  # where the text is a piece of its file
+    is_piece: bool = False
+    memory: dict[str, Any] = field(default_factory=dict)  # a reader's, from piece to piece
 
     @classmethod
     def of(cls, file: File, name: str, options: ReadOptions, faults: Faults) -> "Source":
@@ -126,7 +129,10 @@ class Source:
         return self.options.names(key)
 
     def error(self, line: int | None, cause: str, fix: str) -> FormatError:
-        return FormatError(self.file.path, line, cause, fix)
+        return FormatError(self.file.path, line and line + self.lines_before, cause, fix)
+
+    def place(self, line: int) -> str:
+        return place(self.file.path, line + self.lines_before)
 
     def unrecognised(self, what: str, key: str, found: Iterable[str]) -> FormatError:
         """The error for a project whose names are not the ones that were looked for."""
@@ -137,4 +143,4 @@ class Source:
     def warn_of(self, lines: Collection[int], noun: str, what: str) -> None:
         if lines:
             places = self.faults.places.setdefault((noun, what), [])
-            places += [place(self.file.path, line) for line in sorted(lines)]
+            places += map(self.place, sorted(lines))

@@ -1,13 +1,16 @@
 """Where bytes come from: a file, a folder, a zip or standard input, perhaps gzipped."""
 
 import gzip
-import io
 import os
 import posixpath
+import shutil
 import sys
+import tempfile
+import weakref
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import closing
 from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
@@ -33,11 +36,16 @@ class File(NamedTuple):
 
     def head(self, size: int) -> bytes:
         """The first bytes, unpacked."""
+        with closing(self.chunks(size)) as chunks:
+            return next(chunks, b"")
+
+    def chunks(self, size: int) -> Generator[bytes, None, None]:
         try:
             with self.open() as stream:
                 packed = stream.read(2) == b"\x1f\x8b"
                 stream.seek(0)
-                return (gzip.GzipFile(fileobj=stream) if packed else stream).read(size)
+                content = gzip.GzipFile(fileobj=stream) if packed else stream
+                yield from iter(partial(content.read, size), b"")
         except _DAMAGE as error:
             raise _damaged(self.path, error) from None
         except OSError as error:
@@ -46,18 +54,33 @@ class File(NamedTuple):
 
     def read(self) -> bytes:
         if len(data := self.head(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
-            raise _too_large(self.path, MAX_FILE_BYTES)
+            raise too_large(self.path, MAX_FILE_BYTES)
         return data
 
 
 def single(path: Path) -> File:
-    """`-` is standard input. It and other pipes can be read only once, so they are kept."""
+    """`-` is standard input."""
     if str(path) == "-":
-        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
-        return File("<stdin>", PurePath("stdin"), partial(io.BytesIO, data))
+        return File("<stdin>", PurePath("stdin"), _kept(sys.stdin.buffer))
     if path.is_fifo():
-        return File(str(path), PurePath(path.name), partial(io.BytesIO, path.read_bytes()))
+        with path.open("rb") as pipe:
+            return File(str(path), PurePath(path.name), _kept(pipe))
     return _on_disk(path, PurePath(path.name))
+
+
+def _kept(pipe: IO[bytes]) -> Callable[[], IO[bytes]]:
+    """A pipe can be read only once, so it is copied to a file that lasts as long as the result."""
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    shutil.copyfileobj(pipe, copy)
+    copy.flush()
+
+    def reopen() -> IO[bytes]:
+        stream = os.fdopen(os.dup(copy.fileno()), "rb")
+        stream.seek(0)
+        return stream
+
+    weakref.finalize(reopen, copy.close)
+    return reopen
 
 
 def listing(path: Path) -> list[File] | None:
@@ -78,9 +101,6 @@ def listing(path: Path) -> list[File] | None:
 
 
 def _on_disk(path: Path, relative: PurePath) -> File:
-    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
-        return File(str(path), relative, partial(_refuse, _too_large(str(path), MAX_FILE_BYTES)))
-
     def neighbour(name: str) -> File | None:
         wanted = Path(os.path.normpath(path.parent / name))
         if not os.path.isfile(wanted) and os.path.isdir(wanted.parent):  # noqa: PTH112, PTH113 - never raise
@@ -106,7 +126,7 @@ def _in_zip(path: Path, relative: PurePath) -> list[File]:
         raise _damaged(str(path), error) from None
     members = {info.filename.replace("\\", "/").lstrip("/"): info for info in archive.infolist()}
     if sum(info.file_size for info in members.values()) > MAX_ZIP_BYTES:
-        raise _too_large(str(path), MAX_ZIP_BYTES)
+        raise too_large(str(path), MAX_ZIP_BYTES)
     spellings = {name.lower(): name for name in members}
 
     def member(name: str) -> File:
@@ -126,7 +146,7 @@ def _hidden(path: PurePath) -> bool:
     return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
 
 
-def _too_large(path: str, limit: int) -> FormatError:
+def too_large(path: str, limit: int) -> FormatError:
     cause = f"the file is over the limit of {limit >> 20:,} MB, unpacked."
     return FormatError(path, None, cause, "Split it into a folder of smaller files.")
 

@@ -44,6 +44,12 @@ class Output(NamedTuple):
             self.format.write_each and path and (path.is_dir() or not registry.by_ending(path.name))
         )
 
+    @property
+    def lasting_path(self) -> Path | None:
+        """None for a stream, which cannot be resumed."""
+        path = self.path
+        return None if not path or path.is_char_device() or path.is_fifo() else path
+
     def write(self, documents: Iterable[Document]) -> None:
         documents = _named_apart(_warning_of_losses(documents, self.format))
         if self.format.write and self.path:

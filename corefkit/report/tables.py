@@ -14,6 +14,7 @@ _PERCENTAGES = {
     "conll_no_singletons": "No singletons",
 }
 _COSTS = {"train_seconds": "Training (s)", "words_per_second": "Words/s"}
+_USUAL = ("default", "cpu", "auto")
 _BRIEF = ("conll", "muc_f1", "bcub_f1", "ceafe_f1", "mentions_f1", "conll_no_singletons")
 
 
@@ -93,7 +94,7 @@ def _by_seed(runs: Runs, folds: int) -> list[Row]:
 
 
 def _label(row: Row) -> str:
-    details = [row[name] for name in ("variant", "device") if row[name] not in ("default", "cpu")]
+    details = [row[name] for name in ("variant", "device") if row[name] not in _USUAL]
     if row["train_corpus"] != row["corpus"]:
         details.append(f"trained on {row['train_corpus']}")
     return f"{row['backend']} ({', '.join(details)})" if details else str(row["backend"])

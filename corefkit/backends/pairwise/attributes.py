@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corefkit.backends.lexicon import guess_attributes
 from corefkit.backends.numbering import Floats, Ints
 from corefkit.backends.pairwise import templates
 from corefkit.backends.pairwise.detector import Found, Labelled
 from corefkit.backends.pairwise.features import attribute_codes
 from corefkit.backends.pairwise.hashed import Buckets, Views, buckets, cross_fitted, fit_weights
-from corefkit.backends.pairwise.lexicon import guess_attributes
 from corefkit.backends.pairwise.outline import Outline
 from corefkit.backends.protocol import Task
 from corefkit.document import Attributes, Document, Entity, Mention

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from corefkit.backends.lexicon import PRONOUN_KINDS, plain
 from corefkit.backends.numbering import Floats, Ints, numbered
 from corefkit.backends.pairwise import syntax
 from corefkit.backends.pairwise.attributes import AGAIN, NON_REFERRING, Described
@@ -22,7 +23,6 @@ from corefkit.backends.pairwise.columns import (
     of_both,
 )
 from corefkit.backends.pairwise.features import MentionTable
-from corefkit.backends.pairwise.lexicon import PRONOUN_KINDS, plain
 from corefkit.backends.pairwise.outline import Outline, stem
 from corefkit.backends.pairwise.sets import Sets
 from corefkit.document import Document

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from corefkit.backends.lexicon import plain
 from corefkit.backends.numbering import Flags, Floats, Ints
-from corefkit.backends.pairwise.lexicon import plain
 from corefkit.backends.pairwise.syntax import Tree
 from corefkit.document import Document
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corefkit.backends.lexicon import guess_head, plain, pronoun_kind
 from corefkit.backends.numbering import Ints, numbered
-from corefkit.backends.pairwise.lexicon import guess_head, plain, pronoun_kind
 from corefkit.backends.pairwise.syntax import Tree
 from corefkit.document import Document, Mention
 

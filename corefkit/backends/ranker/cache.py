@@ -6,7 +6,7 @@ folder, trim it under each other, or be killed.
 
 import os
 import time
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,11 +15,10 @@ import torch
 from torch import Tensor
 
 from corefkit.backends.batching import batches
-from corefkit.backends.ranker.encoder import Encoder, Text
+from corefkit.backends.ranker.subwords import Text
 from corefkit.errors import CorefkitError, warn
 from corefkit.files import check_writable, digest, feature_cache, staged
 from corefkit.progress import track
-from corefkit.schema import to_json
 
 _LIMIT_VARIABLE, _DEFAULT_GIGABYTES = "COREFKIT_CACHE_GB", 20
 _ABANDONED_SECONDS = 3600  # after which a half-written file has no writer
@@ -28,9 +27,12 @@ _ABANDONED_SECONDS = 3600  # after which a half-written file has no writer
 class Cache:
     """A training's own files are spared until it ends, even beyond the limit."""
 
-    def __init__(self, encoder: Encoder) -> None:
-        self._encoder, self._limit = encoder, _limit()
-        self._folder = feature_cache() / digest(to_json(encoder.spec))
+    def __init__(
+        self, key: object, encode: Callable[[Sequence[Text]], Iterable[Tensor]], token_bytes: int
+    ) -> None:
+        """`key` is all that determines what `encode` gives, of about `token_bytes` a token."""
+        self._encode, self._token_bytes, self._limit = encode, token_bytes, _limit()
+        self._folder = feature_cache() / digest(key)
 
     def __enter__(self) -> "Cache":
         check_writable(self._folder / "file")
@@ -42,8 +44,7 @@ class Cache:
 
     def fill(self, texts: Sequence[Text]) -> None:
         own = {self._path(text): text for text in texts}
-        encoder = self._encoder
-        needed = sum(map(len, own.values())) * len(encoder.spec.layers) * encoder.width * 2
+        needed = sum(map(len, own.values())) * self._token_bytes
         if needed > self._limit:
             warn(
                 f"this training keeps {needed / 1e9:.2g} GB in {feature_cache()} until it ends, "
@@ -51,7 +52,7 @@ class Cache:
             )
         _trim(self._limit - needed, own.keys())
         missing = [text for path, text in own.items() if not _touched(path)]
-        encoded = (each for batch in batches(missing, len, "cpu") for each in encoder.encode(batch))
+        encoded = (each for batch in batches(missing, len) for each in self._encode(batch))
         for text, features in zip(track(missing, "Encoding"), encoded, strict=True):
             self._store(text, features)
 
@@ -60,7 +61,7 @@ class Cache:
         try:
             return torch.from_numpy(np.load(self._path(text), mmap_mode="c"))
         except (OSError, ValueError, EOFError):
-            [features] = self._encoder.encode([text])
+            [features] = self._encode([text])
             self._store(text, features)
             return features
 

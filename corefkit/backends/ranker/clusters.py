@@ -23,8 +23,7 @@ class Clusters:
 
     def __init__(self, facts: Facts, owners: Ints) -> None:
         self.facts, self.owners = facts, owners
-        # (states, spans)
-        self.members = np.tril((owners[:, None] == owners) & (owners >= 0))
+        self.members = np.tril((owners[:, None] == owners) & (owners >= 0))  # (states, spans)
         self.sizes = self.members.sum(axis=1)
         later = np.tril(self.members, -1)
         self._successors = np.where(later.any(axis=0), later.argmax(axis=0), len(owners))
@@ -45,7 +44,7 @@ class Clusters:
                 bit * self._shared(self.facts[key], states) for key, bit in relations.KEYS.items()
             )
         )
-        fixed = relations.fixed_codes(self.facts[:, None], self.facts)[rows, states]
+        fixed = relations.fixed_codes(self.facts[:, None], self.facts)[rows, states].astype(int)
         return Candidates(states, fixed, moving, np.take_along_axis(open_to, order, axis=1))
 
     def _shared(self, keys: Ints, states: Ints) -> Flags:

@@ -8,11 +8,12 @@ import torch
 from torch import Tensor
 
 from corefkit.backends.ranker.devices import beside
-from corefkit.backends.ranker.encoder import Text
 from corefkit.backends.ranker.lanes import Decided, Lane, Lanes
 from corefkit.backends.ranker.memory import Entity, Memory, States
-from corefkit.backends.ranker.network import FIRST_TYPE, NEW_ENTITY, Network
+from corefkit.backends.ranker.network import FIRST_TYPE, Network
+from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.passage import Passage
+from corefkit.backends.ranker.subwords import Text
 from corefkit.document import Mention
 from corefkit.given import Prediction
 
@@ -26,7 +27,6 @@ def decode(
     network: Network,
     documents: Sequence[Sequence[Passage]],
     encode: Encode,
-    types: Sequence[str],
     *,
     explain: bool = False,
 ) -> list[Prediction]:
@@ -49,11 +49,20 @@ def decode(
             group, waiting = waiting[:count], waiting[count:]
             decided = Lanes(network, [lane for _, lane in group]).decode()
             for (memory, lane), each in zip(group, decided, strict=True):
-                _record(memory, lane, each, types, explain=explain)
-    return [
-        Prediction([_attending(e) if explain else e.mentions for e in m.entities], m.non_referring)
-        for m in memories
-    ]
+                _record(memory, lane, each, network.inventory.types, explain=explain)
+    return [_prediction(memory, network.options, explain=explain) for memory in memories]
+
+
+def _prediction(memory: Memory, options: RankerOptions, *, explain: bool) -> Prediction:
+    entities, non_referring = [], memory.non_referring
+    for entity in memory.entities:
+        if len(entity.mentions) == 1 and entity.doubted_type:
+            non_referring.append(
+                replace(entity.mentions[0], non_referring_type=entity.doubted_type)
+            )
+        elif len(entity.mentions) > 1 or options.singletons:
+            entities.append(_attending(entity) if explain else entity.mentions)
+    return Prediction(entities, non_referring)
 
 
 def _group_size(spans: Sequence[int], network: Network) -> int:
@@ -78,14 +87,14 @@ def _record(
             mention = replace(
                 mention, antecedent=antecedent, score=round(float(decided.margins[span]), 4)
             )
-        if extended >= 0 or choice == NEW_ENTITY:
+        kind = types[choice - FIRST_TYPE] if choice >= FIRST_TYPE else None
+        if decided.added[span]:
             memory.add(owner, mention, float(decided.saliences[span]), spans, span)
+            memory.entities[owner].doubted_type = kind
             added.append(span)
             sizes.append(len(memory.entities[owner].mentions))
-        elif choice >= FIRST_TYPE:
-            memory.non_referring.append(
-                replace(mention, non_referring_type=types[choice - FIRST_TYPE])
-            )
+        elif kind:
+            memory.non_referring.append(replace(mention, non_referring_type=kind))
         owners.append(owner)
     rows = np.array(added, dtype=np.int64)
     index, own = beside(decided.vectors, rows), np.array(owners[-len(spans) :])[rows]

@@ -1,25 +1,16 @@
-"""The frozen encoder: a vector for each token from each of its last layers.
+"""The pretrained encoder: a vector for each token from each of its last layers."""
 
-A text's windows, and their padding, follow from that text alone. So its batch changes nothing.
-"""
-
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, chain, pairwise
 
-import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
+from torch import Tensor, nn
 
 from corefkit.backends.ranker import hub, precision
 from corefkit.backends.ranker.options import Precision, RankerOptions
+from corefkit.backends.ranker.subwords import Layout, Subwords, Text
 from corefkit.errors import CorefkitError
 
-Text = Sequence[str]  # tokens
-
-_SUBWORDS_PER_TOKEN = 16  # beyond this a token is a URL or noise, and its start will do
 _LENGTH_STEP = 8  # windows are padded to a multiple of this, and batched with their equals
 _SUBWORDS_PER_THREAD, _SUBWORDS_PER_GPU = 512, 16_384  # in a batch
 _PROBE = ("Élodie", "told", "her", "brother", "that", "it", "was", "raining", ".")
@@ -31,7 +22,7 @@ _CALIBRATION = (
 
 @dataclass(frozen=True)
 class EncoderSpec:
-    """Everything beside the tokens that determines the encoder's output."""
+    """Everything beside the tokens, and any fine-tuning, that determines the encoder's output."""
 
     name: str
     revision: str
@@ -40,90 +31,80 @@ class EncoderSpec:
     overlap: int
     precision: Precision
 
+    @classmethod
+    def of(cls, name: str, options: RankerOptions) -> "EncoderSpec":
+        """The encoder `name` as it now stands."""
+        name, revision = hub.pin(name)
+        depth = hub.depth(name, revision)
+        layers = range(min(depth, options.encoder_layers or depth) + 1)[-options.mixed_layers :]
+        return cls(name, revision, tuple(layers), options.window, options.overlap, "float32")
+
 
 class Encoder:
-    def __init__(self, spec: EncoderSpec, depth: int | None) -> None:
-        """On the CPU and in float32, until it is `_settled`."""
+    """Frozen. `tuned` are weights that replace the pretrained ones.
+
+    Its own `spec` says which precision it took, when `wanted` is None or does not work.
+    """
+
+    def __init__(
+        self,
+        spec: EncoderSpec,
+        wanted: Precision | None,
+        device: str,
+        tuned: Mapping[str, Tensor] | None = None,
+    ) -> None:
         self.spec = spec
-        self._tokeniser, network = hub.load(spec.name, spec.revision, depth)
-        self._tokenising = threading.Lock()
-        self._network = network.eval().requires_grad_(False)
+        tokeniser, network = hub.load(spec.name, spec.revision, max(1, *spec.layers))
+        self._subwords = Subwords(tokeniser)
+        self.network: nn.Module = network.eval().requires_grad_(False)
         self.width: int = network.config.hidden_size
-        self.depth: int = network.config.num_hidden_layers
-        self._opening, self._closing = self._frame()
+        self._device = "cpu"  # for the checks, since a position out of range leaves a GPU unusable
+        self._check(network.config.num_hidden_layers, tuned or {})
+        network.load_state_dict(tuned or {}, strict=False)
+        network.to(device)
+        self._device = device
+        window = self.layouts([_CALIBRATION.split()])[0].windows[0]
+        chosen = precision.reduce(network, lambda: self._run([window]), wanted, device)
+        self.spec = replace(spec, precision=chosen)
 
-    @classmethod
-    def configure(cls, name: str, options: RankerOptions, device: str) -> "Encoder":
-        """The encoder `name` as it now stands, with its specification fixed from here on."""
-        encoder = cls(EncoderSpec(*hub.pin(name), (), 0, 0, "float32"), options.encoder_layers)
-        layers = range(encoder.depth + 1)[-options.mixed_layers :]
-        encoder.spec = replace(encoder.spec, layers=tuple(layers))
-        return encoder._settled(options, device)
-
-    @classmethod
-    def restore(cls, spec: EncoderSpec, options: RankerOptions, device: str) -> "Encoder":
-        """A model's encoder, in the precision that suits this device."""
-        encoder = cls(spec, max(spec.layers))
-        if encoder.depth < max(spec.layers):
+    def _check(self, depth: int, tuned: Mapping[str, Tensor]) -> None:
+        spec, shapes = self.spec, {k: v.shape for k, v in self.network.state_dict().items()}
+        if depth < max(spec.layers) or any(shapes.get(k) != v.shape for k, v in tuned.items()):
             raise wrong_size(spec)
-        return encoder._settled(options, device, tried=spec.window)
-
-    def _settled(self, options: RankerOptions, device: str, tried: int = 0) -> "Encoder":
-        self.spec = replace(self.spec, window=options.window, overlap=options.overlap)
-        if 2 * options.overlap > options.window:
+        if 2 * spec.overlap > spec.window:
             raise CorefkitError(
-                f"an overlap of {options.overlap} is over half the window of {options.window}.\n"
+                f"an overlap of {spec.overlap} is over half the window of {spec.window}.\n"
                 "Lower the option overlap."
             )
-        try:  # on the CPU, since a position out of range leaves a GPU unusable
-            if options.window > tried:
-                self._run([[self._unknown] * options.window])
+        try:
+            self._run([self._subwords.framed([self._subwords.unknown] * spec.window)])
         except (IndexError, RuntimeError, ValueError, TypeError) as error:
             raise CorefkitError(
-                f'"{self.spec.name}" cannot encode a window of {options.window} subwords.\n'
+                f'"{spec.name}" cannot encode a window of {spec.window} subwords.\n'
                 "Choose an encoder like BERT, or lower the option window."
             ) from error
-        self._network.to(device)
-        [pieces] = self._subwords([_CALIBRATION.split()])
-        window = list(chain(*pieces))[: options.window]
-        chosen = precision.reduce(
-            self._network, lambda: self._run([window]), options.precision, device
-        )
-        self.spec = replace(self.spec, precision=chosen)
-        return self
+
+    def layouts(self, texts: Sequence[Text]) -> list[Layout]:
+        return self._subwords.layouts(texts, self.spec.window, self.spec.overlap)
 
     def encode(self, texts: Sequence[Text]) -> Iterator[Tensor]:
-        """For each text (tokens, layers, encoder width): the normalised mean of the subwords."""
-        split = self._subwords(texts)
-        ids = [list(chain(*pieces)) for pieces in split]
-        plans = [list(_windows(len(each), self.spec.window, self.spec.overlap)) for each in ids]
-        outputs = self._outputs(
-            [e[read] for e, plan in zip(ids, plans, strict=True) for read, _ in plan]
-        )
-        for pieces, plan in zip(split, plans, strict=True):
-            subwords = torch.cat(
-                [
-                    next(outputs)[kept.start - read.start : kept.stop - read.start]
-                    for read, kept in plan
-                ]
-            ).flatten(1)
-            starts = list(accumulate(map(len, pieces[:-1]), initial=0))
-            sums = functional.embedding_bag(
-                torch.arange(len(subwords), device=subwords.device),
-                subwords,
-                torch.tensor(starts, device=subwords.device),
-                mode="sum",
-            ).view(len(pieces), -1, self.width)
-            # Normalising makes the sum as good as the mean, and keeps it within float16's range.
-            yield functional.layer_norm(sums, [self.width]).half()
+        """For each text (tokens, layers, encoder width)."""
+        layouts = self.layouts(texts)
+        return (each.pooled(s).half() for each, s in zip(layouts, self.run(layouts), strict=True))
 
     def probe(self) -> Tensor:
         """One short text's vectors, by which a model notices that its encoder has changed."""
         return next(self.encode([_PROBE]))[:, -1].float().flatten().cpu()
 
+    def run(self, layouts: Sequence[Layout]) -> Iterator[Tensor]:
+        """For each (windows, subwords, layers, encoder width)."""
+        outputs = self._outputs([window for layout in layouts for window in layout.windows])
+        for layout in layouts:
+            yield torch.stack([next(outputs)[: len(window)] for window in layout.windows])
+
     def _outputs(self, windows: Sequence[list[int]]) -> Iterator[Tensor]:
         """In order. A window's batch is filled with later ones of its length, which then wait."""
-        on_cpu = self._network.device.type == "cpu"
+        on_cpu = self._device == "cpu"
         room = _SUBWORDS_PER_THREAD * torch.get_num_threads() if on_cpu else _SUBWORDS_PER_GPU
         waiting: dict[int, list[int]] = {}
         for number, window in enumerate(windows):
@@ -138,48 +119,22 @@ class Encoder:
             yield ready.pop(number)
 
     def _padded(self, window: list[int]) -> int:
-        frame = len(self._opening) + len(self._closing)
-        return min(
-            -(-(len(window) + frame) // _LENGTH_STEP) * _LENGTH_STEP, self.spec.window + frame
-        )
+        longest = self.spec.window + len(self._subwords.framed([]))
+        return min(-(-len(window) // _LENGTH_STEP) * _LENGTH_STEP, longest)
 
     @torch.no_grad()
     def _run(self, windows: Sequence[list[int]]) -> Tensor:
         """Windows of one padded length to (windows, subwords, layers, encoder width)."""
-        length, padding = self._padded(windows[0]), self._tokeniser.pad_token_id or 0
-        framed = [[*self._opening, *window, *self._closing] for window in windows]
+        length, padding = self._padded(windows[0]), self._subwords.padding
         ids, mask = torch.tensor(
             [
-                [each + [padding] * (length - len(each)) for each in framed],
-                [[1] * len(each) + [0] * (length - len(each)) for each in framed],
+                [each + [padding] * (length - len(each)) for each in windows],
+                [[1] * len(each) + [0] * (length - len(each)) for each in windows],
             ],
-            device=self._network.device,
+            device=self._device,
         )
-        states = self._network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
-        chosen = [states[layer][:, len(self._opening) :] for layer in self.spec.layers]
-        return torch.stack(chosen, dim=2).float()
-
-    def _subwords(self, texts: Sequence[Text]) -> list[list[list[int]]]:
-        distinct = list(dict.fromkeys(chain(*texts)))
-        # The space makes byte-level tokenisers see a word's start. They refuse lone surrogates.
-        words = [" " + token[:200].encode(errors="replace").decode() for token in distinct]
-        with self._tokenising:
-            encoded = self._tokeniser(words, add_special_tokens=False)["input_ids"] if words else []
-        pieces = {
-            token: ids[:_SUBWORDS_PER_TOKEN] or [self._unknown]
-            for token, ids in zip(distinct, encoded, strict=True)
-        }
-        return [[pieces[token] for token in text] for text in texts]
-
-    @property
-    def _unknown(self) -> int:
-        return int(self._tokeniser.unk_token_id or 0)
-
-    def _frame(self) -> tuple[list[int], list[int]]:
-        """The special subwords that go before and after a window."""
-        encoded = self._tokeniser("a", return_special_tokens_mask=True)
-        ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
-        return ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+        states = self.network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        return torch.stack([states[layer] for layer in self.spec.layers], dim=2).float()
 
 
 def wrong_size(spec: EncoderSpec) -> CorefkitError:
@@ -187,15 +142,3 @@ def wrong_size(spec: EncoderSpec) -> CorefkitError:
         f'the encoder "{spec.name}" is not of the size that this model was trained with.\n'
         "Give a copy of the encoder named in its model.json."
     )
-
-
-def _windows(length: int, size: int, overlap: int) -> Iterator[tuple[slice, slice]]:
-    """Windows of one length, so that none is padded: what each reads, and what it keeps."""
-    if not length:
-        return
-    count = max(1, -(-(length - overlap) // (size - overlap)))
-    size = min(length, -(-(length + (count - 1) * overlap) // count))
-    starts = np.linspace(0, length - size, count).round().astype(int).tolist()
-    edges = [0, *((a + size + b) // 2 for a, b in pairwise(starts)), length]
-    for number, start in enumerate(starts):
-        yield slice(start, start + size), slice(edges[number], edges[number + 1])

@@ -31,6 +31,14 @@ def pin(name: str) -> tuple[str, str]:
         return os.fspath(Path(name).resolve()), digest([_file_hash(path) for path in files])
 
 
+def depth(name: str, revision: str) -> int:
+    with _explained(name), _quiet(keep_bars=False):
+        config = transformers.AutoConfig.from_pretrained(
+            name, revision=revision, local_files_only=True, trust_remote_code=False
+        )
+        return int(config.num_hidden_layers)
+
+
 def load(name: str, revision: str, layers: int | None = None) -> tuple[Any, Any]:
     """The tokeniser, and the network up to `layers`. They are downloaded only if they must be."""
     with _explained(name):

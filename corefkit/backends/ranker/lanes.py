@@ -15,11 +15,11 @@ from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from corefkit.backends.numbering import Floats, Ints
+from corefkit.backends.numbering import Flags, Floats, Ints
 from corefkit.backends.ranker import relations
 from corefkit.backends.ranker.devices import beside
 from corefkit.backends.ranker.memory import Recalled
-from corefkit.backends.ranker.network import NEW_ENTITY, Network, Reading
+from corefkit.backends.ranker.network import FIRST_TYPE, NEW_ENTITY, Network, Reading
 
 
 class Lane(NamedTuple):
@@ -31,6 +31,7 @@ class Decided(NamedTuple):
     """For each span of a lane."""
 
     extended: Ints  # the state that it extends, among the recalled and then the spans; or -1
+    added: Flags  # whether it is now in a cluster, perhaps its own
     choices: Ints  # its best choice that involves no cluster
     probabilities: Floats  # of what it did
     margins: Floats  # how far its best cluster scored above that choice
@@ -54,11 +55,12 @@ class Lanes:
         # What no decision changes. A lane's padding spans choose to be no mention.
         self.vectors = by_span(lambda reading: reading.vectors)
         self.queries = by_span(lambda reading: link.queries(reading.vectors))
-        self.own_parts = by_span(lambda reading: link.from_span(reading.vectors))
+        self.own_parts = by_span(link.own_parts)
         self.saliences_by_size = by_span(self._saliences_by_size)
         solo = by_span(lambda reading: reading.solo - reading.scores[:, None])
         self.solo_totals, (self.solo_scores, self.choices) = solo.logsumexp(2), solo.max(2)
-        self.starts_entity = self.choices == NEW_ENTITY
+        self.starts_entity, self.new_scores = self.choices == NEW_ENTITY, solo[..., NEW_ENTITY]
+        self.is_typed = self.choices >= FIRST_TYPE
         self.fixed, self.moving = link.fixed(), link.moving()
         self.size_codes = beside(
             like, relations.size_codes(np.arange(relations.SIZE_BUCKETS[-1] + 1))
@@ -170,44 +172,34 @@ class Lanes:
             heads = self.heads.gather(1, best)
             same = heads[:, :, None] == heads[:, None]
             total, chosen = scores[:, None].where(same, -torch.inf).logsumexp(2).max(1)
-            joins = total > self.solo_scores[step]
+            joins, added = self._choose(step, total, scores)
             extended = heads[self.rows, chosen].where(joins, self.first + step)
-            salience = self.add(step, extended, joins | self.starts_entity[step])
-            records.append((extended, total, salience, scores))
+            records.append((extended, added, total, self.add(step, extended, added), scores))
         return self._decided(*zip(*records, strict=True))
 
+    def _choose(self, step: int, total: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
+        """Whether each span joins its best cluster, and whether it is in any afterwards."""
+        options, joins = self.network.options, total > self.solo_scores[step]
+        if options.filtering == "prefilter":
+            return joins, joins | self.starts_entity[step]
+        everything = scores.logsumexp(1).logaddexp(self.solo_totals[step])
+        is_unsure = (self.solo_scores[step] - everything).exp() <= options.certainty
+        doubted = self.is_typed[step] & is_unsure
+        joins |= doubted & (total > self.new_scores[step])
+        return joins, joins | doubted | self.starts_entity[step]
+
     def _decided(self, *records: Sequence[Tensor]) -> list[Decided]:
-        extended, totals, saliences = map(torch.stack, map(list, records[:3]))  # (spans, lanes)
-        scores = pad_sequence([each.T for each in records[3]], padding_value=-torch.inf)
-        everything = scores.logsumexp(0).logaddexp(self.solo_totals)
-        probabilities = (totals.maximum(self.solo_scores) - everything).exp()
-        on_host = [
-            each.T.cpu().numpy()
-            for each in (
-                extended,
-                self.choices,
-                probabilities,
-                totals - self.solo_scores,
-                saliences,
-            )
-        ]
+        extended, added, totals, saliences = (torch.stack(list(each)) for each in records[:4])
+        scores = pad_sequence([each.T for each in records[4]], padding_value=-torch.inf)
+        everything = scores.logsumexp(0).logaddexp(self.solo_totals)  # (spans, lanes)
+        own = torch.arange(self.steps, device=extended.device)[:, None] + self.first
+        probabilities = (self.solo_scores.where(extended == own, totals) - everything).exp()
+        extended = extended.where(extended != own, -1)
+        columns = extended, added, self.choices, probabilities, totals - self.solo_scores, saliences
         decided = []
-        for row, (slots, *others) in enumerate(zip(*on_host, strict=True)):
+        for row, arrays in enumerate(zip(*(each.T.cpu().numpy() for each in columns), strict=True)):
             used = self._used(row)
-            own, count = slice(self.first, used.stop), used.stop - self.first
-            states = np.where(
-                slots[:count] == np.arange(own.start, own.stop), -1, slots[:count] - used.start
-            )
-            choices, probable, margins, salient = (each[:count] for each in others)
-            decided.append(
-                Decided(
-                    states,
-                    choices,
-                    probable,
-                    margins,
-                    salient,
-                    self.states[row, own],
-                    self.masses[row, own],
-                )
-            )
+            slots, *others = (each[: used.stop - self.first] for each in arrays)
+            made = (each[row, self.first : used.stop] for each in (self.states, self.masses))
+            decided.append(Decided._make([(slots - used.start).clip(-1), *others, *made]))
         return decided

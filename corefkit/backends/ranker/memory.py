@@ -27,6 +27,7 @@ class Entity:
     mentions: list[Mention] = field(default_factory=list)
     saliences: list[float] = field(default_factory=list)
     keys: dict[int, int] = field(default_factory=dict)  # its size when it first had each
+    doubted_type: str | None = None  # if it stays alone, it is non-referring after all
 
 
 class States(NamedTuple):
@@ -93,13 +94,13 @@ class Memory:
         own, last = self.entities[entity], int(spans.ends[span]) - 1
         own.mentions.append(mention)
         own.saliences.append(salience)
-        for key in relations.KEYS:
-            own.keys.setdefault(int(spans.facts[key][span]), len(own.mentions))
+        for key in spans.keys[span]:
+            own.keys.setdefault(key, len(own.mentions))
         if spans.passage.is_name(last):
             self._named[spans.passage.token(last)].add(entity)
 
     def keep(self, new: States) -> None:
-        """Take up a passage's states, once its mentions are added, and forget what is out of play."""
+        """Take up a passage's states, once its mentions are added. Forget what is out of play."""
         old = self._states
         self._states = States(
             torch.cat([old.vectors, new.vectors]),

@@ -8,123 +8,211 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors.torch import load_file, save
+from torch import Tensor
 
+from corefkit._version import __version__
 from corefkit.backends.batching import batches
-from corefkit.backends.protocol import Task
-from corefkit.backends.ranker import hub, training
-from corefkit.backends.ranker.cache import Cache
+from corefkit.backends.protocol import StoppedShortError, Task
+from corefkit.backends.ranker import hub, lexical, oracle
+from corefkit.backends.ranker.checkpoint import Checkpoint, Epoch
 from corefkit.backends.ranker.decoding import Encode, decode
 from corefkit.backends.ranker.devices import choose_device
 from corefkit.backends.ranker.encoder import Encoder, EncoderSpec, wrong_size
+from corefkit.backends.ranker.inventory import Inventory, scheme_of
 from corefkit.backends.ranker.network import Network
 from corefkit.backends.ranker.options import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, RankerOptions
 from corefkit.backends.ranker.oracle import Gold
-from corefkit.backends.ranker.passage import Passage, passages
+from corefkit.backends.ranker.passage import Passage, Setting, passages
+from corefkit.backends.ranker.stored import Stored
+from corefkit.backends.ranker.tokens import Inputs
+from corefkit.backends.ranker.training import Outcome, Step, Trainer
+from corefkit.backends.ranker.tuning import Frozen, Tuned, Weights
 from corefkit.document import Document
-from corefkit.errors import warn
+from corefkit.errors import CorefkitError, warn
+from corefkit.files import digest
 from corefkit.given import Prediction
 from corefkit.progress import track
-from corefkit.schema import from_json, to_json
+from corefkit.schema import to_json
 from corefkit.scoring import Scores
 
-_WEIGHTS = "weights.safetensors"
-_PROBE = "encoder_probe"
 _LEAST_PROBE_COSINE = 0.98
 
 
 class ClusterRanker:
     network: Network
-    types: list[str]  # of non-referring mention
+    inventory: Inventory
+    history: list[Epoch]
 
     def __init__(self, options: RankerOptions, task: Task, device: str) -> None:
         self.options, self.task, self.device = options, task, device
+        self._earlier: Stored | None = None  # what it was loaded, or continues, from
+        self._tuned: Weights = {}
+        self._vocabulary: lexical.Vocabulary | None = None
+
+    @property
+    def scheme(self) -> str:
+        return self.inventory.schemes[self.inventory.scheme_row(self.options.scheme)]
 
     @cached_property
     def encoder(self) -> Encoder:
-        default = ENGLISH_ENCODER if self.task.language == "en" else MULTILINGUAL_ENCODER
-        return Encoder.configure(self.options.encoder or default, self.options, self.device)
+        options, earlier = self.options, self._earlier
+        if earlier:
+            spec = replace(earlier.spec, window=options.window, overlap=options.overlap)
+            if options.encoder and options.encoder != earlier.encoder_option:
+                name, revision = hub.pin(options.encoder)  # the user points at another copy
+                spec = replace(spec, name=name, revision=revision)
+        else:
+            default = ENGLISH_ENCODER if self.task.language == "en" else MULTILINGUAL_ENCODER
+            spec = EncoderSpec.of(options.encoder or default, options)
+        return Encoder(spec, options.precision, self.device, self._tuned)
 
     def prepare(self) -> None:
         self.device = choose_device(self.device)
+        if self.options.word_vectors and not self._earlier:
+            lexical.check_vectors(Path(self.options.word_vectors))
         _ = self.encoder
+
+    def continue_from(self, folder: Path, state: Mapping[str, Any]) -> None:
+        self._earlier = earlier = Stored.read(folder, state)
+        self._tuned, self._vocabulary = earlier.tuned, earlier.vocabulary
+        self.prepare()
+        spec = self.encoder.spec
+        if (probe := self.encoder.probe()).shape != earlier.probe.shape:
+            raise wrong_size(spec)
+        if (
+            cosine := float(torch.cosine_similarity(probe, earlier.probe, 0))
+        ) < _LEAST_PROBE_COSINE:
+            warn(
+                f'the encoder "{spec.name}" no longer gives what it gave in training (cosine '
+                f"{cosine:.2f}), so predictions will be poor. Restore it, or train the model anew."
+            )
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         self.prepare()
-        documents = [self._passages(each) for each in self.task.inputs([*train, *dev])]
-        self.types = sorted({str(m.non_referring_type) for d in train for m in d.non_referring})
-        with Cache(self.encoder) as cache, self._own_randomness():
-            cache.fill([passage.text for parts in documents for passage in parts])
-            golds = (Gold.of(document, self.types) for document in train)
-            examples = [
-                (passage, partial(cache.features, passage.text), gold)
-                for parts, gold in zip(documents, golds, strict=False)
-                for passage in parts
+        self._take_stock(train, dev)
+        # Each is learned, and scored, by its own corpus's guidelines.
+        training, tuning = (
+            [
+                self._passages(*each)
+                for each in zip(self.task.inputs(part), map(scheme_of, part), strict=True)
             ]
+            for part in (train, dev)
+        )
+        golds = [Gold.of(document, self.inventory.types, self.options) for document in train]
 
-            def evaluate() -> Scores:
-                remaining = track(documents[len(train) :], "Scoring dev")
-                return self.task.score(dev, self._decoded(remaining, partial(map, cache.features)))
+        def evaluate(encode: Encode) -> Scores:
+            return self.task.score(dev, self._decoded(track(tuning, "Scoring dev"), encode))
 
+        with self._own_randomness():
             torch.manual_seed(self.task.seed)
             self.network = self._network()
-            return training.train(self.network, examples, evaluate, self.task.seed)
+            if self._earlier:
+                self.network.inherit(self._earlier.head, self._earlier.inventory)
+            source = self._source()
+            with source.cache as cache:
+                cache.fill([passage.text for parts in (*training, *tuning) for passage in parts])
+                steps = [
+                    Step(partial(self._loss, source, passage, gold), len(passage))
+                    for parts, gold in zip(training, golds, strict=True)
+                    for passage in parts
+                ]
+                checkpoint = Checkpoint(self._key(train, dev, golds))
+                trainer = Trainer(self.network, source, steps, self.options, self.task.seed)
+                outcome = trainer.train(lambda: evaluate(partial(map, source)).conll, checkpoint)
+                self._adopt(outcome, source)
+                is_tuned = isinstance(source, Tuned)  # and predicts in another precision
+                scores = evaluate(self.encoder.encode if is_tuned else partial(map, source))
+        if outcome.fault:
+            raise StoppedShortError(outcome.fault, scores)
+        checkpoint.remove()
+        return scores
+
+    def _take_stock(self, train: Sequence[Document], dev: Sequence[Document]) -> None:
+        self.inventory = Inventory.of(train, self.options)
+        if self._earlier:
+            self.inventory = self.inventory.adding(self._earlier.inventory, self.options)
+        elif self.options.word_vectors:
+            tokens = {token for document in (*train, *dev) for token in document.tokens}
+            path = Path(self.options.word_vectors)
+            self._vocabulary = lexical.read_vectors(path, tokens.union(map(str.lower, tokens)))
+        elif self.options.word_vectors is not None:
+            warn("the paper's model has GloVe, and this one has not. Add --set word_vectors=FILE.")
+        _ = self.scheme  # an unknown one is refused before the work
+
+    def _source(self) -> Frozen | Tuned:
+        if self.options.tuned_layers:
+            return Tuned(self.encoder.spec, self.options, self.device, self._tuned)
+        return Frozen(self.encoder, self._tuned)
+
+    def _loss(self, source: Frozen | Tuned, passage: Passage, gold: Gold) -> Tensor:
+        return oracle.loss(self.network, passage, source(passage.text), gold)
+
+    def _key(self, train: Sequence[Document], dev: Sequence[Document], golds: list[Gold]) -> str:
+        documents = [
+            digest([d.tokens, d.sentences, d.speakers, d.genre, scheme_of(d)])
+            for d in (*train, *dev)
+        ]
+        golds = golds + [Gold.of(d, self.inventory.types, self.options) for d in dev]
+        labels = [digest([list(part.items()) for part in gold]) for gold in golds]
+        start = [each.double().sum().item() for each in self.network.state_dict().values()]
+        system = [to_json(self.options), to_json(self.encoder.spec), self.task, start]
+        return digest([__version__, system, documents, labels, self.device])
+
+    def _adopt(self, outcome: Outcome, source: Frozen | Tuned) -> None:
+        if not outcome.history:
+            raise CorefkitError(outcome.fault)
+        self.history = outcome.history
+        if isinstance(source, Tuned):
+            self._tuned, spec = source.tuned(), self.encoder.spec
+            self.encoder = Encoder(spec, self.options.precision, self.device, self._tuned)
 
     def _own_randomness(self) -> AbstractContextManager[None]:
         """Within it, drawing numbers leaves the caller's seed alone."""
         return torch.random.fork_rng([self.device] if self.device == "cuda" else [])
 
     def predict(self, documents: Iterable[Document], explain: bool = False) -> Iterator[Prediction]:
-        return self._decoded(map(self._passages, documents), self.encoder.encode, explain)
+        parts = (self._passages(document, self.scheme) for document in documents)
+        return self._decoded(parts, self.encoder.encode, explain)
 
     def _decoded(
         self, documents: Iterable[list[Passage]], encode: Encode, explain: bool = False
     ) -> Iterator[Prediction]:
-        for batch in batches(documents, lambda parts: sum(map(len, parts)), self.device):
-            yield from decode(self.network, batch, encode, self.types, explain=explain)
+        for batch in batches(documents, lambda parts: sum(map(len, parts)), lambda: self.device):
+            yield from decode(self.network, batch, encode, explain=explain)
 
     def save(self, folder: Path) -> dict[str, Any]:
-        tensors = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
-        (folder / _WEIGHTS).write_bytes(save(tensors | {_PROBE: self.encoder.probe()}))
-        return {
-            "encoder": to_json(self.encoder.spec),
-            "encoder_option": self.options.encoder,
-            "non_referring_types": self.types,
-        }
+        encoder = self.encoder.spec, self.options.encoder, self.encoder.probe(), self._tuned
+        head = self.network.state_dict()
+        return Stored(*encoder, head, self.inventory, self._vocabulary, self.history).write(folder)
 
     def load(self, folder: Path, state: Mapping[str, Any]) -> None:
-        tensors = load_file(folder / _WEIGHTS)
-        self.types = from_json(list[str], state["non_referring_types"], "non_referring_types")
-        self.device = choose_device(self.device)
-        spec = from_json(EncoderSpec, state["encoder"], "encoder")
-        if self.options.encoder and self.options.encoder != state["encoder_option"]:
-            name, revision = hub.pin(self.options.encoder)  # the user points at another copy
-            spec = replace(spec, name=name, revision=revision)
-        self.encoder = Encoder.restore(spec, self.options, self.device)
-        self._check_encoder(tensors.pop(_PROBE))
+        self.continue_from(folder, state)
+        assert self._earlier
+        self.inventory, self.history = self._earlier.inventory, self._earlier.history
+        _ = self.scheme
         with self._own_randomness():
             self.network = self._network().eval()
         try:
-            self.network.load_state_dict(tensors)
+            self.network.load_state_dict(self._earlier.head)
         except RuntimeError as error:
             raise ValueError("its weights do not fit its options") from error
 
-    def _check_encoder(self, expected: torch.Tensor) -> None:
-        spec = self.encoder.spec
-        if (probe := self.encoder.probe()).shape != expected.shape:
-            raise wrong_size(spec)
-        if (cosine := float(torch.cosine_similarity(probe, expected, dim=0))) < _LEAST_PROBE_COSINE:
-            warn(
-                f'the encoder "{spec.name}" no longer gives what it gave in training (cosine '
-                f"{cosine:.2f}), so predictions will be poor. Restore it, or train the model anew."
-            )
-
     def _network(self) -> Network:
-        layers = len(self.encoder.spec.layers)
+        inputs = Inputs(len(self.encoder.spec.layers), self.encoder.width, self._vocabulary)
         with torch.device("cpu"):  # so that a seed gives the same first weights on any device
-            network = Network(layers, self.encoder.width, len(self.types), self.options)
+            network = Network(inputs, self.inventory, self.options)
         return network.to(self.device)
 
-    def _passages(self, document: Document) -> list[Passage]:
-        options, given = self.options, self.task.given.mentions
-        return passages(document, options.stretch, options.overlap // 2, mentions_given=given)
+    def _passages(self, document: Document, scheme: str) -> list[Passage]:
+        inventory, options = self.inventory, self.options
+        scheme = scheme if scheme in inventory.schemes else self.scheme
+        setting = Setting(
+            self.task.language, inventory.genre_row(document.genre), inventory.scheme_row(scheme)
+        )
+        return passages(
+            document,
+            setting,
+            options.stretch,
+            options.overlap // 2,
+            mentions_given=self.task.given.mentions,
+        )

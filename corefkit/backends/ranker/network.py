@@ -4,7 +4,7 @@ A span's choices are, in order: not a mention, a new entity, each type of non-re
 and then joining each of its candidate cluster states.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +16,18 @@ from corefkit.backends.numbering import Ints
 from corefkit.backends.ranker import relations
 from corefkit.backends.ranker.clusters import Clusters
 from corefkit.backends.ranker.devices import beside
+from corefkit.backends.ranker.inventory import Inventory
+from corefkit.backends.ranker.layers import FEATURE_WIDTH, Dropout, scorer, scorer_top, take
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.passage import Passage
-from corefkit.backends.ranker.relations import SIZE_BUCKETS
+from corefkit.backends.ranker.relations import SIZE_BUCKETS, Part
 from corefkit.backends.ranker.spans import Spans, within_sentences
+from corefkit.backends.ranker.tokens import Inputs, TokenLayer
 
 NOT_A_MENTION, NEW_ENTITY, FIRST_TYPE = 0, 1, 2
 
 _SPAN_HIDDEN = 128
-_FEATURE_WIDTH = 20
+_GENRE_DROPOUT = 0.3  # so that it also learns to do without
 
 
 class Reading(NamedTuple):
@@ -47,42 +50,6 @@ class Links(NamedTuple):
     scores: Tensor  # (rows, shortlist), -inf for padding
 
 
-def take(table: Tensor, rows: Tensor) -> Tensor:
-    """`table[rows]`, but with a gradient that is summed in the same order in every run."""
-    if table.dim() == 1:
-        return functional.embedding(rows, table[:, None])[..., 0]
-    return functional.embedding(rows, table)
-
-
-def _scorer(inputs: int, outputs: int, options: RankerOptions) -> nn.Module:
-    return nn.Sequential(
-        nn.Linear(inputs, options.hidden),
-        nn.ReLU(),
-        nn.Dropout(options.dropout),
-        nn.Linear(options.hidden, outputs),
-    )
-
-
-class TokenLayer(nn.Module):
-    """A learned mix of the encoder's layers, projected and passed through a BiLSTM."""
-
-    def __init__(self, layers: int, encoder_width: int, options: RankerOptions) -> None:
-        super().__init__()
-        self.mix = nn.Parameter(torch.zeros(layers))
-        self.project = nn.Linear(encoder_width, options.width)
-        self.boundary = nn.Embedding(3, options.width)
-        self.lstm = nn.LSTM(options.width, -(-options.width // 2), bidirectional=True)
-        self.dropout = nn.Dropout(options.dropout)
-        nn.init.normal_(self.boundary.weight, std=0.1)
-
-    def forward(self, passage: Passage, features: Tensor) -> Tensor:
-        layers = features[-len(passage) :].to(self.mix.device).float()  # (tokens, layers, encoder)
-        tokens: Tensor = self.project(self.dropout(self.mix.softmax(0) @ layers))  # (tokens, width)
-        context, _ = self.lstm(tokens + self.boundary(beside(tokens, passage.boundaries)))
-        residual: Tensor = self.dropout(context[:, : tokens.shape[1]])
-        return tokens + residual
-
-
 class SpanLayer(nn.Module):
     """Mention scores that need no span vector, and vectors for the spans that are kept."""
 
@@ -93,9 +60,9 @@ class SpanLayer(nn.Module):
         self.width_bias = nn.Parameter(torch.zeros(options.max_span, _SPAN_HIDDEN))
         self.mention = nn.Linear(_SPAN_HIDDEN, 1)
         self.attention = nn.Linear(options.width, 1)
-        self.width_embedding = nn.Embedding(options.max_span, _FEATURE_WIDTH)
-        self.project = nn.Linear(3 * options.width + _FEATURE_WIDTH, options.width)
-        self.dropout = nn.Dropout(options.dropout)
+        self.width_embedding = nn.Embedding(options.max_span, FEATURE_WIDTH)
+        self.project = nn.Linear(3 * options.width + FEATURE_WIDTH, options.width)
+        self.dropout = Dropout(options.dropout)
         nn.init.constant_(self.mention.bias, -3.0)  # few spans are mentions
 
     def grid(self, tokens: Tensor, passage: Passage) -> Tensor:
@@ -130,12 +97,12 @@ class RelationLayer(nn.Module):
 
     indicators: Tensor
 
-    def __init__(self, groups: Sequence[int], hidden: int) -> None:
+    def __init__(self, parts: Sequence[Part], options: RankerOptions) -> None:
         super().__init__()
-        self.prior = nn.Linear(sum(groups), 1, bias=False)
-        self.hidden = nn.Linear(sum(groups), hidden, bias=False)
+        indicators = torch.as_tensor(relations.indicators(parts, options))
+        self.prior = nn.Linear(indicators.shape[1], 1, bias=False)
+        self.hidden = nn.Linear(indicators.shape[1], options.hidden, bias=False)
         nn.init.normal_(self.hidden.weight, std=0.3)
-        indicators = beside(self.prior.weight, relations.indicators(groups))
         self.register_buffer("indicators", indicators, persistent=False)
 
     def forward(self) -> Effects:
@@ -145,21 +112,22 @@ class RelationLayer(nn.Module):
 class LinkLayer(nn.Module):
     """A cheap bilinear score shortlists a span's candidates; a feed-forward one refines them."""
 
-    def __init__(self, options: RankerOptions) -> None:
+    def __init__(self, genres: int, options: RankerOptions) -> None:
         super().__init__()
-        self.width = options.width
+        self.width, self.knows_genre = options.width, options.genre_feature
         # The paper adds a cluster's mention score whole. Here that score is a calibrated log-odds,
         # large enough to drown the rest, so its weight is learned.
         self.cluster_weight = nn.Parameter(torch.zeros(1))
         self.bilinear = nn.Linear(options.width, options.width, bias=False)
-        self.fixed = RelationLayer(relations.FIXED_GROUPS, options.hidden)
-        self.moving = RelationLayer(relations.MOVING_GROUPS, options.hidden)
+        self.fixed = RelationLayer(relations.FIXED, options)
+        self.moving = RelationLayer(relations.MOVING, options)
         # One layer over [span, state, their product, relations], split so as to repeat no part.
         self.from_span = nn.Linear(options.width, options.hidden)
         self.from_state = nn.Linear(options.width, options.hidden, bias=False)
         self.from_product = nn.Linear(options.width, options.hidden, bias=False)
-        self.output = nn.Linear(options.hidden, 1)
-        self.dropout = nn.Dropout(options.dropout)
+        self.genre = nn.Parameter(torch.zeros(genres, options.hidden))
+        self.output = scorer_top(1, options)
+        self.dropout = Dropout(options.dropout)
         nn.init.zeros_(self.bilinear.weight)
 
     def members(self, reading: Reading) -> Tensor:
@@ -169,6 +137,14 @@ class LinkLayer(nn.Module):
         """
         vectors = reading.vectors
         return torch.cat([vectors, reading.scores[:, None], self.from_state(vectors)], dim=1)
+
+    def own_parts(self, reading: Reading) -> Tensor:
+        """Each span's share of the hidden layer, as the one that joins (spans, hidden)."""
+        parts: Tensor = self.from_span(reading.vectors)
+        if not self.knows_genre or not (genre := reading.spans.passage.genre):
+            return parts
+        known = torch.rand((), device=parts.device) >= _GENRE_DROPOUT if self.training else 1
+        return parts + self.genre[genre - 1] * known
 
     def no_state(self) -> Tensor:
         return self.cluster_weight.new_zeros(self.width + 1 + self.from_state.out_features)
@@ -185,20 +161,40 @@ class LinkLayer(nn.Module):
         """
         products = self.from_product(vectors[:, None] * states[..., : self.width])
         hidden = products + states[..., self.width + 1 :] + known  # (rows, shortlist, hidden)
-        refinement: Tensor = self.output(self.dropout(hidden.relu()))[..., 0]
+        refinement: Tensor = self.output(hidden)[..., 0]
         return refinement
 
 
 class Network(nn.Module):
-    def __init__(self, layers: int, encoder_width: int, types: int, options: RankerOptions) -> None:
+    def __init__(self, inputs: Inputs, inventory: Inventory, options: RankerOptions) -> None:
         super().__init__()
-        self.options = options
-        self.tokens = TokenLayer(layers, encoder_width, options)
+        self.options, self.inventory = options, inventory
+        self.tokens = TokenLayer(inputs, len(inventory.schemes), options)
         self.spans = SpanLayer(options)
-        self.solo = _scorer(options.width, FIRST_TYPE + types, options)
-        self.position = nn.Embedding(len(SIZE_BUCKETS) + 1, _FEATURE_WIDTH)
-        self.salience = _scorer(options.width + _FEATURE_WIDTH, 1, options)
-        self.link = LinkLayer(options)
+        self.solo = scorer(options.width, FIRST_TYPE + len(inventory.types), options)
+        self.position = nn.Embedding(len(SIZE_BUCKETS) + 1, FEATURE_WIDTH)
+        self.salience = scorer(options.width + FEATURE_WIDTH, 1, options)
+        self.link = LinkLayer(len(inventory.genres), options)
+
+    def inherit(self, weights: Mapping[str, Tensor], inventory: Inventory) -> None:
+        """Start from another network's weights. A new scheme starts as its default one."""
+        own, new, last = self.state_dict(), self.inventory, f"solo.{len(self.solo) - 1}"
+        own["tokens.scheme.weight"][:] = weights["tokens.scheme.weight"][0]
+        own[f"{last}.bias"][FIRST_TYPE:] = -3.0  # and a new type as a rare one
+        choices = [NOT_A_MENTION, NEW_ENTITY]
+        rows: dict[str, tuple[Sequence[object], Sequence[object]]] = {
+            "tokens.scheme.weight": (new.schemes, inventory.schemes),
+            "link.genre": (new.genres, inventory.genres),
+        }
+        for part in "weight", "bias":
+            rows[f"{last}.{part}"] = [*choices, *new.types], [*choices, *inventory.types]
+        for name, value in weights.items():
+            if name not in rows:
+                own[name].copy_(value)
+                continue
+            labels, earlier = rows[name]
+            for label in set(labels).intersection(earlier):
+                own[name][labels.index(label)] = value[earlier.index(label)]
 
     def read(self, passage: Passage, features: Tensor) -> Reading:
         tokens = self.tokens(passage, features)
@@ -219,7 +215,8 @@ class Network(nn.Module):
 
     def saliences(self, vectors: Tensor, positions: Ints) -> Tensor:
         """How much each span counts in its cluster, where it is member number `positions`."""
-        embedded = self.position(beside(vectors, np.digitize(positions, SIZE_BUCKETS)))
+        buckets = np.digitize(positions, SIZE_BUCKETS) * self.options.position_feature
+        embedded = self.position(beside(vectors, buckets))
         saliences: Tensor = self.salience(torch.cat([vectors, embedded], dim=-1))[:, 0]
         return saliences
 
@@ -235,7 +232,7 @@ class Network(nn.Module):
         cheap, best = cheap.masked_fill(~beside(cheap, real), -torch.inf).topk(count)
         chosen = candidates.gather(1, best)  # (spans, shortlist)
         known = (
-            link.from_span(vectors)[:, None]
+            link.own_parts(reading)[:, None]
             + take(fixed.hidden, fixed_codes.gather(1, best))
             + take(moving.hidden, moving_codes.gather(1, best))
         )

@@ -10,10 +10,57 @@ Precision = Literal["float32", "bfloat16", "float16", "int8"]
 ENGLISH_ENCODER = "distilbert/distilroberta-base"
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 
+_PAPER = {
+    "encoder": "google-bert/bert-large-cased",
+    "characters": True,
+    "word_vectors": "",
+    "stretch": 1000,
+    "width": 400,
+    "lstm_layers": 3,
+    "lstm_reads": "sentences",
+    "scorer_layers": 2,
+    "shortlist": 250,
+    "largest": 0,
+    "namesakes": 0,
+    "string_features": False,
+    "voice_features": False,
+    "steps": 200_000,
+    "schedule": "exponential",
+    "weight_decay": 0.0,
+    "input_dropout": 0.5,
+    "lstm_dropout": 0.4,
+    "dropout": 0.2,
+    "averaging": 0.0,
+    "patience": 0,
+}
+_ACCURATE = {"encoder": "FacebookAI/roberta-large", "encoder_layers": 18}
+_LARGE = {
+    "encoder": "FacebookAI/roberta-large",
+    "tuned_layers": "all",
+    "gradient_checkpointing": True,
+    "encoder_learning_rate": 2e-5,
+    "window": 510,
+    "overlap": 128,
+    "width": 512,
+    "shortlist": 50,
+    "learning_rate": 5e-4,
+    "epochs": 25,
+}
+
 
 @dataclass(frozen=True)
 class RankerOptions:
-    PRESETS: ClassVar[Presets] = {"fast": {"encoder_layers": 3}}
+    PRESETS: ClassVar[Presets] = {
+        "fast": {"encoder_layers": 3},
+        "accurate": _ACCURATE,
+        "large": _LARGE,
+        "paper": _PAPER,
+    }
+    # What a model that continues from another takes from it. The rest starts from the defaults.
+    INHERITED: ClassVar[tuple[str, ...]] = (
+        "encoder", "encoder_layers", "mixed_layers", "characters", "word_vectors", "width",
+        "hidden", "lstm_layers", "lstm_reads", "scorer_layers", "max_span",
+    )  # fmt: skip
 
     encoder: str | None = option(
         None,
@@ -29,10 +76,15 @@ class RankerOptions:
         "The encoder's: float32, bfloat16, float16 or int8. auto: the fastest on this device.",
         adjustable=True,
     )
+    characters: bool = option(False, "Add a character CNN to the encoder's output.")
+    word_vectors: str | None = option(None, "Add the vectors in this GloVe file. auto: none.")
     stretch: int = option(1100, "About how many tokens are read, and learned from, at once.", 10)
 
     width: int = option(256, "Size of token, span and cluster vectors.", 2)
     hidden: int = option(150, "Size of the scorers' hidden layers.", 1)
+    lstm_layers: int = option(1, "Layers of the BiLSTM.", 1)
+    lstm_reads: Literal["stretches", "sentences"] = option("stretches", "stretches or sentences.")
+    scorer_layers: int = option(1, "Hidden layers in each scorer.", 1)
     max_span: int = option(30, "The longest mention found, in tokens.", 1, 200)
     spans_per_token: float = option(
         0.4, "Spans kept for each token, at most.", 0.01, 2, adjustable=True
@@ -45,11 +97,51 @@ class RankerOptions:
         3, "Entities with a span's name that are candidates too.", 0, adjustable=True
     )
     shortlist: int = option(20, "Candidates that are scored in full.", 1, adjustable=True)
-    history: bool = option(True, "A cluster's earlier states stay candidates.")
 
-    epochs: int | None = option(
-        None, "Passes over the data. auto: 15, or up to 30 if it is small.", 1
+    history: bool = option(True, "A cluster's earlier states stay candidates.")
+    position_feature: bool = option(True, "Attention knows a mention's position in its cluster.")
+    size_feature: bool = option(True, "Links know the cluster's size.")
+    distance_feature: bool = option(True, "Links know how far back the cluster is.")
+    speaker_feature: bool = option(True, "Links know whether the speaker is the same.")
+    genre_feature: bool = option(True, "Links know the document's genre.")
+    string_features: bool = option(True, "Links know of nesting, and of shared words.")
+    voice_features: bool = option(True, "Links know how many turns and quotations lie between.")
+
+    singletons: bool = option(True, "Learn singletons, and output them.")
+    non_referring: Literal["types", "untyped", "none"] = option(
+        "types", "Learn non-referring mentions by their types, untyped, or none."
     )
-    learning_rate: float = option(1e-3, "AdamW's rate, which decays linearly to 0.", 0, 1)
+    filtering: Literal["prefilter", "hybrid"] = option(
+        "prefilter",
+        "prefilter, or hybrid: a doubtful non-referring span may still join a cluster.",
+        adjustable=True,
+    )
+    certainty: float = option(
+        0.5, "The probability above which hybrid filtering has no doubt.", 0, 1, adjustable=True
+    )
+    scheme: str | None = option(
+        None, "Whose guidelines to predict by. auto: the first training corpus's.", adjustable=True
+    )
+
+    epochs: int | None = option(None, "Passes over the data. auto: 6 to 30, by its size.", 1)
+    steps: int | None = option(None, "Stretches to learn from in all, in place of epochs.", 1)
+    patience: int = option(5, "Stop after this many epochs with no gain on dev. 0: never.", 0)
+    clusters: Literal["oracle", "system"] = option(
+        "oracle", "Train on oracle clusters, or on the system's own, which is slower."
+    )
+    learning_rate: float = option(1e-3, "AdamW's rate.", 0, 1)
+    schedule: Literal["linear", "exponential"] = option(
+        "linear", "The rate's decay: linear, to 0; or exponential, by 0.999 every 100 steps."
+    )
     weight_decay: float = option(0.05, "AdamW's weight decay.", 0, 1)
-    dropout: float = option(0.3, "Dropout on the encoder's output and in the head.", 0, 0.9)
+    averaging: float = option(1.0, "Over about how many epochs weights are averaged.", 0)
+    dropout: float = option(0.3, "Dropout in the head.", 0, 0.9)
+    input_dropout: float | None = option(None, "On the encoder's output. auto: dropout.", 0, 0.9)
+    lstm_dropout: float | None = option(None, "On the BiLSTM's output. auto: dropout.", 0, 0.9)
+
+    tuned_layers: int | Literal["all"] = option(
+        0, "How many of the encoder's top layers are fine-tuned, or all.", 0
+    )
+    encoder_learning_rate: float = option(5e-5, "Their rate.", 0, 1)
+    mixed_precision: bool = option(True, "They train in bfloat16, where the device has it.")
+    gradient_checkpointing: bool = option(False, "They train in less memory, a third slower.")

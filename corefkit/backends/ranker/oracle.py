@@ -1,4 +1,4 @@
-"""The training loss. With spans grouped by their gold entity, every state is known in advance."""
+"""The training loss. Once spans are grouped, by the gold or the system, every state is known."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,6 +11,9 @@ from torch.nn import functional
 from corefkit.backends.numbering import Ints
 from corefkit.backends.ranker.clusters import Clusters
 from corefkit.backends.ranker.devices import beside
+from corefkit.backends.ranker.inventory import type_of
+from corefkit.backends.ranker.lanes import Lane, Lanes
+from corefkit.backends.ranker.memory import Memory
 from corefkit.backends.ranker.network import (
     FIRST_TYPE,
     NEW_ENTITY,
@@ -19,6 +22,7 @@ from corefkit.backends.ranker.network import (
     Network,
     Reading,
 )
+from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.passage import Passage
 from corefkit.backends.ranker.spans import Spans
 from corefkit.document import Document, Span
@@ -33,10 +37,12 @@ class Gold(NamedTuple):
     types: dict[Words, int]  # of the non-referring ones
 
     @classmethod
-    def of(cls, document: Document, types: Sequence[str]) -> "Gold":
+    def of(cls, document: Document, types: Sequence[str], options: RankerOptions) -> "Gold":
+        entities = [each for each in document.entities if len(each) > 1 or options.singletons]
+        typed = ((m.spans, type_of(m, options)) for m in document.non_referring)
         return cls(
-            {m.spans: number for number, entity in enumerate(document.entities) for m in entity},
-            {m.spans: types.index(str(m.non_referring_type)) for m in document.non_referring},
+            {m.spans: number for number, entity in enumerate(entities) for m in entity},
+            {words: types.index(kind) for words, kind in typed if kind and kind in types},
         )
 
 
@@ -47,10 +53,14 @@ def loss(network: Network, passage: Passage, features: Tensor, gold: Gold) -> Te
     if not len(reading.spans):
         return total
     clusters, fallback = gold_clusters(reading.spans, gold)
+    # (spans, states): a state is right if it holds a mention of the span's gold entity.
+    holds = (clusters.owners[:, None] == clusters.owners) & (clusters.owners >= 0)
+    if network.options.clusters == "system":
+        clusters = _system_clusters(network, reading)
+        holds = holds.astype(np.float32) @ clusters.members.T.astype(np.float32) > 0
     links = oracle_links(network, reading, clusters)
-    owners = beside(links.states, clusters.owners)
-    right_links = (owners[links.states] == owners[:, None]) & links.scores.isfinite()
-    right_solo = functional.one_hot(beside(owners, fallback), reading.solo.shape[1]).bool()
+    right_links = beside(links.states, holds).gather(1, links.states) & links.scores.isfinite()
+    right_solo = functional.one_hot(beside(links.states, fallback), reading.solo.shape[1]).bool()
     right = torch.cat([right_solo & ~right_links.any(1, keepdim=True), right_links], dim=1)
     scores = torch.cat([reading.solo, links.scores], dim=1)  # (spans, choices)
     return total + (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).sum()
@@ -58,15 +68,29 @@ def loss(network: Network, passage: Passage, features: Tensor, gold: Gold) -> Te
 
 def gold_clusters(spans: Spans, gold: Gold) -> tuple[Clusters, Ints]:
     """The spans by gold entity, and each one's right choice where it has no cluster to join."""
-    owners, fallback = np.full(len(spans), -1), np.full(len(spans), NOT_A_MENTION)
+    unlabelled = NOT_A_MENTION if spans.passage.given is None else NEW_ENTITY
+    owners, fallback = np.full(len(spans), -1), np.full(len(spans), unlabelled)
     firsts: dict[int, int] = {}
     for index, mention in enumerate(spans.mentions()):
-        if mention.spans in gold.entities:
+        if mention.spans in gold.types:
+            fallback[index] = FIRST_TYPE + gold.types[mention.spans]
+        elif mention.spans in gold.entities:
             owners[index] = firsts.setdefault(gold.entities[mention.spans], index)
             fallback[index] = NEW_ENTITY
-        elif mention.spans in gold.types:
-            fallback[index] = FIRST_TYPE + gold.types[mention.spans]
+        elif unlabelled == NEW_ENTITY:
+            owners[index] = index
     return Clusters(spans.facts, owners), fallback
+
+
+@torch.no_grad()
+def _system_clusters(network: Network, reading: Reading) -> Clusters:
+    """What the network itself decides, one span at a time."""
+    nothing = Memory(network.options, network.link.no_state()).recall(reading.spans)
+    [decided] = Lanes(network, [Lane(reading, nothing)]).decode()
+    owners = np.full(len(reading.spans), -1)
+    for span in np.flatnonzero(decided.added):
+        owners[span] = span if decided.extended[span] < 0 else owners[decided.extended[span]]
+    return Clusters(reading.spans.facts, owners)
 
 
 def oracle_links(network: Network, reading: Reading, clusters: Clusters) -> Links:

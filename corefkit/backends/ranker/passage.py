@@ -4,11 +4,20 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
+from corefkit.backends.lexicon import plain
 from corefkit.backends.numbering import Ints, numbered
+from corefkit.backends.ranker.quotations import quotations
 from corefkit.document import Document, Mention
+
+
+class Setting(NamedTuple):
+    language: str
+    genre: int  # rows in the model's inventory
+    scheme: int
 
 
 @dataclass(frozen=True)
@@ -17,9 +26,14 @@ class Passage:
     words: tuple[str, ...]  # its own tokens, lower-cased
     sentences: Ints  # (tokens,) each token's sentence in the document
     speakers: Ints  # (tokens,)
+    turns: Ints  # (tokens,)
+    quotations: Ints  # (tokens,) from 1, and 0 outside them
     boundaries: Ints  # (tokens,) 0 within a sentence, 1 where one begins, 2 where a turn does
     given: list[Mention] | None  # those that start here. None where the ranker finds them itself
     offset: int  # of its first token in the document
+    language: str
+    genre: int
+    scheme: int
 
     def __len__(self) -> int:
         return len(self.words)
@@ -34,7 +48,9 @@ class Passage:
         return len(token) > 1 and token[0].isupper() and follows_word and not self.boundaries[index]
 
 
-def passages(document: Document, size: int, context: int, *, mentions_given: bool) -> list[Passage]:
+def passages(
+    document: Document, setting: Setting, size: int, context: int, *, mentions_given: bool
+) -> list[Passage]:
     """Parts of about equal length, cut where a sentence begins if one does nearby."""
     tokens, markables = document.tokens, document.markables
     lengths = [end - start for start, end in document.sentences]
@@ -42,18 +58,22 @@ def passages(document: Document, size: int, context: int, *, mentions_given: boo
     speakers = numbered(document.speakers or [None] * len(tokens))
     turns = np.diff(speakers, prepend=speakers[:1]) != 0
     boundaries = np.where(turns, 2, np.diff(sentences, prepend=-1) != 0)
+    turn_numbers, quoted = turns.cumsum(), quotations(tokens, boundaries > 0)
     starts = [mention.start for mention in markables]
     return [
         Passage(
             text=tokens[max(0, start - context) : end],
-            words=tuple(map(str.lower, tokens[start:end])),
+            words=tuple(map(plain, tokens[start:end])),
             sentences=sentences[start:end],
             speakers=speakers[start:end],
+            turns=turn_numbers[start:end],
+            quotations=quoted[start:end],
             boundaries=boundaries[start:end],
             given=markables[bisect_left(starts, start) : bisect_left(starts, end)]
             if mentions_given
             else None,
             offset=start,
+            **setting._asdict(),
         )
         for start, end in pairwise(_cuts(boundaries, size))
     ]

@@ -13,10 +13,16 @@ from corefkit.errors import warn
 _LEAST_COSINE = 0.99
 
 
+def has_bfloat16(device: str) -> bool:
+    if device == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return device == "cpu" and processor_has("avx512_bf16", "amx_bf16")
+
+
 def fastest(device: str) -> Precision:
     if device != "cpu":
         return "float16"
-    if processor_has("avx512_bf16", "amx_bf16"):
+    if has_bfloat16(device):
         return "bfloat16"
     return "int8" if processor_has("avx2") and torch.backends.mkldnn.is_available() else "float32"
 

@@ -5,17 +5,18 @@ A cluster has a *state* for each member: the cluster as it stood once that membe
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corefkit.backends.numbering import Floats, Ints
+from corefkit.backends.ranker.options import RankerOptions
 
-# Of each span. Strings are hashed, and only ever compared for equality.
-FACTS = np.dtype(
-    [(name, np.int64) for name in ("sentence", "speaker", "end", "string", "last_word")]
-)
+# A span's strings, each with its bit in the moving code. They are hashed, and only ever compared.
+KEYS = {"string": 1, "head": 2, "last_word": 4, "first_content": 8}
+_PLACES = ("sentence", "speaker", "turn", "quotation", "end")
+FACTS = np.dtype([*((name, np.int32) for name in _PLACES), *((key, np.int64) for key in KEYS)])
 Facts = NDArray[np.void]
 
 # The lower edge of every bucket but the first.
@@ -24,31 +25,60 @@ RECENCY_BUCKETS = (1, 2, 3, 4, 5, 8, 16, 32, 64, 128)
 _SENTENCE_BUCKETS = (1, 2, 3, 5, 8, 16)
 _SENTENCE_BUCKET_OF = np.digitize(np.arange(_SENTENCE_BUCKETS[-1] + 1), _SENTENCE_BUCKETS)
 
-# How many values each part of a code has. Fixed: sentences apart, same speaker, nested, same
-# string. Moving: size, states since, whether it is its cluster's latest, and whether any member
-# has the span's string, or its last word.
-FIXED_GROUPS = (len(_SENTENCE_BUCKETS) + 1, 2, 2, 2)
-MOVING_GROUPS = (len(SIZE_BUCKETS) + 1, len(RECENCY_BUCKETS) + 1, 2, 2, 2)
-SHARES_LAST_WORD, SHARES_STRING, LATEST, RECENCY_STEP = 1, 2, 4, 8
-SIZE_STEP = RECENCY_STEP * MOVING_GROUPS[1]
-KEYS = {"string": SHARES_STRING, "last_word": SHARES_LAST_WORD}
+
+class Part(NamedTuple):
+    """One digit of a code."""
+
+    values: int
+    switch: str  # the option that lets the network see it
 
 
-def fixed_codes(spans: Facts, newest: Facts) -> Ints:
+FIXED = (
+    Part(len(_SENTENCE_BUCKETS) + 1, "distance_feature"),
+    Part(7, "voice_features"),  # neither is quoted, one is, the other, or quotations apart
+    Part(3, "voice_features"),  # turns apart
+    Part(2, "speaker_feature"),
+    Part(2, "string_features"),  # nested
+    Part(2, "string_features"),  # the same string
+)
+MOVING = (
+    Part(len(SIZE_BUCKETS) + 1, "size_feature"),
+    Part(len(RECENCY_BUCKETS) + 1, "distance_feature"),  # states since
+    Part(2, "history"),  # whether it is its cluster's latest
+    *[Part(2, "string_features")] * len(KEYS),  # whether any member has the span's key
+)
+LATEST = 1 << len(KEYS)
+RECENCY_STEP = 2 * LATEST
+SIZE_STEP = RECENCY_STEP * MOVING[1].values
+
+
+def fixed_codes(spans: Facts, newest: Facts) -> NDArray[np.int16]:
     """For arrays that broadcast together."""
-    apart = (spans["sentence"] - newest["sentence"]).clip(0, _SENTENCE_BUCKETS[-1])
-    flags = (spans["speaker"] == newest["speaker"]) * np.uint8(4)
-    flags += (spans["end"] <= newest["end"]) * np.uint8(2)
-    flags += spans["string"] == newest["string"]
-    return np.asarray((8 * _SENTENCE_BUCKET_OF)[apart] + flags)
+
+    def apart(name: str, most: int) -> NDArray[np.int16]:
+        return np.asarray((spans[name] - newest[name]).clip(0, most), dtype=np.int16)
+
+    quoted = (spans["quotation"] > 0) * np.int16(2) + (newest["quotation"] > 0)
+    digits = (
+        quoted + (quoted == 3) * apart("quotation", 3),
+        apart("turn", 2),
+        spans["speaker"] == newest["speaker"],
+        spans["end"] <= newest["end"],
+        spans["string"] == newest["string"],
+    )
+    codes = _SENTENCE_BUCKET_OF.astype(np.int16).take(apart("sentence", _SENTENCE_BUCKETS[-1]))
+    for part, digit in zip(FIXED[1:], digits, strict=True):
+        codes *= part.values
+        codes += digit
+    return codes
 
 
 def size_codes(sizes: NDArray[Any]) -> Ints:
-    return SIZE_STEP * np.digitize(sizes, SIZE_BUCKETS)
+    return np.digitize(sizes, SIZE_BUCKETS) * SIZE_STEP
 
 
 def recency_codes(newer: NDArray[Any]) -> Ints:
-    return RECENCY_STEP * np.digitize(newer, RECENCY_BUCKETS)
+    return np.digitize(newer, RECENCY_BUCKETS) * RECENCY_STEP
 
 
 def shared_keys(first: Facts, second: Facts) -> NDArray[np.uint8]:
@@ -56,9 +86,13 @@ def shared_keys(first: Facts, second: Facts) -> NDArray[np.uint8]:
     return np.asarray(sum((first[key] == second[key]) * np.uint8(bit) for key, bit in KEYS.items()))
 
 
-def indicators(groups: Sequence[int]) -> Floats:
-    """Each code's parts, one-hot (codes, all groups' values)."""
-    parts = np.unravel_index(np.arange(np.prod(groups)), groups)
+def indicators(parts: Sequence[Part], options: RankerOptions) -> Floats:
+    """Each code's digits, one-hot (codes, all parts' values). Zeros for a part that is off."""
+    sizes = [part.values for part in parts]
+    digits = np.unravel_index(np.arange(np.prod(sizes)), sizes)
     return np.hstack(
-        [np.eye(n, dtype=np.float32)[part] for n, part in zip(groups, parts, strict=True)]
+        [
+            np.eye(part.values, dtype=np.float32)[digit] * getattr(options, part.switch)
+            for part, digit in zip(parts, digits, strict=True)
+        ]
     )

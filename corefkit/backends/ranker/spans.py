@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from corefkit.backends.lexicon import first_content, guess_head
 from corefkit.backends.nesting import uncrossed
 from corefkit.backends.numbering import Ints
 from corefkit.backends.ranker.passage import Passage
-from corefkit.backends.ranker.relations import FACTS
+from corefkit.backends.ranker.relations import FACTS, KEYS
 from corefkit.document import Mention
 
 # A span below this log-odds of being a mention is never kept, however few there are.
@@ -18,14 +19,14 @@ class Spans:
 
     def __init__(self, passage: Passage, starts: Ints, ends: Ints) -> None:
         self.passage, self.starts, self.ends = passage, starts, ends
-        words, lasts = passage.words, (ends - 1).tolist()
         self.facts = facts = np.empty(len(starts), dtype=FACTS)
         facts["sentence"], facts["speaker"] = passage.sentences[starts], passage.speakers[starts]
+        facts["turn"], facts["quotation"] = passage.turns[starts], passage.quotations[starts]
         facts["end"] = ends + passage.offset
-        facts["string"] = [
-            hash(words[a : b + 1]) for a, b in zip(starts.tolist(), lasts, strict=True)
-        ]
-        facts["last_word"] = [hash(words[last]) for last in lasts]
+        strings = [passage.words[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+        self.keys = [_keys(words, passage.language) for words in strings]
+        for column, key in enumerate(KEYS):
+            facts[key] = [keys[column] for keys in self.keys]
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -52,6 +53,12 @@ class Spans:
         return list(
             map(Mention.over, (self.starts + offset).tolist(), (self.ends + offset).tolist())
         )
+
+
+def _keys(words: tuple[str, ...], language: str) -> tuple[int, ...]:
+    """In the order of KEYS. No two kinds of key have a hash in common."""
+    strings = words, words[guess_head(words, language)], words[-1], first_content(words, language)
+    return tuple(map(hash, enumerate(strings)))
 
 
 def within_sentences(passage: Passage, max_span: int) -> NDArray[np.bool_]:

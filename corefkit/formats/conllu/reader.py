@@ -25,12 +25,13 @@ def recognise(head: str) -> bool:
 
 
 def read(source: Source) -> Located:
-    declared = "-".join(STANDARD_FIELDS)
+    declared = source.memory.get("declared", "-".join(STANDARD_FIELDS))
     for lines in blocks(source):
         parser = _Parser(source, declared)
         with source.options.skippable("document"):
             yield lines[0][0], parser.parse(lines)
-        declared = parser.metadata["global.Entity"]  # a file may declare its fields once
+        # A file may declare its fields once.
+        declared = source.memory["declared"] = parser.metadata["global.Entity"]
 
 
 class _Parser(TreebankParser):

@@ -136,6 +136,12 @@ def guess_head(words: Sequence[str], language: str) -> int:
     return last
 
 
+def first_content(words: Sequence[str], language: str) -> str:
+    """The first of a mention's plain words that is no determiner, or else its last."""
+    determiners = _DEFINITENESS.get(language, ())
+    return next((word for word in words if word not in determiners), words[-1])
+
+
 def guess_attributes(words: Sequence[str], language: str) -> Attributes:
     if language not in _PRONOUNS:
         return Attributes()

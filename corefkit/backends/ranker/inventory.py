@@ -1,0 +1,58 @@
+"""The names that a model has a row of weights for."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from corefkit.backends.ranker.options import RankerOptions
+from corefkit.document import Document, Mention
+from corefkit.errors import unknown
+
+OWN_SCHEME = "own"  # of documents that come from no named corpus
+UNTYPED = "unknown"
+
+
+class Inventory(NamedTuple):
+    types: list[str]  # of non-referring mention
+    genres: list[str]
+    schemes: list[str]  # the first is the default
+
+    @classmethod
+    def of(cls, documents: Sequence[Document], options: RankerOptions) -> "Inventory":
+        types = (type_of(m, options) for document in documents for m in document.non_referring)
+        return cls(
+            sorted(set(filter(None, types))),
+            sorted({document.genre for document in documents if document.genre}),
+            _distinct(map(scheme_of, documents)),
+        )
+
+    def adding(self, earlier: "Inventory", options: RankerOptions) -> "Inventory":
+        """With what the model that training continues from also knows."""
+        types = earlier.types if options.non_referring == "types" else []
+        return Inventory(
+            _distinct([*self.types, *types]),
+            _distinct([*self.genres, *earlier.genres]),
+            _distinct([*self.schemes, *earlier.schemes]),
+        )
+
+    def genre_row(self, genre: str | None) -> int:
+        """From 1. Any other genre is 0."""
+        return self.genres.index(genre) + 1 if genre in self.genres else 0
+
+    def scheme_row(self, scheme: str | None) -> int:
+        if scheme and scheme not in self.schemes:
+            raise unknown("scheme for this model", scheme, self.schemes)
+        return self.schemes.index(scheme) if scheme else 0
+
+
+def scheme_of(document: Document) -> str:
+    return document.scheme or document.corpus or OWN_SCHEME
+
+
+def type_of(mention: Mention, options: RankerOptions) -> str | None:
+    """The class that a non-referring mention is learned as."""
+    classes = {"types": mention.non_referring_type, "untyped": UNTYPED, "none": None}
+    return classes[options.non_referring]
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(names))

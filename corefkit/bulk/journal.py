@@ -1,0 +1,65 @@
+"""The predictions made so far, kept beside the output until that is written."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from corefkit.errors import CorefkitError
+
+_APPLICATION_ID = 0x636F7266
+
+
+class Journal:
+    """Each is filed under a hash of its model and its document, so none can be stale."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def get(self, key: str) -> str | None:
+        row = self._database.execute("SELECT line FROM done WHERE key = ?", [key]).fetchone()
+        return row and str(row[0])
+
+    def add(self, key: str, line: str) -> None:
+        with self._database:
+            self._database.execute("REPLACE INTO done VALUES (?, ?)", [key, line])
+
+
+@contextmanager
+def journal_for(output: Path) -> Iterator[Journal]:
+    """`OUTPUT.partial`, which is removed on success, or if it is empty."""
+    output = output.resolve()
+    path = output.with_name(f"{output.name}.partial")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    is_needed = True
+    try:
+        with closing(sqlite3.connect(path, timeout=0)) as database:
+            _claim(database)
+            try:
+                yield Journal(database)
+                is_needed = False
+            finally:
+                is_needed &= bool(database.execute("SELECT 1 FROM done LIMIT 1").fetchone())
+    except sqlite3.Error as error:
+        if "locked" in str(error):
+            fault = "another corefkit is writing it.\nWait for that one, or choose another --out."
+        else:
+            fault = f"{error}.\nCheck the free space, or move that file away."
+        raise CorefkitError(f"cannot keep progress in {path}: {fault}") from None
+    finally:
+        if not is_needed:
+            path.unlink(missing_ok=True)
+
+
+def _claim(database: sqlite3.Connection) -> None:
+    database.execute("PRAGMA locking_mode = EXCLUSIVE")
+    with database:
+        database.execute("BEGIN EXCLUSIVE")
+        [owner] = database.execute("PRAGMA application_id").fetchone()
+        if owner != _APPLICATION_ID and database.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise sqlite3.DatabaseError("it is another program's")
+        database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+        database.execute("CREATE TABLE IF NOT EXISTS done (key TEXT PRIMARY KEY, line TEXT)")
+    # A commit then waits for no disk, and still outlives the process.
+    database.execute("PRAGMA journal_mode = WAL")
+    database.execute("PRAGMA synchronous = NORMAL")

@@ -1,0 +1,50 @@
+"""`--init`: the model that a training continues from."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from corefkit.backends.card import Card, intact, packed_model, read_card
+from corefkit.backends.options import show
+from corefkit.backends.protocol import Continuable, Model
+from corefkit.backends.registry import Backend
+from corefkit.errors import CorefkitError
+from corefkit.files import Packed, StrPath, unpacked
+
+
+class Start(NamedTuple):
+    folder: Path
+    card: Card
+    files: Packed
+
+    @classmethod
+    def read(cls, folder: StrPath) -> "Start":
+        card = read_card(Path(folder))
+        return cls(Path(folder), card, packed_model(Path(folder), card))
+
+    def options(self, backend: Backend, values: Mapping[str, object], preset: str | None) -> Any:
+        """The shape of the model is this one's. How it is trained starts from the defaults."""
+        if backend.name != self.card.backend:
+            raise CorefkitError(
+                f"{self.folder} is a {self.card.backend} model, so {backend.name} cannot continue "
+                "from it.\nChoose that back-end, or leave --init out."
+            )
+        earlier = backend.parse(self.card.options)
+        inherited = {key: getattr(earlier, key) for key in getattr(earlier, "INHERITED", ())}
+        chosen = backend.parse(values, preset, inherited)
+        for key, value in inherited.items():
+            if key != "encoder" and getattr(chosen, key) != value:  # that may be another copy
+                raise CorefkitError(
+                    f"{self.folder} has {key}={show(value)}, which cannot change as it trains on.\n"
+                    "Leave that option or preset out, or leave --init out."
+                )
+        return chosen
+
+    def hand_to(self, model: Model) -> None:
+        if not isinstance(model, Continuable):
+            raise CorefkitError(
+                f"{self.card.backend} cannot continue from a model.\n"
+                "Leave --init out, and train on both corpora together."
+            )
+        with unpacked(self.files) as folder, intact(self.folder):
+            model.continue_from(folder, self.card.state)

@@ -1,0 +1,67 @@
+"""A worker's half of the work, and its threads."""
+
+import os
+import threading
+import warnings
+from typing import Any, NamedTuple, Protocol
+
+from corefkit.errors import CorefkitWarning
+
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+_ONE_TASK_AT_A_TIME = threading.Lock()  # with all the process's threads
+
+
+class Done(NamedTuple):
+    result: Any
+    warnings: list[str]
+
+
+class Lost(NamedTuple):
+    """In place of the result of a task that took its workers down with it."""
+
+    reason: str = "its worker was killed each time, perhaps for want of memory."
+
+
+class Workers(Protocol):
+    def count(self) -> int: ...
+
+    def submit(self, item: bytes) -> Any:
+        """A future."""
+
+    def result(self, future: Any) -> Done | Lost: ...
+
+    def close(self) -> None: ...
+
+
+class Worker:
+    """`brief` is two functions, pickled: one sets up what tasks share, and one does a task."""
+
+    def __init__(self, brief: bytes) -> None:
+        self._brief = brief
+        self._ready: tuple[Any, Any] | None = None
+
+    def run(self, item: bytes) -> Done:
+        from cloudpickle import loads
+
+        with _ONE_TASK_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", CorefkitWarning)
+            if self._ready is None:
+                set_up, work = loads(self._brief)
+                self._ready = set_up(), work
+            shared, work = self._ready
+            result = work(shared, loads(item))
+        return Done(result, [str(w.message) for w in caught if w.category is CorefkitWarning])
+
+
+def threads(default: int | None = None) -> int:
+    """What `OMP_NUM_THREADS` asks for, or else `default`, or else one for each core."""
+    from joblib import cpu_count
+
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return int(asked) if asked.isdecimal() and int(asked) else default or cpu_count()
+
+
+def environment(thread_count: int) -> dict[str, str]:
+    """It takes effect because torch and LightGBM are not imported until a task needs them."""
+    waiting = {"OMP_WAIT_POLICY": os.environ.get("OMP_WAIT_POLICY", "passive")}
+    return dict.fromkeys(_THREAD_VARIABLES, str(max(1, thread_count))) | waiting
