@@ -1,136 +1,262 @@
+import json
 import shutil
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning
-from corefkit.backends.protocol import Task
-from corefkit.backends.ranker import hub, oracle
-from corefkit.backends.ranker.cache import cached
-from corefkit.backends.ranker.clusters import Clusters
-from corefkit.backends.ranker.decoding import Decoder
-from corefkit.backends.ranker.encoder import Encoder, _windows
-from corefkit.backends.ranker.model import ClusterRanker
-from corefkit.backends.ranker.network import Network
+from corefkit.backends.ranker import lexical, oracle, training
 from corefkit.backends.ranker.options import RankerOptions
-from corefkit.backends.ranker.passage import Passage
-from corefkit.backends.ranker.spans import Spans
-from corefkit.given import Given
+from corefkit.files import checkpoint_folder
 from tests import tiny_encoder
 from tests.documents import extents, marked
 
-
-@pytest.fixture(scope="module")
-def options(quick):
-    return RankerOptions(**quick["cluster-rank"])
-
-
-@pytest.fixture(scope="module")
-def loaded(options):
-    return Encoder.configure(options.encoder, options, "cpu")
-
-
-@given(st.integers(0, 500), st.integers(8, 60), st.floats(0, 0.5))
-def test_windows_keep_each_subword_once(length, size, share):
-    windows = list(_windows(length, size, int(share * size)))
-    assert [n for _, kept in windows for n in range(length)[kept]] == list(range(length))
-    assert len({read.stop - read.start for read, _ in windows}) <= 1
-    for read, kept in windows:
-        assert (
-            0
-            <= read.start
-            <= kept.start
-            <= kept.stop
-            <= read.stop
-            <= min(length, read.start + size)
-        )
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
+TWO = [
+    marked(
+        "[x It ] was late when [1 the captain ] saw [2 [1 her ] father ] | [2 He ] had [3 a lamp ]",
+        "one",
+    ),
+    marked(
+        "[1 The robot ] found [2 a seed ] | [x There ] was [3 water ] so [1 it ] hid [2 it ]", "two"
+    ),
+]
+BY_HEART = {"epochs": 60, "dropout": 0, "spans_per_token": 0.6}
+pytestmark = pytest.mark.filterwarnings("ignore:dev shares")
 
 
-def test_a_token_is_the_normalised_mean_of_its_subwords(loaded):
-    tokeniser, network = hub.load(loaded.spec.name, loaded.spec.revision)
-    inputs = tokeniser("she zzq left", return_tensors="pt")
-    assert tokeniser.convert_ids_to_tokens(inputs["input_ids"][0])[2:5] == ["z", "##z", "##q"]
-    mean = network.eval()(**inputs).last_hidden_state[0, 2:5].mean(0).detach()
-    features = loaded.encode(["she", "zzq", "left"])
-    assert features.shape == (3, 3, 48)
-    assert features[1, -1] == pytest.approx(torch.layer_norm(mean, [48]).numpy(), abs=5e-3)
+@pytest.fixture
+def train(quick, here, tmp_path, monkeypatch):
+    monkeypatch.setenv("COREFKIT_CACHE", str(tmp_path / "cache"))
+
+    def run(documents=TWO, *, device="cpu", init=None, preset=None, given="text", **options):
+        settings = {"device": device, "init": init, "preset": preset, "given": given}
+        options = quick["cluster-rank"] | options
+        return corefkit.train("cluster-rank", documents, dev=documents, options=options, **settings)
+
+    return run
 
 
-def test_the_cache_is_used_and_a_damaged_file_is_replaced(loaded, tmp_path, monkeypatch):
+def flags(options):
+    return [word for key, value in options.items() for word in ("--set", f"{key}={value}")]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"clusters": "system"}, {"filtering": "hybrid"}, {"tuned_layers": 1}],
+    ids=str,
+)
+def test_it_can_learn_chains_singletons_and_expletives_by_heart(train, device, options):
+    model = train(device=device, **BY_HEART, **options)
+    scores = corefkit.score(TWO, model.predict(TWO))
+    assert (scores.conll, scores.metrics["non_referring"].f1, model.device) == (1, 1, device)
+
+
+@pytest.mark.parametrize("given", ["text", "mentions"])
+def test_it_can_learn_without_singletons_and_types(train, given):
+    [untyped, _] = train(given=given, non_referring="untyped", **BY_HEART).predict(TWO)
+    assert [m.non_referring_type for m in untyped.non_referring] == ["unknown"]
+    model = train(given=given, non_referring="none", singletons=False, **BY_HEART)
+    for gold, answer in zip(TWO, model.predict(TWO), strict=True):
+        assert answer.entities == tuple(entity for entity in gold.entities if len(entity) > 1)
+        assert not answer.non_referring
+
+
+class OneDevice(TorchFunctionMode):
+    """With `meta` as the default device, a tensor that was not put beside the others shows."""
+
+    def __torch_function__(self, function, types, arguments=(), keywords=None):
+        tensors = [t for t in tree_leaves([arguments, keywords]) if isinstance(t, torch.Tensor)]
+        assert len({tensor.device for tensor in tensors}) <= 1, function
+        return function(*arguments, **keywords or {})
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"clusters": "system", "filtering": "hybrid", "tuned_layers": 1, "characters": True},
+        {"given": "mentions", "lstm_layers": 2},
+    ],
+    ids=str,
+)
+def test_no_tensor_strays_from_the_model_s_device(train, monkeypatch, sample, options):
+    def checked(function):
+        def run(*arguments, **keywords):
+            with torch.device("meta"), OneDevice():
+                return function(*arguments, **keywords)
+
+        return run
+
+    monkeypatch.setattr(training.Trainer, "train", checked(training.Trainer.train))
+    documents = sample["train"][:3]
+    model = train(documents, stretch=40, **options)
+    assert all(each.mentions for each in checked(model.predict)(documents, explain=True))
+    with pytest.raises(AssertionError):
+        checked(lambda: torch.ones(1, device="cpu") + torch.ones(1))()
+
+
+def test_each_corpus_keeps_its_scheme(train):
+    wide = [replace(d, scheme="wide") for d in TWO]
+    narrow = [replace(d, scheme="narrow", entities=d.entities[:1], non_referring=()) for d in TWO]
+    model = train(wide + narrow, **BY_HEART)
+    model.save("model")
+    assert model.dev_scores["conll"] == 1
+    assert model.predict(narrow) == wide
+    assert corefkit.load("model", options={"scheme": "narrow"}).predict(wide) == narrow
+    with pytest.raises(CorefkitError, match="Choose from: wide, narrow"):
+        corefkit.load("model", options={"scheme": "other"})
+
+
+@pytest.mark.parametrize("tuned", [0, 1])
+def test_training_continues_from_a_model(train, here, command, tuned):
+    first = train(tuned_layers=tuned, **BY_HEART)
+    first.save("first")
+    [idiom] = (new := marked("[x it ] rains on [1 Bo ]", "new", genre="news")).non_referring
+    new = replace(new, scheme="mine", non_referring=[replace(idiom, non_referring_type="a idiom")])
+    still = {"learning_rate": 0, "epochs": 1, "spans_per_token": 0.6}
+    options = {"window": 60, "overlap": 10, **still}
+    second = corefkit.train("cluster-rank", new, dev=new, init="first", options=options)
+    second.save("second")
+    for model in second, corefkit.load("second"):
+        assert list(map(extents, model.predict(TWO))) == list(map(extents, TWO))
+        assert model.predict(TWO)[0].non_referring[0].non_referring_type == "expletive"
+    card = json.loads((here / "second/model.json").read_text())
+    assert [name for name, _ in card["training_data"]["documents"]] == ["new", "one", "two"]
+    assert card["state"]["schemes"] == ["mine", "own"]
+    with pytest.raises(CorefkitError, match="has width=32, which cannot change"):
+        train(init="first", width=16)
+
+
+def test_bench_refuses_to_test_on_what_the_first_model_saw(train, sample, command, quick):
+    train(sample["test"][:2], epochs=1).save("first")
+    arguments = "bench", "--backend", "cluster-rank", "--init", "first"
+    status, _, said = command(*arguments)
+    assert (status, "first was trained or tuned on 2 test documents" in said) == (2, True)
+    options = flags({"window": 60, "overlap": 10, "epochs": 1})
+    status, output, _ = command(*arguments, "--split", "dev", *options)
+    assert (status, "init=first" in output) == (0, True)
+    status, _, said = command("train", "--backend", "pairwise-svm", "--init", "first")
+    assert (status, "pairwise-svm cannot continue" in said) == (2, True)
+
+
+def fail_in_step(monkeypatch, number, fault):
+    loss, calls = oracle.loss, []
+
+    def failing(*arguments):
+        calls.append(None)
+        return fault(loss(*arguments)) if len(calls) == number else loss(*arguments)
+
+    monkeypatch.setattr(oracle, "loss", failing)
+    return calls
+
+
+def raising(error):
+    def fault(_):
+        raise error
+
+    return fault
+
+
+@pytest.mark.parametrize("tuned", [0, 1])
+def test_an_interrupted_training_ends_as_an_unbroken_one(train, here, monkeypatch, tuned):
+    train(tuned_layers=tuned).save("unbroken")
+    calls = fail_in_step(monkeypatch, 8, raising(KeyboardInterrupt()))
+    with pytest.raises(KeyboardInterrupt):
+        train(tuned_layers=tuned)
+    train(tuned_layers=tuned).save("resumed")
+    assert len(calls) == 8 + 2 * 3
+    for path in (here / "unbroken").iterdir():
+        assert path.read_bytes() == (here / "resumed" / path.name).read_bytes()
+    assert not list(checkpoint_folder().iterdir())
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (lambda loss: loss * torch.nan, "the loss was not finite in epoch 2"),
+        (lambda _: torch.empty(2**60, dtype=torch.uint8), "memory ran out in epoch 2"),
+        (raising(torch.OutOfMemoryError("CUDA out of memory")), "memory ran out in epoch 2"),
+    ],
+)
+def test_a_training_that_stops_short_keeps_its_best(
+    train, command, quick, monkeypatch, fault, message
+):
+    arguments = "train", "--backend", "cluster-rank", "--out", "model", "--device", "cpu"
+    arguments = [*arguments, *flags(quick["cluster-rank"] | {"epochs": 2})]
+    fail_in_step(monkeypatch, 30, fault)
+    status, _, said = command(*arguments)
+    assert status == 1
+    assert f"error: {message}" in said
+    assert "Epoch 1/2: loss" in said
+    assert message in corefkit.load("model").fault
+    status, _, said = command(*arguments)
+    assert (status, "Going on from the checkpoint of epoch 1" in said) == (0, True)
+    assert corefkit.load("model").fault is None
+    fail_in_step(monkeypatch, 3, fault)
+    with pytest.warns(CorefkitWarning, match="best model so far"):
+        train()
+    fail_in_step(monkeypatch, 1, fault)
+    with pytest.raises(CorefkitError, match="in epoch 1"):
+        train(epochs=3)
+
+
+def test_training_stops_early_with_the_best_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("COREFKIT_CACHE", str(tmp_path))
-    expected = loaded.encode(tokens := ["she", "left"])
-    cached(loaded, tokens)
-    [path] = tmp_path.rglob("*.npy")
-    with monkeypatch.context() as patch:
-        patch.delattr(Encoder, "encode")
-        assert np.array_equal(cached(loaded, tokens), expected)
-    path.write_bytes(path.read_bytes()[:200])
-    assert np.array_equal(cached(loaded, tokens), expected)
-    cached(Encoder(replace(loaded.spec, overlap=4), "cpu"), tokens)
-    assert len(list(tmp_path.rglob("*.npy"))) == 2
+    head, scores, weights = torch.nn.Linear(1, 1), iter([1, 3, 2, 2, 9]), []
+    steps = [training.Step(head.bias.sum, 1)] * 130
+    trainer = training.Trainer(head, torch.nn.Module(), steps, RankerOptions(patience=2), 0)
+
+    def evaluate():
+        weights.append(head.bias.item())
+        return next(scores)
+
+    history, _ = trainer.train(evaluate, training.Checkpoint("key"))
+    assert [epoch.dev_conll for epoch in history] == [1, 3, 2, 2]
+    assert head.bias.item() == weights[1] != weights[3]
 
 
-@pytest.mark.parametrize(("history", "expected"), [(True, [2, 1, 0]), (False, [2, 1])])
-def test_earlier_states_are_candidates_only_with_history(history, expected):
-    document = marked("[1 Ann ] [2 Bo ] [1 she ] [3 she ]")
-    passage = Passage.of(document, np.zeros((4, 1, 1)), mentions_given=True)
-    clusters = Clusters(Spans.given(passage, passage.given))
-    for span, cluster in enumerate([0, 1, 0]):
-        clusters.add(span, cluster)
-    states, real = clusters.candidates(np.array([3]), 250, history=history)
-    assert states[real].tolist() == expected
-    shares_string = clusters.features(np.array([3]), states)[0, :, -2]
-    assert shares_string.tolist() == [state == 2 for state in expected]
-
-
-@pytest.mark.parametrize("history", [True, False])
-@torch.no_grad()
-def test_the_decoder_fed_gold_decisions_scores_as_training_does(loaded, options, sample, history):
-    document = sample["dev"][0]
-    torch.manual_seed(0)
-    network = Network(
-        3, 48, 1, replace(options, history=history, candidates=20, shortlist=20)
-    ).eval()
-    torch.nn.init.normal_(network.link.bilinear.weight)
-    reading = network.read(
-        Passage.of(document, loaded.encode(document.tokens), mentions_given=True)
-    )
-    clusters, _ = oracle.gold_clusters(reading.spans, oracle.Gold.of(document, ["expletive"]))
-    parallel = oracle.oracle_links(network, reading, clusters)
-
-    def by_state(links, row):
-        pairs = zip(links.states[row].tolist(), links.scores[row].tolist(), strict=True)
-        return {state: score for state, score in pairs if score > -np.inf}
-
-    decoder = Decoder(network, reading)
-    for span, owner in enumerate(clusters.owners):
-        assert by_state(decoder.links(span), 0) == pytest.approx(by_state(parallel, span), abs=1e-4)
-        if owner >= 0:
-            decoder.add(span, owner)
-    assert len(by_state(parallel, span)) == 20
-
-
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
-def test_it_can_learn_chains_singletons_and_expletives_by_heart(options, device):
-    documents = [
-        marked(
-            "[x It ] was late when [1 the captain ] saw [2 [1 her ] father ] | "
-            "[2 He ] had [3 a lamp ]"
-        ),
-        marked(
-            "[1 The robot ] found [2 a seed ] | [x There ] was [3 water ] so [1 it ] hid [2 it ]"
-        ),
+def test_fine_tuning_is_saved_and_checkpointing_changes_nothing(train, here):
+    tuned = {"tuned_layers": "all", "encoder_learning_rate": 0.01, "precision": "float32"}
+    model = train(**tuned)
+    model.save("tuned")
+    train(gradient_checkpointing=True, **tuned).save("checkpointed")
+    weights = [
+        (here / name / "weights.safetensors").read_bytes() for name in ("tuned", "checkpointed")
     ]
-    task = Task(Given(), "en", "keep", seed=0)
-    model = ClusterRanker(replace(options, epochs=60, dropout=0, spans_per_token=0.6), task, device)
-    scores = model.fit(documents, documents)
-    assert (scores.conll, scores.metrics["non_referring"].f1) == (1, 1)
-    assert next(model.network.parameters()).device.type == device
+    assert weights[0] == weights[1]
+    again = corefkit.load("tuned", device="cpu")
+    assert torch.equal(again._model.encoder.probe(), model._model.encoder.probe())
+    frozen = train(precision="float32")._model.encoder.probe()
+    assert torch.cosine_similarity(frozen, model._model.encoder.probe(), 0) < 0.98
+
+
+def test_the_paper_s_preset_reads_glove_and_keeps_it(train, here):
+    with pytest.warns(CorefkitWarning, match="has GloVe, and this one has not"):
+        train(preset="paper", steps=1)
+    (here / "glove.txt").write_text("the 3 4\n. . . 1 0\ncaptain 0 2\n")
+    model = train(preset="paper", word_vectors="glove.txt", steps=41)
+    model.save("model")
+    (here / "glove.txt").unlink()
+    history = json.loads((here / "model/model.json").read_text())["state"]["history"]
+    assert len(history) == 21
+    assert history[-2]["loss"] < history[0]["loss"] / 2
+    loaded = corefkit.load("model", device="cpu")
+    assert loaded.predict(TWO) == model.predict(TWO)
+    rows = loaded._model.network.tokens.lexical[1](["The", ". . .", "other"]) / 2**0.5
+    assert rows.flatten().tolist() == pytest.approx([0.6, 0.8, 1, 0, 0, 0], abs=1e-3)
+
+
+@pytest.mark.parametrize("text", ["a 1 2\nb 1\n", "a 1 2\nb one two\n"])
+def test_a_broken_line_of_vectors_is_named(tmp_path, text):
+    (tmp_path / "glove.txt").write_text(text)
+    with pytest.raises(CorefkitError, match=r"glove\.txt:2: this is not a word and its vector"):
+        lexical.read_vectors(tmp_path / "glove.txt", ())
 
 
 @pytest.fixture
@@ -168,16 +294,10 @@ def test_an_encoder_that_has_moved_can_be_pointed_at(saved, sample, here):
     )
 
 
-def test_a_window_too_long_for_the_encoder_is_an_error(options):
-    with pytest.raises(CorefkitError, match="cannot encode a window of 100"):
-        Encoder.configure(options.encoder, replace(options, window=100), "cpu")
-
-
-@pytest.mark.cuda
-def test_a_window_too_long_leaves_the_gpu_usable(options):
-    with pytest.raises(CorefkitError, match="cannot encode a window of 100"):
-        Encoder.configure(options.encoder, replace(options, window=100), "cuda")
-    assert torch.ones(2, device="cuda").sum().item() == 2
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_model_works_in_another_precision(saved, sample, precision):
+    response = corefkit.load("model", options={"precision": precision}).predict(sample["test"])
+    assert corefkit.score(saved.predict(sample["test"]), response).conll > 0.9
 
 
 @pytest.mark.cuda
@@ -191,7 +311,7 @@ def test_a_model_moves_between_gpu_and_cpu(here, quick, sample, layers, trained_
     expected = model.predict(sample["test"])
     response = corefkit.load("model", device=loaded_on).predict(sample["test"])
     assert corefkit.score(sample["test"], expected).conll > 0.35
-    assert corefkit.score(expected, response).conll > 0.99  # a near tie may fall either way
+    assert corefkit.score(expected, response).conll > 0.95  # in two precisions, near ties differ
 
 
 @pytest.mark.cuda

@@ -119,7 +119,8 @@ def _key(model: str, entry: _Entry) -> str:
 
 def _outcomes(pool: _Pool, entries: Iterable[_Entry]) -> Iterator[tuple[_Entry, _Outcome]]:
     device = "cpu"  # until a worker says otherwise
-    for batch, result in pool.map(batches(entries, lambda entry: entry.tokens, lambda: device)):
+    grouped = batches(entries, lambda entry: entry.tokens, lambda: device)
+    for batch, result in pool.map(grouped):
         if not isinstance(result, Lost):
             device, outcomes = result
             yield from zip(batch, outcomes, strict=True)

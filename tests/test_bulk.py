@@ -1,0 +1,293 @@
+"""`predict` on many documents, and work on several workers."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+import tracemalloc
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import corefkit
+from corefkit import CorefkitWarning, FormatError, formats
+from corefkit.backends import batching
+from corefkit.backends.pairwise.baselines import StringMatch
+from corefkit.bulk.journal import journal_for
+from corefkit.errors import warn
+from corefkit.formats import ReadOptions, pieces
+from corefkit.parallel import Cluster, Lost, threads
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory, quick):
+    folder = tmp_path_factory.mktemp("models")
+    for backend in "string-match", "cluster-rank":
+        model = corefkit.train(backend, "sample", options=quick[backend], device="cpu")
+        model.save(folder / backend)
+    return folder
+
+
+@pytest.fixture
+def matcher(models):
+    return ["predict", "--model", models / "string-match"]
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    from distributed import LocalCluster
+
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
+        yield cluster.scheduler_address
+
+
+@pytest.fixture(params=["jobs", "scheduler"])
+def cluster(request):
+    return (
+        Cluster(2) if request.param == "jobs" else Cluster(1, request.getfixturevalue("scheduler"))
+    )
+
+
+def flags(cluster):
+    return ["--scheduler", cluster.scheduler] if cluster.scheduler else ["--jobs", cluster.jobs]
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    monkeypatch.setattr(batching, "_CPU_TOKENS", 200)
+
+
+def copies(sample, count):
+    return [replace(d, name=f"{d.name}-{n}") for n in range(count) for d in sample["test"]]
+
+
+def test_workers_predict_what_one_process_does(command, models, cluster, small_batches):
+    arguments = "predict", "sample", "--model", models / "cluster-rank", "--explain"
+    assert command(*arguments, "--device", "cpu", "--out", "alone.jsonl") == (0, "", "")
+    assert command(*arguments, "--device", "cpu", "--out", "shared.jsonl", *flags(cluster))[0] == 0
+    alone, shared = corefkit.read("alone.jsonl"), corefkit.read("shared.jsonl")
+    assert alone == shared
+    first, second = ([m.probability for d in each for m in d.mentions] for each in (alone, shared))
+    assert first == pytest.approx(second, abs=0.01)
+    assert len(first) > 500
+
+
+def test_workers_bench_what_one_process_does(command, here, cluster):
+    arguments = (
+        "bench",
+        "--backend",
+        "singletons",
+        "--backend",
+        "string-match",
+        "--set",
+        "max_span=4",
+    )
+    assert command(*arguments, "--out", "alone")[0] == 0
+    assert command(*arguments, "--out", "shared", *flags(cluster))[0] == 0
+    alone, shared = (pd.read_csv(f"{out}/results.csv") for out in ("alone", "shared"))
+    assert alone.conll.tolist() == shared.conll.tolist()
+    assert corefkit.load(here / "shared/runs" / shared.run[1] / "model").backend == "string-match"
+    assert "Training" not in command(*arguments, "--out", "shared", *flags(cluster))[2]
+
+
+def set_up(folder):
+    with (folder / f"set-up-{os.getpid()}").open("a") as file:
+        file.write("once")
+    return folder
+
+
+def square(folder, number):
+    """3 kills its worker once, and 7 every time."""
+    if number == 7 or (number == 3 and not (folder / "killed").exists()):
+        (folder / "killed").touch()
+        os.kill(os.getpid(), signal.SIGKILL)
+    if number == 9:
+        warn("nine")
+    return number**2, threads()
+
+
+def test_a_killed_worker_s_task_is_run_again_and_one_that_always_kills_is_lost(cluster, tmp_path):
+    if cluster.scheduler:  # each death costs a new process, and Dask tries four times over
+        from distributed import Client
+
+        with Client(cluster.scheduler) as client:
+            client.run_on_scheduler(
+                lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0)
+            )
+    with cluster.pool(partial(set_up, tmp_path), square) as pool:
+        with pytest.warns(CorefkitWarning, match="nine"):
+            results = list(pool.map(range(12)))
+        assert sorted(n for n, _ in pool.map(range(20, 30), ordered=False)) == list(range(20, 30))
+    share = 1 if cluster.scheduler else max(1, threads() // 2)
+    assert results == [(n, Lost() if n == 7 else (n**2, share)) for n in range(12)]
+    assert {path.read_text() for path in tmp_path.glob("set-up-*")} == {"once"}
+
+
+def test_only_a_few_tasks_are_out_at_a_time(cluster, tmp_path):
+    endless = iter(range(10, 10**9))
+    with cluster.pool(partial(set_up, tmp_path), square) as pool:
+        assert next(pool.map(endless))[0] == 10
+    assert next(endless) <= 15
+
+
+def test_bad_places_to_work_are_errors(command, matcher):
+    status, _, said = command(*matcher, "sample", "--jobs", 2, "--scheduler", "x")
+    assert (status, "--jobs cannot be 2 with --scheduler" in said) == (2, True)
+    status, _, said = command(*matcher, "sample", "--scheduler", "no-such-protocol://x")
+    assert (status, "cannot reach a Dask scheduler" in said) == (2, True)
+
+
+@pytest.fixture
+def watched(monkeypatch):
+    """Lists the first tokens of what is predicted, and raises what is filed under them."""
+    predict, seen, faults = StringMatch.predict, [], {}
+
+    def watching(self, documents, explain=False):
+        for document in documents:
+            if document.tokens in faults:
+                raise faults[document.tokens]
+            seen.append(document.tokens)
+            yield from predict(self, [document], explain)
+
+    monkeypatch.setattr(StringMatch, "predict", watching)
+    return seen, faults
+
+
+@pytest.mark.parametrize("out", ["-", "out.jsonl"])
+def test_a_document_that_fails_is_named_and_the_rest_finish(command, matcher, sample, watched, out):
+    broken = sample["test"][2]
+    watched[1][broken.tokens] = MemoryError()
+    status, output, said = command(*matcher, "sample:test", "--out", out)
+    assert (status, f'error: the document "{broken.name}" failed: MemoryError' in said) == (1, True)
+    lines = (output or Path(out).read_text()).splitlines()
+    names = [json.loads(line)["doc_key"] for line in lines]
+    assert names == [d.name for d in sample["test"] if d is not broken]
+
+
+@pytest.mark.parametrize("out", ["out.jsonl", "out.conllu"])
+def test_an_interrupted_run_repeats_nothing(
+    command, matcher, sample, watched, here, monkeypatch, out
+):
+    monkeypatch.setattr(batching, "_CPU_TOKENS", 1)
+    seen, faults = watched
+    faults[sample["test"][5].tokens] = KeyboardInterrupt()
+    assert command(*matcher, "sample:test", "--out", out)[0] == 130
+    assert [path.name for path in here.iterdir()] == [f"{out}.partial"]
+    faults.clear()
+    status, _, said = command(*matcher, "sample:test", "--out", out)
+    assert (status, "earlier run, which did 5 documents" in said) == (0, True)
+    assert seen == [d.tokens for d in sample["test"]]
+    assert [path.name for path in here.iterdir()] == [out]
+    command(*matcher, "sample:test", "--out", f"unbroken-{out}")
+    assert (here / out).read_bytes() == (here / f"unbroken-{out}").read_bytes()
+
+
+def test_progress_is_not_reused_for_another_setting(
+    command, matcher, sample, watched, small_batches
+):
+    watched[1][sample["test"][5].tokens] = KeyboardInterrupt()
+    command(*matcher, "sample:test", "--out", "out.jsonl")
+    watched[1].clear()
+    assert command(*matcher, "sample:test", "--given", "mentions", "--out", "out.jsonl") == (
+        0,
+        "",
+        "",
+    )
+
+
+def test_after_a_kill_the_result_is_that_of_an_unbroken_run(command, matcher, sample, here):
+    corefkit.write(copies(sample, 100), "in.jsonl")
+    arguments = [*map(str, matcher), "in.jsonl", "--out"]
+    log = here / "out.jsonl.partial-wal"
+    with subprocess.Popen([sys.executable, "-m", "corefkit", *arguments, "out.jsonl"]) as first:
+        while first.poll() is None and not (log.exists() and log.stat().st_size > 200_000):
+            time.sleep(0.005)
+        first.kill()
+    assert not (here / "out.jsonl").exists()
+    assert "Going on from an earlier run" in command(*arguments, "out.jsonl")[2]
+    command(*arguments, "unbroken.jsonl")
+    assert (here / "out.jsonl").read_bytes() == (here / "unbroken.jsonl").read_bytes()
+    assert {path.name for path in here.iterdir()} == {"in.jsonl", "out.jsonl", "unbroken.jsonl"}
+
+
+def test_a_journal_in_use_or_another_s_file_is_left_alone(command, matcher, here):
+    with journal_for(here / "out.jsonl"):
+        status, _, said = command(*matcher, "sample:test", "--out", "out.jsonl")
+        assert (status, "another corefkit is writing it" in said) == (2, True)
+    (here / "a.jsonl.partial").write_text("mine " * 100)
+    database = sqlite3.connect(here / "b.jsonl.partial")
+    database.execute("CREATE TABLE mine (x)")
+    database.close()
+    for name in "a.jsonl", "b.jsonl":
+        before = (here / f"{name}.partial").read_bytes()
+        assert command(*matcher, "sample:test", "--out", name)[0] == 2
+        assert (here / f"{name}.partial").read_bytes() == before
+
+
+def test_memory_does_not_grow_with_the_documents(
+    command, matcher, sample, monkeypatch, small_batches
+):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 10_000)
+    monkeypatch.setattr(StringMatch, "load", lambda *_: None)
+    empty = corefkit.given.Prediction()
+    monkeypatch.setattr(StringMatch, "predict", lambda _, each, __: (empty for _ in each))
+    peaks = []
+    for count in 1, 5, 25:
+        corefkit.write(copies(sample, count), f"{count}.jsonl")
+        tracemalloc.start()
+        assert command(*matcher, f"{count}.jsonl", "--out", f"out-{count}.jsonl")[0] == 0
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] - peaks[1] < Path("25.jsonl").stat().st_size / 3
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot hold")
+@pytest.mark.parametrize("name", ["a.jsonl", "a.conll", "a.conllu", "a.jsonl.gz"])
+@pytest.mark.parametrize(
+    ("line_end", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\n", "utf-16")]
+)
+def test_a_file_in_pieces_reads_as_it_does_whole(
+    here, sample, monkeypatch, name, line_end, encoding
+):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 700)
+    corefkit.write(sample["test"], path := here / name)
+    if path.suffix != ".gz":
+        path.write_text(path.read_text("utf-8"), encoding, newline=line_end)
+    assert list(formats.stream(path, ReadOptions())) == corefkit.read(path)
+
+
+def test_pieces_keep_count_of_lines_and_records(here, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 30)
+    (path := here / "a.jsonl").write_text('{"sentences": [["a"]]}\n' * 9 + '{"sentences": 1}\n')
+    names = []
+    with pytest.raises(FormatError, match=r"a\.jsonl:10:"):
+        names.extend(document.name for document in formats.stream(path, ReadOptions()))
+    assert names == [f"a-{number}" for number in range(1, len(names) + 1)]
+    assert len(names) > 6
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--help",
+        "train --help",
+        "bench --help",
+        "predict --help",
+        "score sample:test sample:test",
+        "convert sample:test out.jsonl",
+    ],
+)
+def test_light_commands_import_nothing_heavy(here, arguments):
+    line = [sys.executable, "-X", "importtime", "-m", "corefkit", *arguments.split()]
+    log = subprocess.run(line, capture_output=True, text=True, check=True).stderr
+    imported = {row.rpartition("|")[2].strip() for row in log.splitlines()}
+    heavy = {"torch", "transformers", "spacy", "sklearn", "lightgbm", "pandas", "dask", "joblib"}
+    assert "corefkit.cli" in imported
+    assert not imported & heavy

@@ -1,0 +1,184 @@
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corefkit import CorefkitError, CorefkitWarning
+from corefkit.backends.ranker import hub, precision
+from corefkit.backends.ranker.cache import Cache
+from corefkit.backends.ranker.encoder import Encoder, EncoderSpec
+from corefkit.backends.ranker.options import RankerOptions
+from corefkit.backends.ranker.subwords import windows
+from corefkit.backends.ranker.tuning import Tuned
+
+PRECISIONS = ["float32", "bfloat16", *["int8"] * precision.processor_has("avx2")]
+
+
+@pytest.fixture(scope="module")
+def options(quick):
+    return RankerOptions(**quick["cluster-rank"])
+
+
+@pytest.fixture(scope="module")
+def spec(options):
+    return EncoderSpec.of(options.encoder, options)
+
+
+@pytest.fixture(scope="module")
+def loaded(spec):
+    return Encoder(spec, "float32", "cpu")
+
+
+@given(st.integers(0, 500), st.integers(8, 60), st.floats(0, 0.5))
+def test_windows_keep_each_subword_once(length, size, share):
+    plan = list(windows(length, size, int(share * size)))
+    assert [n for _, kept in plan for n in range(length)[kept]] == list(range(length))
+    assert len({read.stop - read.start for read, _ in plan}) <= 1
+    for read, kept in plan:
+        assert (
+            0
+            <= read.start
+            <= kept.start
+            <= kept.stop
+            <= read.stop
+            <= min(length, read.start + size)
+        )
+
+
+def test_a_token_is_the_normalised_mean_of_its_subwords(loaded):
+    tokeniser, network = hub.load(loaded.spec.name, loaded.spec.revision)
+    inputs = tokeniser("she zzq left", return_tensors="pt")
+    assert tokeniser.convert_ids_to_tokens(inputs["input_ids"][0])[2:5] == ["z", "##z", "##q"]
+    mean = network.eval()(**inputs).last_hidden_state[0, 2:5].mean(0).detach()
+    [features] = loaded.encode([["she", "zzq", "left"]])
+    assert features.shape == (3, 3, 48)
+    assert features[1, -1].numpy() == pytest.approx(torch.layer_norm(mean, [48]).numpy(), abs=5e-3)
+
+
+def test_each_window_s_tokens_come_from_that_window(loaded):
+    text = list("abcd" * 20 + "efgh" * 5)
+    [whole, first, last] = loaded.encode([text, text[:55], text[45:]])
+    assert torch.equal(whole, torch.cat([first[:50], last[5:]]))
+
+
+@pytest.mark.parametrize("chosen", PRECISIONS)
+def test_a_text_s_batch_changes_nothing(spec, loaded, sample, chosen):
+    encoder, texts = Encoder(spec, chosen, "cpu"), [d.tokens for d in sample["dev"]]
+    assert encoder.spec.precision == chosen
+    for text, together in zip(texts, encoder.encode(texts), strict=True):
+        [alone], [exact] = encoder.encode([text]), loaded.encode([text])
+        assert torch.allclose(alone, together, atol=0.05 if chosen == "bfloat16" else 4e-3)
+        assert torch.cosine_similarity(alone.float(), exact.float(), dim=-1).min() > 0.99
+        assert torch.equal(alone, exact) == (chosen == "float32")
+
+
+@pytest.mark.parametrize(
+    ("features", "expected"),
+    [({"avx2", "amx_bf16"}, "bfloat16"), ({"avx2"}, "int8"), (set(), "float32")],
+)
+def test_the_precision_follows_the_processor(monkeypatch, features, expected):
+    monkeypatch.setattr(precision, "processor_has", lambda *names: bool(features & set(names)))
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    assert (precision.fastest("cpu"), precision.fastest("cuda")) == (expected, "float16")
+
+
+def test_a_precision_that_strays_is_undone(spec, loaded, monkeypatch):
+    monkeypatch.setattr(precision, "_LEAST_COSINE", 2)
+    with pytest.warns(CorefkitWarning, match="so it runs in float32"):
+        encoder = Encoder(spec, "bfloat16", "cpu")
+    assert torch.equal(encoder.probe(), loaded.probe())
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+def test_a_window_too_long_is_an_error_that_leaves_the_device_usable(spec, device):
+    with pytest.raises(CorefkitError, match="cannot encode a window of 100"):
+        Encoder(replace(spec, window=100), None, device)
+    assert torch.ones(2, device=device).sum().item() == 2
+
+
+@pytest.mark.parametrize("layers", [1, "all"])
+def test_tuned_layers_start_as_the_frozen_ones(spec, loaded, options, sample, layers):
+    options = replace(options, tuned_layers=layers, precision="float32", mixed_precision=False)
+    source, text = Tuned(spec, options, "cpu", {}).eval(), sample["dev"][0].tokens
+    assert len(source.top) == (1 if layers == 1 else 2)
+    assert torch.allclose(source(text), next(loaded.encode([text])).float(), atol=0.01)
+
+
+class Counting:
+    """An encoder of 1,000 bytes a token."""
+
+    def __init__(self):
+        self.asked = []
+
+    def __call__(self, texts):
+        self.asked += texts
+        return [torch.full((len(text), 250), float(len(text[0]))) for text in texts]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("COREFKIT_CACHE", str(tmp_path))
+    return tmp_path
+
+
+def test_the_cache_is_used_and_a_damaged_file_is_replaced(folder):
+    encode, text = Counting(), ("she", "left")
+    for _ in range(2):
+        with Cache("key", encode, 1000) as cache:
+            cache.fill([text])
+            assert cache.features(text).mean() == 3
+    assert encode.asked == [text]
+    [path] = folder.rglob("*.npy")
+    path.write_bytes(path.read_bytes()[:200])
+    assert cache.features(text).mean() == 3
+    assert np.load(path).shape == (2, 250)
+    Cache("another", encode, 1000).features(text)
+    assert encode.asked == [text] * 3
+
+
+def test_over_its_limit_the_cache_drops_what_was_used_longest_ago(folder, monkeypatch):
+    monkeypatch.setenv("COREFKIT_CACHE_GB", "25e-6")
+    encode = Counting()
+    for word in "a", "b", "a", "c", "a", "b":
+        for path in folder.rglob("*.npy"):
+            os.utime(path, (0, path.stat().st_mtime - 10))
+        with Cache("key", encode, 1000) as cache:
+            cache.fill([(word,) * 10])
+    assert [text[0] for text in encode.asked] == ["a", "b", "c", "b"]
+    with Cache("key", encode, 1000) as cache, pytest.warns(CorefkitWarning, match="over the cache"):
+        cache.fill([("long",) * 30])
+    assert sum(path.stat().st_size for path in folder.rglob("*.npy")) <= 25_000
+    monkeypatch.setenv("COREFKIT_CACHE_GB", "lots")
+    with pytest.raises(CorefkitError, match="Give a number of gigabytes"):
+        Cache("key", encode, 1000)
+
+
+def test_processes_share_the_cache_while_trimming_it_and_being_killed(folder, monkeypatch):
+    monkeypatch.setenv("COREFKIT_CACHE_GB", "0")
+    program = """
+import itertools, sys
+from corefkit.backends.ranker.cache import Cache
+import torch
+encode = lambda texts: [torch.full((len(text), 250), float(len(text[0]))) for text in texts]
+for turn in itertools.count():
+    with Cache("key", encode, 1000) as cache:
+        assert cache.features(("x" * (turn % 5),) * 200).mean() == turn % 5
+    if turn == 5:
+        print(flush=True)
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as other:
+        try:
+            other.stdout.readline()
+            for turn in range(200):
+                with Cache("key", Counting(), 1000) as cache:
+                    assert cache.features(("x" * (turn % 5),) * 200).mean() == turn % 5
+            assert other.poll() is None
+        finally:
+            other.kill()
+    assert [cache.features(("x" * n,) * 200).mean() for n in range(5)] == [0, 1, 2, 3, 4]
