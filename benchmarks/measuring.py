@@ -1,8 +1,10 @@
 """What the benchmarks share."""
 
+import csv
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 from corefkit import Document, Mention, Span
@@ -43,4 +45,22 @@ def timed(command: list[str]) -> Timing:
     output = subprocess.check_output([sys.executable, "-S", "-c", between, *command], text=True)
     seconds = time.perf_counter() - started
     output, _, peak = output.rstrip().rpartition("\n")
-    return Timing(seconds, int(peak) / (2**20 if sys.platform == "darwin" else 2**10), output)
+    return Timing(seconds, megabytes(int(peak)), output)
+
+
+def megabytes(peak: int) -> float:
+    """Of `ru_maxrss`."""
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
+def print_csv(rows: Iterable[Mapping[str, object]]) -> None:
+    listed = list(rows)
+    writer = csv.DictWriter(sys.stdout, list(listed[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(listed)

@@ -4,20 +4,18 @@
 
 `features` is CROC's 30 for every candidate pair, from arrays and from the tests' plain loop, which
 take turns a document at a time. `train` is the whole command for `pairwise-lgbm` with mentions
-given. `predict` is that model on dev documents joined into one, and on ten copies of that joined.
+given. `predict` is that model on dev documents joined into one, and on ten copies of that joined,
+which also take turns.
 """
 
-import csv
 import sys
 import tempfile
-import time
 from collections import deque
-from collections.abc import Callable
 
 import numpy as np
 
 import corefkit
-from benchmarks.measuring import joined, timed
+from benchmarks.measuring import joined, print_csv, seconds, timed
 from corefkit.backends.pairwise import linking
 from corefkit.backends.pairwise.features import MentionTable, pair_features
 from corefkit.backends.pairwise.options import PairOptions
@@ -25,12 +23,6 @@ from corefkit.backends.pairwise.outline import Outline
 from tests.plain_features import plain_features
 
 Row = tuple[str, float]
-
-
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - started
 
 
 def features(documents: list[corefkit.Document]) -> list[Row]:
@@ -64,8 +56,9 @@ def model(folder: str) -> list[Row]:
     loaded, dev = corefkit.load(folder), corefkit.read("ancor:dev")
     short = joined(sorted(dev, key=lambda document: -len(document.tokens))[:2])
     long = joined([short] * 10)
-    times = [seconds(loaded.predict, each) for each in [short] * 5 + [long] + [short] * 5]
-    long_seconds = times.pop(5)
+    turns = [short] * 3 + [long] + [short] * 4 + [long] + [short] * 3
+    times = [seconds(loaded.predict, each) for each in turns]
+    long_seconds = (times.pop(8) + times.pop(3)) / 2
     return [
         ("train_seconds", training.seconds),
         ("train_peak_megabytes", training.peak_megabytes),
@@ -79,8 +72,7 @@ def model(folder: str) -> list[Row]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         rows = model(folder) + features(corefkit.read("ancor"))
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows([("measure", "value"), *((name, round(value, 2)) for name, value in rows)])
+    print_csv({"measure": name, "value": round(value, 2)} for name, value in rows)
 
 
 if __name__ == "__main__":

@@ -7,15 +7,14 @@ split, from tokens to entities. `agreement` is the CoNLL F1 between a model's pr
 device it was trained on and on the CPU. The test split is not read.
 """
 
-import csv
 import os
-import sys
 import tempfile
 import time
 
 import click
 
 import corefkit
+from benchmarks.measuring import print_csv
 
 
 def measure(corpus: str, device: str, options: dict[str, str]) -> dict[str, object]:
@@ -45,10 +44,7 @@ def measure(corpus: str, device: str, options: dict[str, str]) -> dict[str, obje
 @click.option("--set", "settings", multiple=True, metavar="KEY=VALUE")
 def main(corpus: str, devices: tuple[str, ...], settings: tuple[str, ...]) -> None:
     options = dict(setting.split("=", 1) for setting in settings)
-    rows = [measure(corpus, device, options) for device in devices]
-    writer = csv.DictWriter(sys.stdout, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
+    print_csv(measure(corpus, device, options) for device in devices)
 
 
 if __name__ == "__main__":

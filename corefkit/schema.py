@@ -21,6 +21,8 @@ class MismatchError(ValueError):
 
 def to_json(value: Any) -> Any:
     """Records that have defaults become objects, and other tuples lists."""
+    if type(value) in _PLAIN_NAMES:
+        return value
     if dataclasses.is_dataclass(value):
         return {f.name: to_json(getattr(value, f.name)) for f in dataclasses.fields(value)}
     if defaults := getattr(value, "_field_defaults", None):
@@ -42,7 +44,9 @@ def convert(kind: Any, value: Any, where: str) -> Any:
     """As `from_json`, for any annotation."""
     if kind is Any or (type(value) is kind and kind in _PLAIN_NAMES):
         return value
-    origin, arguments = get_origin(kind), get_args(kind)
+    origin, arguments, plain_items = _analysed(kind)
+    if plain_items and type(value) is list and plain_items.issuperset(map(type, value)):
+        return origin(value)  # as for tokens, of which there are a great many
     if (kind is types.NoneType and value is None) or (origin is Literal and value in arguments):
         return value
     if kind is float and type(value) is int:
@@ -70,6 +74,17 @@ def convert(kind: Any, value: Any, where: str) -> Any:
             except TypeError:
                 raise MismatchError(f"{where} needs {', '.join(fields)}") from None
     raise _mismatch(kind, value, where)
+
+
+@cache
+def _analysed(kind: Any) -> tuple[Any, tuple[Any, ...], frozenset[type]]:
+    """Its origin and arguments, and if it is a sequence, the types of item that need no work."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is not list and not (origin is tuple and ... in arguments):
+        return origin, arguments, frozenset()
+    item = arguments[0]
+    kinds = get_args(item) if get_origin(item) in (Union, types.UnionType) else [item]
+    return origin, arguments, frozenset(kinds) & {str, int, float, bool, types.NoneType}
 
 
 @cache

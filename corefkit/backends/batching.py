@@ -5,7 +5,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_CPU_TOKENS, _GPU_TOKENS = 12_000, 60_000
+_CPU_TOKENS, _GPU_TOKENS = 24_000, 100_000
 _LEAST_SIZE = 50  # however short a document is, it takes some room
 
 

@@ -7,7 +7,7 @@ there is text to tokenise.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise, starmap
 from typing import TYPE_CHECKING
 
@@ -48,7 +48,9 @@ def tokenise(
     No token runs across any of the positions in `breaks`.
     """
     language = language or text_language(text)
-    offsets = list(_broken(_offsets(text, base_language(language)), sorted(set(breaks))))
+    offsets = list(_offsets(text, base_language(language)))
+    if cuts := sorted(set(breaks)):
+        offsets = list(_broken(offsets, cuts))
     tokens = tuple(text[start:end] for start, end in offsets)
     return Document(
         name=name,
@@ -61,14 +63,16 @@ def tokenise(
 
 
 def _offsets(text: str, language: str) -> Iterator[Span]:
-    lengths_of: dict[str, list[int]] = {}
     for run in _RUN.finditer(text):
-        if run[0] not in lengths_of:
-            lengths_of[run[0]] = [len(token) for token in _split(run[0], language)]
         start = run.start()
-        for length in lengths_of[run[0]]:
+        for length in _token_lengths(run[0], language):
             yield Span(start, start + length)
             start += length
+
+
+@lru_cache(maxsize=50_000)
+def _token_lengths(run: str, language: str) -> tuple[int, ...]:
+    return tuple(map(len, _split(run, language)))
 
 
 def _broken(offsets: Iterable[Span], breaks: list[int]) -> Iterator[Span]:

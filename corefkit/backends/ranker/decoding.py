@@ -1,16 +1,18 @@
 """From passages to entities. Documents advance together, a passage of each at a time."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from corefkit.backends.batching import batches
 from corefkit.backends.ranker.devices import beside
 from corefkit.backends.ranker.lanes import Decided, Lane, Lanes
 from corefkit.backends.ranker.memory import Entity, Memory, States
-from corefkit.backends.ranker.network import FIRST_TYPE, Network
+from corefkit.backends.ranker.network import FIRST_TYPE, Network, Reading
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.passage import Passage
 from corefkit.backends.ranker.subwords import Text
@@ -19,7 +21,7 @@ from corefkit.given import Prediction
 
 Encode = Callable[[Sequence[Text]], Iterable[Tensor]]
 
-_SLOTS_AT_ONCE = 2**24  # lanes × spans × slots, which bounds the memory of a group of lanes
+_SLOTS_AT_ONCE = 2**23  # lanes × spans × slots, which bounds the memory of a group of lanes
 
 
 @torch.inference_mode()
@@ -31,18 +33,15 @@ def decode(
     explain: bool = False,
 ) -> list[Prediction]:
     memories = [Memory(network.options, network.link.no_state()) for _ in documents]
-    for turn in range(max(map(len, documents), default=0)):
-        active = [
-            (m, parts[turn])
-            for m, parts in zip(memories, documents, strict=True)
-            if turn < len(parts)
+    turns = [[each for each in turn if each] for turn in zip_longest(*documents)]
+    readings = _readings(network, chain(*turns), encode)
+    for turn in range(len(turns)):
+        active = (m for m, parts in zip(memories, documents, strict=True) if turn < len(parts))
+        waiting = [
+            (memory, Lane(reading, memory.recall(reading.spans)))
+            for memory, reading in zip(active, readings, strict=False)
+            if len(reading.spans)
         ]
-        waiting = []
-        for (memory, passage), features in zip(
-            active, encode([p.text for _, p in active]), strict=True
-        ):
-            if len((reading := network.read(passage, features)).spans):
-                waiting.append((memory, Lane(reading, memory.recall(reading.spans))))
         waiting.sort(key=lambda each: -len(each[1].reading.spans))
         while waiting:
             count = _group_size([len(lane.reading.spans) for _, lane in waiting], network)
@@ -51,6 +50,20 @@ def decode(
             for (memory, lane), each in zip(group, decided, strict=True):
                 _record(memory, lane, each, network.inventory.types, explain=explain)
     return [_prediction(memory, network.options, explain=explain) for memory in memories]
+
+
+def _readings(network: Network, passages: Iterable[Passage], encode: Encode) -> Iterator[Reading]:
+    """No decision changes these, so a book's passages are batched as well as many documents'."""
+    for batch in batches(passages, len):
+        longest, readings = max(map(len, batch)), dict[int, Reading]()
+        # Those within a factor of two in length go together, so the BiLSTM reads little padding.
+        ranks = np.array([(longest // len(passage)).bit_length() for passage in batch])
+        for rank in np.unique(ranks):
+            numbers = np.flatnonzero(ranks == rank).tolist()
+            alike = [batch[number] for number in numbers]
+            read = network.read_all(alike, encode([passage.text for passage in alike]))
+            readings |= zip(numbers, read, strict=True)
+        yield from (readings[number] for number in range(len(batch)))
 
 
 def _prediction(memory: Memory, options: RankerOptions, *, explain: bool) -> Prediction:
@@ -77,7 +90,7 @@ def _record(
     spans, owners = lane.reading.spans, lane.recalled.states.owners.tolist()
     added, sizes = [], []
     for span, found in enumerate(spans.mentions()):
-        mention = Mention(found.spans)
+        mention = found if spans.passage.given is None else Mention(found.spans)
         extended, choice = int(decided.extended[span]), int(decided.choices[span])
         owner = owners[extended] if extended >= 0 else len(memory.entities)
         if explain:

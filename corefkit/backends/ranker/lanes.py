@@ -42,11 +42,13 @@ class Decided(NamedTuple):
 
 class Lanes:
     def __init__(self, network: Network, lanes: Sequence[Lane]) -> None:
+        """The lanes come longest first."""
         self.network, self.lanes = network, lanes
         link, readings = network.link, [lane.reading for lane in lanes]
         self.like = like = readings[0].vectors
         self.first = max(1, *(len(lane.recalled.latest) for lane in lanes))  # the first span's slot
         self.steps = max(len(reading.spans) for reading in readings)
+        self.live = [sum(len(r.spans) > step for r in readings) for step in range(self.steps)]
         slots = self.first + self.steps
 
         def by_span(part: Callable[[Reading], Tensor]) -> Tensor:
@@ -54,9 +56,9 @@ class Lanes:
 
         # What no decision changes. A lane's padding spans choose to be no mention.
         self.vectors = by_span(lambda reading: reading.vectors)
-        self.queries = by_span(lambda reading: link.queries(reading.vectors))
+        queries = by_span(lambda reading: link.queries(reading.vectors))
         self.own_parts = by_span(link.own_parts)
-        self.saliences_by_size = by_span(self._saliences_by_size)
+        self.saliences_by_size = by_span(lambda reading: network.saliences_by_size(reading.vectors))
         solo = by_span(lambda reading: reading.solo - reading.scores[:, None])
         self.solo_totals, (self.solo_scores, self.choices) = solo.logsumexp(2), solo.max(2)
         self.starts_entity, self.new_scores = self.choices == NEW_ENTITY, solo[..., NEW_ENTITY]
@@ -68,6 +70,7 @@ class Lanes:
         newer = np.arange(slots).clip(max=network.options.candidates)
         self.recency_codes = beside(like, relations.recency_codes(newer))
         self.rows = torch.arange(len(lanes), device=like.device)
+        self.row_starts = self.rows[:, None] * slots
 
         # The slots, each (lanes, slots, ...). A span's starts as a cluster with no member.
         self.states = link.no_state().repeat(len(lanes), slots, 1)
@@ -76,19 +79,13 @@ class Lanes:
             used = self._used(row)
             self.states[row, used] = torch.cat([recalled.states.vectors, link.members(reading)])
             self.masses[row, used.start : self.first] = recalled.states.masses
+        # The cheap score is linear in a state, so it too is a weighted sum of its members'.
+        self.affinities = self.states[..., : queries.shape[2]] @ queries.permute(1, 2, 0)
         self._lay_out(slots)
 
     def _used(self, row: int) -> slice:
         reading, recalled = self.lanes[row]
         return slice(self.first - len(recalled.latest), self.first + len(reading.spans))
-
-    def _saliences_by_size(self, reading: Reading) -> Tensor:
-        """(spans, size buckets)"""
-        sizes = np.array([1, *relations.SIZE_BUCKETS])
-        vectors = reading.vectors.repeat_interleave(len(sizes), dim=0)
-        return self.network.saliences(vectors, np.tile(sizes, len(reading.spans))).view(
-            -1, len(sizes)
-        )
 
     def _lay_out(self, slots: int) -> None:
         count, first = len(self.lanes), self.first
@@ -117,6 +114,7 @@ class Lanes:
         self.sizes, self.heads, self.latest, self.shared, self.fixed_codes, self.anchors = (
             beside(self.like, array) for array in arrays
         )  # a head is the slot of the cluster's latest state
+        self.fixed_priors = self.fixed.prior[self.fixed_codes.int()]
         self.open = self.sizes > 0 if self.network.options.history else self.latest
         self.own_size_codes = beside(self.like, relations.size_codes(sizes))
 
@@ -129,20 +127,19 @@ class Lanes:
         allowed = is_open & (
             (newer < options.candidates) | (self.anchors[step, :, before] & latest)
         )
-        fixed = self.fixed_codes[step, :, before].long()
         moving = self.recency_codes.take(newer) + self.own_size_codes[:, before]
         moving.add_(self.shared[:, before, step]).add_(latest, alpha=relations.LATEST)
-        query = self.queries[step, :, None]  # (lanes, 1, width + 1)
-        cheap = (query @ self.states[:, before, : query.shape[2]].mT)[:, 0]
-        cheap.add_(self.fixed.prior.take(fixed)).add_(self.moving.prior.take(moving))
+        cheap = self.moving.prior.take(moving).add_(self.fixed_priors[step, :, before])
+        cheap.add_(self.affinities[:, before, step])
         cheap, best = cheap.where(allowed, -torch.inf).topk(min(options.shortlist, before.stop))
-        known = functional.embedding(fixed.gather(1, best), self.fixed.hidden)
-        known.add_(functional.embedding(moving.gather(1, best), self.moving.hidden))
-        known.add_(self.own_parts[step, :, None])
-        states = functional.embedding(
-            best + self.rows[:, None] * self.states.shape[1], self.states.flatten(0, 1)
-        )
-        return best, cheap + self.network.link.refinement(self.vectors[step], states, known)
+        live = slice(self.live[step])  # the rest is padding, and not worth the costly part
+        own = best[live]
+        known = functional.embedding(self.fixed_codes[step].gather(1, own).int(), self.fixed.hidden)
+        known.add_(functional.embedding(moving.gather(1, own), self.moving.hidden))
+        known.add_(self.own_parts[step, live, None])
+        states = functional.embedding(own + self.row_starts[live], self.states.flatten(0, 1))
+        cheap[live].add_(self.network.link.refinement(self.vectors[step, live], states, known))
+        return best, cheap
 
     def add(self, step: int, extended: Tensor, added: Tensor) -> Tensor:
         """Each span extends the state in a slot, or its own empty one. Returns its salience."""
@@ -152,7 +149,8 @@ class Lanes:
         salience = self.saliences_by_size[step][self.rows, size_codes // relations.SIZE_STEP]
         mass = torch.logaddexp(self.masses[old], salience)
         share = (salience - mass).exp()[:, None]
-        self.states[:, slot] = self.states[old].lerp(self.states[:, slot], share)
+        for table in self.states, self.affinities:
+            torch.lerp(table[old], own := table[:, slot], share, out=own)
         self.masses[:, slot], self.sizes[:, slot], self.own_size_codes[:, slot] = (
             mass,
             sizes,
@@ -170,8 +168,10 @@ class Lanes:
             best, scores = self.links(step)
             # Training shares a cluster's probability among its states, so here they are summed.
             heads = self.heads.gather(1, best)
+            top = scores.amax(1, keepdim=True).clamp_(min=-1e9)
             same = heads[:, :, None] == heads[:, None]
-            total, chosen = scores[:, None].where(same, -torch.inf).logsumexp(2).max(1)
+            total, chosen = ((scores - top).exp_()[:, None] * same).sum(2).max(1)
+            total = total.log_().add_(top[:, 0])
             joins, added = self._choose(step, total, scores)
             extended = heads[self.rows, chosen].where(joins, self.first + step)
             records.append((extended, added, total, self.add(step, extended, added), scores))

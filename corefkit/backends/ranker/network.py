@@ -4,8 +4,8 @@ A span's choices are, in order: not a mention, a new entity, each type of non-re
 and then joining each of its candidate cluster states.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -27,6 +27,7 @@ from corefkit.backends.ranker.tokens import Inputs, TokenLayer
 NOT_A_MENTION, NEW_ENTITY, FIRST_TYPE = 0, 1, 2
 
 _SPAN_HIDDEN = 128
+_LEAST_IN_TRAINING = 0.03  # probability of being a mention, for a span to be kept
 _GENRE_DROPOUT = 0.3  # so that it also learns to do without
 
 
@@ -197,10 +198,18 @@ class Network(nn.Module):
                 own[name][labels.index(label)] = value[earlier.index(label)]
 
     def read(self, passage: Passage, features: Tensor) -> Reading:
-        tokens = self.tokens(passage, features)
+        return self.read_all([passage], [features])[0]
+
+    def read_all(self, passages: Sequence[Passage], features: Iterable[Tensor]) -> list[Reading]:
+        return list(map(self._reading, passages, self.tokens(passages, features)))
+
+    def _reading(self, passage: Passage, tokens: Tensor) -> Reading:
         if passage.given is None:
             grid = self.spans.grid(tokens, passage)
-            spans = Spans.pruned(passage, grid.detach().cpu().numpy(), self.options.spans_per_token)
+            least = _LEAST_IN_TRAINING if self.training else self.options.least_probability
+            spans = Spans.pruned(
+                passage, grid.detach().cpu().numpy(), self.options.spans_per_token, least
+            )
             cells = spans.starts * grid.shape[1] + spans.ends - spans.starts - 1
             scores = take(grid.flatten(), beside(grid, cells))
             rejection = torch.zeros_like(scores)
@@ -218,6 +227,17 @@ class Network(nn.Module):
         buckets = np.digitize(positions, SIZE_BUCKETS) * self.options.position_feature
         embedded = self.position(beside(vectors, buckets))
         saliences: Tensor = self.salience(torch.cat([vectors, embedded], dim=-1))[:, 0]
+        return saliences
+
+    def saliences_by_size(self, vectors: Tensor) -> Tensor:
+        """The same for every position at once (spans, size buckets)."""
+        first = cast(nn.Linear, self.salience[0])
+        own, positional = first.weight.split([vectors.shape[1], FEATURE_WIDTH], dim=1)
+        buckets = np.arange(len(SIZE_BUCKETS) + 1) * self.options.position_feature
+        positions = functional.linear(
+            self.position(beside(vectors, buckets)), positional, first.bias
+        )
+        saliences: Tensor = self.salience[1:]((vectors @ own.T)[:, None] + positions)[..., 0]
         return saliences
 
     def links(self, reading: Reading, clusters: Clusters, states: Tensor) -> Links:

@@ -89,6 +89,9 @@ class RankerOptions:
     spans_per_token: float = option(
         0.4, "Spans kept for each token, at most.", 0.01, 2, adjustable=True
     )
+    least_probability: float = option(
+        0.1, "A span less likely than this to be a mention is dropped.", 1e-6, 0.99, adjustable=True
+    )
     candidates: int = option(250, "Recent cluster states that a span may join.", 1, adjustable=True)
     largest: int = option(
         10, "Largest entities, which stay candidates however far back.", 0, adjustable=True

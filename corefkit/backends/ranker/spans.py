@@ -1,5 +1,7 @@
 """Which spans are worth ranking."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,9 +11,6 @@ from corefkit.backends.numbering import Ints
 from corefkit.backends.ranker.passage import Passage
 from corefkit.backends.ranker.relations import FACTS, KEYS
 from corefkit.document import Mention
-
-# A span below this log-odds of being a mention is never kept, however few there are.
-_HOPELESS = -3.5
 
 
 class Spans:
@@ -37,9 +36,11 @@ class Spans:
         return cls(passage, *(hulls - passage.offset).clip(max=len(passage)).T)
 
     @classmethod
-    def pruned(cls, passage: Passage, scores: NDArray[np.float32], per_token: float) -> "Spans":
-        """The best of `scores` (tokens, widths), skipping any that crosses a better one."""
-        starts, widths = np.nonzero(scores > _HOPELESS)
+    def pruned(
+        cls, passage: Passage, scores: NDArray[np.float32], per_token: float, least: float
+    ) -> "Spans":
+        """The best by their log-odds (tokens, widths), skipping any that crosses a better one."""
+        starts, widths = np.nonzero(scores > math.log(least / (1 - least)))
         order = np.argsort(-scores[starts, widths], kind="stable")
         ranked = np.stack([starts, starts + widths + 1], axis=1)[order].tolist()
         kept = uncrossed(ranked, len(passage), limit=max(1, int(per_token * len(passage))))
