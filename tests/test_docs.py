@@ -30,6 +30,21 @@ def test_the_python(here, capsys):
     assert 0.4 < float(capsys.readouterr().out.split()[0]) < 1
 
 
+def test_the_recipe(command, here):
+    (here / "recipe.toml").write_text(example("experiments.md", "toml"))
+    status, output, _ = command("bench", "recipe.toml")
+    assert (status, output.count("pairwise-nb"), output.count("string-match")) == (0, 2, 1)
+
+
+def test_links_lead_somewhere():
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+        for path, section in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            text = (page.parent / path if path else page).read_text("utf-8")
+            titles = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+            anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+            assert not section or section in anchors, (page.name, path, section)
+
+
 def test_the_jsonl(here):
     (here / "a.jsonl").write_text(example("formats.md", "json"))
     assert chains(corefkit.read("a.jsonl")[0]) == [["Bo", "He"]]
