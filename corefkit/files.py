@@ -42,6 +42,12 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def stamp(path: Path) -> list[tuple[str, int, int]]:
+    """What changes when a file, or any in a folder, is rewritten. They may be too large to hash."""
+    files = filter(Path.is_file, sorted(path.iterdir()) if path.is_dir() else [path])
+    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
+
+
 def check_writable(path: Path) -> None:
     """Fail now, before long work, if nothing could be created at `path` afterwards."""
     folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
@@ -107,6 +113,18 @@ def write_json(path: Path, value: object) -> None:
     write_text(path, [json.dumps(value, indent=2), "\n"])
 
 
+@contextmanager
+def filling_scratch() -> Iterator[None]:
+    """Around the writing of a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        raise CorefkitError(
+            f"cannot write in {tempfile.gettempdir()}: {error.strerror or error}.\n"
+            "Free some space, or set TMPDIR to another folder."
+        ) from error
+
+
 def packed(folder: Path, names: Iterable[str] | None = None) -> Packed:
     paths = folder.rglob("*") if names is None else (folder / name for name in names)
     return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
@@ -122,7 +140,8 @@ def unpack(files: Packed, folder: Path) -> None:
 @contextmanager
 def unpacked(files: Packed) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        unpack(files, Path(folder))
+        with filling_scratch():
+            unpack(files, Path(folder))
         yield Path(folder)
 
 

@@ -8,6 +8,7 @@ import corefkit
 from corefkit import cli
 
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None,

@@ -291,3 +291,26 @@ def test_light_commands_import_nothing_heavy(here, arguments):
     heavy = {"torch", "transformers", "spacy", "sklearn", "lightgbm", "pandas", "dask", "joblib"}
     assert "corefkit.cli" in imported
     assert not imported & heavy
+
+
+def test_only_failed_documents_are_tried_again(command, matcher, sample, watched, here):
+    (seen, faults), arguments = watched, [*matcher, "sample:test", "--out", "out.jsonl", "--force"]
+    (here / "out.jsonl").write_text("earlier")
+    faults.update(dict.fromkeys((d.tokens for d in sample["test"]), MemoryError()))
+    assert (command(*arguments)[0], (here / "out.jsonl").read_text()) == (1, "earlier")
+    faults.clear()
+    faults[sample["test"][0].tokens] = MemoryError()
+    assert command(*arguments)[0] == 1
+    faults.clear()
+    seen.clear()
+    assert (command(*arguments)[0], seen) == (0, [sample["test"][0].tokens])
+    assert [d.name for d in corefkit.read("out.jsonl")] == [d.name for d in sample["test"]]
+    assert [path.name for path in here.iterdir()] == ["out.jsonl"]
+
+
+def test_misfits_are_named_before_the_work(command, matcher, watched, here):
+    status, _, said = command(*matcher, "sample:test", "--out", "one.ann")
+    assert (status, "holds one document" in said, watched[0]) == (2, True, [])
+    (here / "plain.txt").write_text("She left.")
+    said = command(*matcher, "sample:test", "plain.txt", "--given", "mentions")[2]
+    assert "these have none: plain" in said

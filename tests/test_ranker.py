@@ -9,9 +9,12 @@ from torch.utils._pytree import tree_leaves
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning
+from corefkit.api import plan_training
+from corefkit.backends.protocol import Task
 from corefkit.backends.ranker import lexical, oracle, training
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.files import checkpoint_folder
+from corefkit.formats import ReadOptions
 from tests import tiny_encoder
 from tests.documents import extents, marked
 
@@ -119,10 +122,10 @@ def test_training_continues_from_a_model(train, here, command, tuned):
     first.save("first")
     [idiom] = (new := marked("[x it ] rains on [1 Bo ]", "new", genre="news")).non_referring
     new = replace(new, scheme="mine", non_referring=[replace(idiom, non_referring_type="a idiom")])
-    still = {"learning_rate": 0, "epochs": 1, "spans_per_token": 0.6}
-    options = {"window": 60, "overlap": 10, **still}
+    options = {"learning_rate": 0, "epochs": 1}
     second = corefkit.train("cluster-rank", new, dev=new, init="first", options=options)
     second.save("second")
+    assert (second.options["window"], second.options["tuned_layers"]) == (60, 0)
     for model in second, corefkit.load("second"):
         assert list(map(extents, model.predict(TWO))) == list(map(extents, TWO))
         assert model.predict(TWO)[0].non_referring[0].non_referring_type == "expletive"
@@ -138,7 +141,7 @@ def test_bench_refuses_to_test_on_what_the_first_model_saw(train, sample, comman
     arguments = "bench", "--backend", "cluster-rank", "--init", "first"
     status, _, said = command(*arguments)
     assert (status, "first was trained or tuned on 2 test documents" in said) == (2, True)
-    options = flags({"window": 60, "overlap": 10, "epochs": 1})
+    options = flags({"epochs": 1})
     status, output, _ = command(*arguments, "--split", "dev", *options)
     assert (status, "init=first" in output) == (0, True)
     status, _, said = command("train", "--backend", "pairwise-svm", "--init", "first")
@@ -323,3 +326,54 @@ def test_the_same_seed_gives_the_same_predictions_on_a_gpu(quick, sample):
         for _ in range(2)
     )
     assert list(map(extents, first)) == list(map(extents, second))
+
+
+def test_bench_tests_each_corpus_in_its_own_scheme(train, quick):
+    wide = [replace(d, scheme="wide") for d in TWO]
+    narrow = [replace(d, scheme="narrow", entities=d.entities[:1], non_referring=()) for d in TWO]
+    corefkit.write(wide + [replace(d, name=f"{d.name}.") for d in narrow], "both.jsonl")
+    corefkit.write([replace(d, tokens=(*d.tokens[:-1], "x")) for d in narrow], "narrow.jsonl")
+    options = quick["cluster-rank"] | {"epochs": 1}
+    table = corefkit.bench(
+        "narrow.jsonl", "cluster-rank", train="both.jsonl", options=options, out="out"
+    )
+    assert corefkit.read(f"out/runs/{table.run[0]}/predictions.jsonl")[0].scheme == "narrow"
+
+
+def test_another_scheme_or_a_changed_encoder_is_another_training(saved, sample, here):
+    def run(documents):
+        settings = {"given": "text", "preset": None, "init": None, "seed": 0}
+        return plan_training(
+            "cluster-rank",
+            [documents],
+            None,
+            options={"encoder": "encoder"},
+            reading=ReadOptions(),
+            **settings,
+        ).run
+
+    first = run(sample["dev"])
+    assert first == run(sample["dev"]) != run([replace(d, scheme="x") for d in sample["dev"]])
+    tiny_encoder.build(here / "encoder", sample["train"], seed=1)
+    assert first != run(sample["dev"])
+
+
+def test_the_best_model_is_kept_if_scoring_dev_runs_out_of_memory(train, monkeypatch):
+    score, calls = Task.score, []
+
+    def failing(*arguments):
+        calls.append(None)
+        if len(calls) > 1:
+            raise MemoryError
+        return score(*arguments)
+
+    monkeypatch.setattr(Task, "score", failing)
+    with pytest.warns(CorefkitWarning, match="memory ran out in epoch 2"):
+        assert train().fault
+
+
+def test_training_goes_on_where_no_checkpoint_can_be_written(train):
+    checkpoint_folder().parent.mkdir()
+    checkpoint_folder().touch()
+    with pytest.warns(CorefkitWarning, match="no checkpoint can be written"):
+        assert train(epochs=1).fault is None

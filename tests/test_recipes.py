@@ -137,4 +137,6 @@ def test_a_genre_is_a_corpus(command, sample):
 
 @pytest.mark.parametrize("path", PIPELINES, ids=lambda path: path.stem)
 def test_the_published_recipes_name_real_options(path):
-    assert all(planning._systems(experiment) for experiment in read_recipe(path))
+    assert all(
+        planning._systems(experiment._replace(init=None)) for experiment in read_recipe(path)
+    )

@@ -20,12 +20,13 @@ def option(
     high: float = math.inf,
     *,
     adjustable: bool = False,
+    path: bool = False,
 ) -> T:
     """A field with its help text and, for a number, its inclusive limits.
 
-    An adjustable option may be changed after training.
+    An adjustable option may be changed after training. A `path` may name a file or folder.
     """
-    metadata = {"help": help, "limits": (low, high), "adjustable": adjustable}
+    metadata = {"help": help, "limits": (low, high), "adjustable": adjustable, "path": path}
     return field(default=default, metadata=metadata)
 
 
@@ -84,6 +85,11 @@ def check_adjustable(options: Any, keys: Iterable[str]) -> None:
                 f"the option {key} is fixed once a model is trained.\n"
                 f"Train with it instead. These can be set now: {', '.join(adjustable) or 'none'}."
             )
+
+
+def named_paths(options: Any) -> list[str]:
+    values = (getattr(options, each.name) for each in fields(options) if each.metadata.get("path"))
+    return list(filter(None, values))
 
 
 def describe_options(kind: Any) -> list[tuple[str, str]]:

@@ -13,6 +13,11 @@ from corefkit.scoring import Scores, Singletons, score
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
 
+def scheme_of(document: Document) -> str:
+    """The name under which a model learns the guidelines of an annotated document."""
+    return document.scheme or document.corpus or "own"
+
+
 class Task(NamedTuple):
     """What a model is trained to do, whichever back-end does it."""
 
@@ -70,7 +75,7 @@ class Model(Protocol):
 
 @runtime_checkable
 class Continuable(Protocol):
-    """A back-end that `--init` works for. Its options class lists what is `INHERITED`."""
+    """A back-end that `--init` works for. Its options class lists its `SHAPE` and `SCHEDULE`."""
 
     def continue_from(self, folder: Path, state: Mapping[str, Any]) -> None:
         """Make `fit` start from a saved model."""

@@ -15,6 +15,7 @@ class Journal:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self.is_complete = False
 
     def get(self, key: str) -> str | None:
         row = self._database.execute("SELECT line FROM done WHERE key = ?", [key]).fetchone()
@@ -27,7 +28,7 @@ class Journal:
 
 @contextmanager
 def journal_for(output: Path) -> Iterator[Journal]:
-    """`OUTPUT.partial`, which is removed on success, or if it is empty."""
+    """`OUTPUT.partial`, which is removed once all is written, or if it is empty."""
     output = output.resolve()
     path = output.with_name(f"{output.name}.partial")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -36,8 +37,8 @@ def journal_for(output: Path) -> Iterator[Journal]:
         with closing(sqlite3.connect(path, timeout=0)) as database:
             _claim(database)
             try:
-                yield Journal(database)
-                is_needed = False
+                yield (journal := Journal(database))
+                is_needed = not journal.is_complete
             finally:
                 is_needed &= bool(database.execute("SELECT 1 FROM done LIMIT 1").fetchone())
     except sqlite3.Error as error:

@@ -3,7 +3,7 @@
 import hashlib
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -15,7 +15,7 @@ from corefkit.backends.trained import TrainedModel, answers, restore
 from corefkit.bulk.journal import journal_for
 from corefkit.document import Document
 from corefkit.errors import counted, reason
-from corefkit.files import Packed, digest, unpacked
+from corefkit.files import Packed, digest, filling_scratch, unpacked
 from corefkit.formats import jsonl
 from corefkit.parallel import Cluster, Lost, Pool
 from corefkit.progress import note, track
@@ -66,12 +66,16 @@ class Spool:
 
 @contextmanager
 def spooled(documents: Iterable[Document]) -> Iterator[Spool]:
-    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as file:
-        count = 0
+    file, count = tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n"), 0  # noqa: SIM115
+    try:
         for document in documents:
-            file.write(f"{len(document.tokens)} {jsonl.dumps(document)}")
+            with filling_scratch():
+                print(len(document.tokens), jsonl.dumps(document), end="", file=file, flush=True)
             count += 1
         yield Spool(file, count)
+    finally:
+        with suppress(OSError):  # a full disk has been reported
+            file.close()
 
 
 _Outcome = str | Failure  # a line with its entities, or why there is none
@@ -110,6 +114,8 @@ def predicted(
             remaining = (entry for entry in spool if not journal.get(key(entry)))
             for entry, line in finished(remaining, len(spool) - done):
                 journal.add(key(entry), line)
+                done += 1
+            journal.is_complete = done == len(spool)
             yield map(jsonl.loads, filter(None, (journal.get(key(entry)) for entry in spool)))
 
 

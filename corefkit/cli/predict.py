@@ -10,7 +10,7 @@ from corefkit.backends.trained import adjusted, warning_of_languages
 from corefkit.cli import flags, terminal
 from corefkit.cli.explanations import explanations
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, counted
+from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.formats import Output, ReadOptions
 from corefkit.given import Given, missing_layers
 from corefkit.parallel import Cluster
@@ -71,18 +71,20 @@ def predict(
         failures += 1
         terminal.error(f'the document "{failure.document}" failed: {failure.reason}')
 
-    with (
-        bulk.spooled(_documents(inputs, reading, card)) as spool,
-        terminal.bars_hidden(on_screen),  # they would be drawn over the output
-        bulk.predicted(spool, predictor, cluster, output.lasting_path, report) as predictions,
-    ):
-        if on_screen and explain and not to:
-            for document in predictions:
-                terminal.show(*explanations(document))
-        else:
-            output.write(predictions)
+    with bulk.spooled(_documents(inputs, reading, card)) as spool:
+        output.check_count(len(spool))
+        with (
+            terminal.bars_hidden(on_screen),  # they would be drawn over the output
+            bulk.predicted(spool, predictor, cluster, output.lasting_path, report) as predictions,
+        ):
+            if on_screen and explain and not to:
+                for document in predictions:
+                    terminal.show(*explanations(document))
+            elif failures < len(spool):  # or nothing would replace an earlier output
+                output.write(predictions)
     if failures:
-        terminal.error(f"the output lacks {failures:,} of {counted(len(spool), 'document')}.")
+        retry = "\nRepeat the command with --force to try only those." * bool(output.lasting_path)
+        terminal.error(f"{failures:,} of {counted(len(spool), 'document')} failed.{retry}")
     return 1 if failures else 0
 
 
@@ -90,13 +92,17 @@ def _documents(inputs: tuple[str, ...], reading: ReadOptions, card: Card) -> Ite
     reading = reading._replace(
         fallback_language=card.language, annotator=reading.annotator or card.annotator
     )
-    missing = Given.parse(card.given)
+    missing, unmarked = Given.parse(card.given), []
     documents = (document for each in inputs for document in corpora.stream(each, reading))
     for document in warning_of_languages(documents, card.language):
         missing = missing_layers([document], missing)
+        if "mentions" in card.given and document.tokens and not document.markables:
+            unmarked.append(document.name)
         yield document
     if missing.layers:
         raise CorefkitError(
             f"this model takes {missing} from its input, which has none.\n"
             "Give it annotated documents, or train a model from text."
         )
+    if unmarked:
+        warn(f"this model takes mentions from its input, and these have none: {some(unmarked)}.")

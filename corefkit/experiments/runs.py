@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corefkit.backends.card import read_card
-from corefkit.backends.trained import TrainedModel, holds_run, restore
+from corefkit.backends.protocol import scheme_of
+from corefkit.backends.trained import TrainedModel, adjusted, holds_run, restore
 from corefkit.document import Document
 from corefkit.errors import reason
 from corefkit.experiments import results
@@ -151,9 +152,19 @@ def _measured(run: Run, model: TrainedModel, seconds: float) -> tuple[Result, Pa
     try:
         with unpacked({}) as folder:
             model.save(folder / MODEL)
+            model = _in_scheme_of(run, folder / MODEL) or model
             result = (
                 run.failure(model.fault) if model.fault else run.measure(model, seconds, folder)
             )
             return result, packed(folder)
     except Exception as error:
         return run.failure(reason(error)), {}
+
+
+def _in_scheme_of(run: Run, folder: Path) -> TrainedModel | None:
+    """A model of several corpora is tested by the guidelines of the one that it is tested on."""
+    card, schemes = read_card(folder), set(map(scheme_of, run.test))
+    known = schemes.intersection(card.state.get("schemes", ())) - {card.scheme}
+    if len(schemes) > 1 or not known or card.options.get("scheme"):
+        return None
+    return restore(folder, adjusted(card, {"scheme": known.pop()}, None, None), run.device)

@@ -1,6 +1,7 @@
 """`--init`: the model that a training continues from."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,17 +24,18 @@ class Start(NamedTuple):
         return cls(Path(folder), card, packed_model(Path(folder), card))
 
     def options(self, backend: Backend, values: Mapping[str, object], preset: str | None) -> Any:
-        """The shape of the model is this one's. How it is trained starts from the defaults."""
+        """This model's are the defaults, but for how long and how fast it trained."""
         if backend.name != self.card.backend:
             raise CorefkitError(
                 f"{self.folder} is a {self.card.backend} model, so {backend.name} cannot continue "
                 "from it.\nChoose that back-end, or leave --init out."
             )
         earlier = backend.parse(self.card.options)
-        inherited = {key: getattr(earlier, key) for key in getattr(earlier, "INHERITED", ())}
+        schedule = getattr(earlier, "SCHEDULE", ())
+        inherited = {key: value for key, value in asdict(earlier).items() if key not in schedule}
         chosen = backend.parse(values, preset, inherited)
-        for key, value in inherited.items():
-            if key != "encoder" and getattr(chosen, key) != value:  # that may be another copy
+        for key in getattr(earlier, "SHAPE", ()):
+            if getattr(chosen, key) != (value := inherited[key]):
                 raise CorefkitError(
                     f"{self.folder} has {key}={show(value)}, which cannot change as it trains on.\n"
                     "Leave that option or preset out, or leave --init out."

@@ -4,20 +4,21 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from corefkit import corpora
 from corefkit._version import __version__
 from corefkit.backends.card import FORMAT_VERSION, Card, TrainingData, token_hash
-from corefkit.backends.options import settings
-from corefkit.backends.protocol import Model, StoppedShortError, Task
+from corefkit.backends.options import named_paths, settings
+from corefkit.backends.protocol import Model, StoppedShortError, Task, scheme_of
 from corefkit.backends.registry import Backend
 from corefkit.backends.trained import TrainedModel
 from corefkit.corpora import Corpus
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.experiments.start import Start
-from corefkit.files import digest
+from corefkit.files import digest, stamp
 from corefkit.given import Given, missing_layers
 from corefkit.progress import track
 from corefkit.schema import to_json
@@ -147,6 +148,7 @@ class Training:
     def run(self) -> str:
         """A hash of what determines the model."""
         system = [self.backend.name, to_json(self.options), self.task]
+        system += [stamp(Path(path)) for path in named_paths(self.options)]
         system += [self.start.card.run] if self.start else []
         return digest([__version__, system, self.data.fingerprint])
 
@@ -221,6 +223,7 @@ def fingerprint(documents: Sequence[Document]) -> str:
         labels = [
             [(m.extent, m.head, m.non_referring_type, m.attributes) for m in g] for g in groups
         ]
-        return [d.name, d.tokens, d.sentences, d.speakers, d.language, d.genre, d.syntax, labels]
+        seen = [d.tokens, d.sentences, d.speakers, d.language, d.genre, d.syntax]
+        return [d.name, seen, scheme_of(d), labels]
 
     return digest([digest(content(document)) for document in documents])

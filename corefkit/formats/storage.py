@@ -16,6 +16,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
 
 from corefkit.errors import FormatError
+from corefkit.files import filling_scratch
 
 MAX_FILE_BYTES = 2**29
 MAX_ZIP_BYTES = 2**33
@@ -70,9 +71,10 @@ def single(path: Path) -> File:
 
 def _kept(pipe: IO[bytes]) -> Callable[[], IO[bytes]]:
     """A pipe can be read only once, so it is copied to a file that lasts as long as the result."""
-    copy = tempfile.TemporaryFile()  # noqa: SIM115
-    shutil.copyfileobj(pipe, copy)
-    copy.flush()
+    with filling_scratch():
+        copy = tempfile.TemporaryFile()  # noqa: SIM115
+        shutil.copyfileobj(pipe, copy)
+        copy.flush()
 
     def reopen() -> IO[bytes]:
         stream = os.fdopen(os.dup(copy.fileno()), "rb")

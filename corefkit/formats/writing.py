@@ -15,6 +15,7 @@ from corefkit.formats import registry
 from corefkit.formats.layers import IMPLIED_BY, LAYERS
 from corefkit.formats.registry import Format
 
+_GIVE_A_FOLDER = "Give a folder to write, with a name that has no ending"
 _UNSAFE_IN_NAMES = re.compile(r'[%/\\:*?"<>|\x00-\x1f]|^\.')
 
 
@@ -65,11 +66,15 @@ class Output(NamedTuple):
         assert self.format.write_each
         return self.format.write_each(document)
 
+    def check_count(self, documents: int) -> None:
+        if not self.format.write and not self.is_folder and documents != 1:
+            name = self.format.name
+            cause = f"a {name} file holds one document, and there are {documents:,}."
+            raise CorefkitError(f"{cause}\n{_GIVE_A_FOLDER}, and --to {name}.")
+
     def _write_one(self, documents: list[Document]) -> None:
-        name, fix = self.format.name, "Give a folder to write, with a name that has no ending."
-        if len(documents) != 1:
-            cause = f"a {name} file holds one document, and there are {len(documents):,}."
-            raise CorefkitError(f"{cause}\n{fix[:-1]}, and --to {name}.")
+        self.check_count(len(documents))
+        name, fix = self.format.name, f"{_GIVE_A_FOLDER}."
         (_, main), *others = self._files(documents[0]).items()
         if self.path is None:
             if others:

@@ -4,6 +4,8 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -11,6 +13,19 @@ from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 from corefkit.parallel.worker import Done, Lost, Worker, environment, threads
 
 _worker: Worker
+
+
+@contextmanager
+def _sparing_new_workers() -> Iterator[None]:
+    """Ctrl-C is the parent's to deal with. A process started within never sees it."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class LocalWorkers:
@@ -29,6 +44,7 @@ class LocalWorkers:
     def count(self) -> int:
         return self._jobs
 
+    @_sparing_new_workers()
     def submit(self, item: bytes) -> Any:
         try:
             return self._executor.submit(_run, item)
@@ -51,7 +67,7 @@ class LocalWorkers:
 def _begin(brief: bytes, parent: int) -> None:
     global _worker
     _worker = Worker(brief)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to deal with
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # for systems that have no signal mask
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 

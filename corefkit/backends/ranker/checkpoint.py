@@ -1,6 +1,7 @@
 """A training as it stood after its last epoch, in one file of the cache that appears whole."""
 
 import json
+from contextlib import suppress
 from typing import NamedTuple
 
 from safetensors import SafetensorError, safe_open
@@ -8,6 +9,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from corefkit.errors import CorefkitError, warn
 from corefkit.files import checkpoint_folder, staged
 
 Weights = dict[str, Tensor]
@@ -41,9 +43,12 @@ class Checkpoint:
             for part, weights in parts.items()
             for name, value in weights.items()
         }
-        self._path.parent.mkdir(parents=True, exist_ok=True)
-        with staged(self._path) as draft:
-            save_file(tensors, draft, {"history": json.dumps(progress.history)})
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with staged(self._path) as draft:
+                save_file(tensors, draft, {"history": json.dumps(progress.history)})
+        except (OSError, SafetensorError, CorefkitError):
+            warn(f"no checkpoint can be written in {self._path.parent}. Is the disk full?")
 
     def resume(self, model: nn.Module, optimiser: Optimizer) -> Progress | None:
         """Put both back as they were. None if there is no checkpoint, or it is damaged."""
@@ -64,4 +69,5 @@ class Checkpoint:
         return Progress(history, averaged, parts["best"])
 
     def remove(self) -> None:
-        self._path.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._path.unlink()

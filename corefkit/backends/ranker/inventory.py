@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from corefkit.backends.protocol import scheme_of
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.document import Document, Mention
 from corefkit.errors import unknown
 
-OWN_SCHEME = "own"  # of documents that come from no named corpus
 UNTYPED = "unknown"
 
 
@@ -42,10 +42,6 @@ class Inventory(NamedTuple):
         if scheme and scheme not in self.schemes:
             raise unknown("scheme for this model", scheme, self.schemes)
         return self.schemes.index(scheme) if scheme else 0
-
-
-def scheme_of(document: Document) -> str:
-    return document.scheme or document.corpus or OWN_SCHEME
 
 
 def type_of(mention: Mention, options: RankerOptions) -> str | None:

@@ -12,20 +12,20 @@ from torch import Tensor
 
 from corefkit._version import __version__
 from corefkit.backends.batching import batches
-from corefkit.backends.protocol import StoppedShortError, Task
+from corefkit.backends.protocol import StoppedShortError, Task, scheme_of
 from corefkit.backends.ranker import hub, lexical, oracle
 from corefkit.backends.ranker.checkpoint import Checkpoint, Epoch
 from corefkit.backends.ranker.decoding import Encode, decode
 from corefkit.backends.ranker.devices import choose_device
 from corefkit.backends.ranker.encoder import Encoder, EncoderSpec, wrong_size
-from corefkit.backends.ranker.inventory import Inventory, scheme_of
+from corefkit.backends.ranker.inventory import Inventory
 from corefkit.backends.ranker.network import Network
 from corefkit.backends.ranker.options import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, RankerOptions
 from corefkit.backends.ranker.oracle import Gold
 from corefkit.backends.ranker.passage import Passage, Setting, passages
 from corefkit.backends.ranker.stored import Stored
 from corefkit.backends.ranker.tokens import Inputs
-from corefkit.backends.ranker.training import Outcome, Step, Trainer
+from corefkit.backends.ranker.training import Outcome, Step, Trainer, fault_of
 from corefkit.backends.ranker.tuning import Frozen, Tuned, Weights
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
@@ -88,6 +88,12 @@ class ClusterRanker:
             )
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
+        try:
+            return self._fit(train, dev)
+        except (MemoryError, RuntimeError) as error:
+            raise CorefkitError(fault_of(error, "outside the epochs")) from error
+
+    def _fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         self.prepare()
         self._take_stock(train, dev)
         # Each is learned, and scored, by its own corpus's guidelines.
@@ -100,8 +106,12 @@ class ClusterRanker:
         )
         golds = [Gold.of(document, self.inventory.types, self.options) for document in train]
 
-        def evaluate(encode: Encode) -> Scores:
-            return self.task.score(dev, self._decoded(track(tuning, "Scoring dev"), encode))
+        scored: dict[float, Scores] = {}
+
+        def evaluate(encode: Encode) -> float:
+            scores = self.task.score(dev, self._decoded(track(tuning, "Scoring dev"), encode))
+            scored[scores.conll] = scores
+            return scores.conll
 
         with self._own_randomness():
             torch.manual_seed(self.task.seed)
@@ -118,10 +128,13 @@ class ClusterRanker:
                 ]
                 checkpoint = Checkpoint(self._key(train, dev, golds))
                 trainer = Trainer(self.network, source, steps, self.options, self.task.seed)
-                outcome = trainer.train(lambda: evaluate(partial(map, source)).conll, checkpoint)
+                from_cache = partial(evaluate, partial(map, source))
+                outcome = trainer.train(from_cache, checkpoint)
                 self._adopt(outcome, source)
-                is_tuned = isinstance(source, Tuned)  # and predicts in another precision
-                scores = evaluate(self.encoder.encode if is_tuned else partial(map, source))
+                best = max(epoch.dev_conll for epoch in outcome.history)
+                if isinstance(source, Tuned) and not outcome.fault:
+                    best = evaluate(self.encoder.encode)  # which is in another precision
+                scores = scored[best if best in scored else from_cache()]
         if outcome.fault:
             raise StoppedShortError(outcome.fault, scores)
         checkpoint.remove()

@@ -56,16 +56,21 @@ class RankerOptions:
         "large": _LARGE,
         "paper": _PAPER,
     }
-    # What a model that continues from another takes from it. The rest starts from the defaults.
-    INHERITED: ClassVar[tuple[str, ...]] = (
-        "encoder", "encoder_layers", "mixed_layers", "characters", "word_vectors", "width",
+    # A model that continues from another takes its options, but for the SCHEDULE.
+    SHAPE: ClassVar[tuple[str, ...]] = (  # which cannot then change
+        "encoder_layers", "mixed_layers", "characters", "word_vectors", "width",
         "hidden", "lstm_layers", "lstm_reads", "scorer_layers", "max_span",
+    )  # fmt: skip
+    SCHEDULE: ClassVar[tuple[str, ...]] = (
+        "epochs", "steps", "patience", "clusters", "learning_rate", "schedule", "tuned_layers",
+        "scheme",
     )  # fmt: skip
 
     encoder: str | None = option(
         None,
         "A Hugging Face model or a folder. auto: distilroberta for English, else XLM-R.",
         adjustable=True,
+        path=True,
     )
     encoder_layers: int | None = option(None, "Use only its first layers. auto: all of them.", 1)
     mixed_layers: int = option(4, "How many of the encoder's last layers are mixed.", 1)
@@ -77,7 +82,9 @@ class RankerOptions:
         adjustable=True,
     )
     characters: bool = option(False, "Add a character CNN to the encoder's output.")
-    word_vectors: str | None = option(None, "Add the vectors in this GloVe file. auto: none.")
+    word_vectors: str | None = option(
+        None, "Add the vectors in this GloVe file. auto: none.", path=True
+    )
     stretch: int = option(1100, "About how many tokens are read, and learned from, at once.", 10)
 
     width: int = option(256, "Size of token, span and cluster vectors.", 2)

@@ -76,7 +76,7 @@ class Trainer:
                     f"{100 * score:.1f}, {time.perf_counter() - started:.0f} s"
                 )
         except (_NotFiniteError, MemoryError, RuntimeError) as error:
-            fault = _fault(error, len(history) + 1)
+            fault = fault_of(error, f"in epoch {len(history) + 1}")
         self.optimiser.zero_grad()
         self.optimiser.state.clear()
         if best:
@@ -127,13 +127,14 @@ def _epochs(steps: int) -> int:
     return min(max(usual, _FEWEST_EPOCHS), _MOST_EPOCHS)
 
 
-def _fault(error: Exception, epoch: int) -> str:
+def fault_of(error: Exception, when: str) -> str:
+    """The cause and the fix. An error of any other kind is raised again."""
     if isinstance(error, _NotFiniteError):
-        return f"the loss was not finite in epoch {epoch}.\nLower the option learning_rate."
+        return f"the loss was not finite {when}.\nLower the option learning_rate."
     signs = ("out of memory", "allocate memory", "not enough memory")
     if isinstance(error, MemoryError) or any(sign in str(error) for sign in signs):
         return (
-            f"memory ran out in epoch {epoch}.\nFree some and run it again to go on, or lower the "
+            f"memory ran out {when}.\nFree some and run it again to go on, or lower the "
             "option stretch or tuned_layers, or set gradient_checkpointing=true."
         )
     raise error
