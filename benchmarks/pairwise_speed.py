@@ -1,11 +1,11 @@
 """Time the pair models on ANCOR. Prints CSV. From the repository's root:
 
-    python -m benchmarks.pairwise_speed
+    python -m benchmarks.pairwise_speed [train] [predict=MODEL] [features]
 
 `features` is CROC's 30 for every candidate pair, from arrays and from the tests' plain loop, which
 take turns a document at a time. `train` is the whole command for `pairwise-lgbm` with mentions
-given. `predict` is that model on dev documents joined into one, and on ten copies of that joined,
-which also take turns.
+given. `predict` is such a model on dev documents joined into one, and on ten copies of that
+joined, which also take turns.
 """
 
 import sys
@@ -25,7 +25,7 @@ from tests.plain_features import plain_features
 Row = tuple[str, float]
 
 
-def features(documents: list[corefkit.Document]) -> list[Row]:
+def features() -> list[Row]:
     def from_arrays(document, mentions, m1, m2):
         pair_features(MentionTable(document, mentions), m1, m2)
 
@@ -33,7 +33,7 @@ def features(documents: list[corefkit.Document]) -> list[Row]:
         deque(plain_features(document, mentions, zip(m1.tolist(), m2.tolist(), strict=True)), 0)
 
     pairs, fast, slow = 0, 0.0, 0.0
-    for document in documents:
+    for document in corefkit.read("ancor"):
         mentions = document.mentions
         heads = Outline(document, mentions, "fr").head_keys
         candidates = linking.candidates(heads, PairOptions.candidates, PairOptions.same_head)
@@ -50,9 +50,14 @@ def features(documents: list[corefkit.Document]) -> list[Row]:
     ]
 
 
-def model(folder: str) -> list[Row]:
+def train() -> list[Row]:
     command = "-m corefkit train --backend pairwise-lgbm ancor --given mentions --out"
-    training = timed([sys.executable, *command.split(), folder])
+    with tempfile.TemporaryDirectory() as folder:
+        timing = timed([sys.executable, *command.split(), folder])
+    return [("train_seconds", timing.seconds), ("train_peak_megabytes", timing.peak_megabytes)]
+
+
+def predict(folder: str) -> list[Row]:
     loaded, dev = corefkit.load(folder), corefkit.read("ancor:dev")
     short = joined(sorted(dev, key=lambda document: -len(document.tokens))[:2])
     long = joined([short] * 10)
@@ -60,8 +65,6 @@ def model(folder: str) -> list[Row]:
     times = [seconds(loaded.predict, each) for each in turns]
     long_seconds = (times.pop(8) + times.pop(3)) / 2
     return [
-        ("train_seconds", training.seconds),
-        ("train_peak_megabytes", training.peak_megabytes),
         ("predict_short_tokens", len(short.tokens)),
         ("predict_short_seconds", np.mean(times)),
         ("predict_long_seconds", long_seconds),
@@ -69,11 +72,13 @@ def model(folder: str) -> list[Row]:
     ]
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        rows = model(folder) + features(corefkit.read("ancor"))
+def main(*parts: str) -> None:
+    measures = {"train": train, "predict": predict, "features": features}
+    rows = [
+        row for name, *model in (p.split("=", 1) for p in parts) for row in measures[name](*model)
+    ]
     print_csv({"measure": name, "value": round(value, 2)} for name, value in rows)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:] or sys.exit(__doc__))

@@ -65,13 +65,17 @@ def run(arguments: Sequence[str] | None = None) -> int:
     return 2
 
 
-def main() -> NoReturn:
+def set_up_process() -> None:
     # Else two programs' idle threads spin against each other. It must be set before torch loads.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     # The hub's advice on tokens and symbolic links is noise here, and its errors are ours to word.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     # A corpus is millions of small objects and no cycles, not worth collecting often.
     gc.set_threshold(200_000)
+
+
+def main() -> NoReturn:
+    set_up_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     status = run()
