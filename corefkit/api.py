@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,8 @@ from corefkit.backends.registry import find_backend
 from corefkit.backends.trained import TrainedModel, adjusted, restore
 from corefkit.document import Document
 from corefkit.errors import warn
-from corefkit.experiments import planning, runs
+from corefkit.experiments import execution, planning
+from corefkit.experiments.forecast import forecast
 from corefkit.experiments.recipe import Experiment, read_recipe
 from corefkit.experiments.results import Result, check_folder
 from corefkit.experiments.start import Start
@@ -177,6 +178,8 @@ def bench(
     preset: str | None = None,
     options: Mapping[str, object] | None = None,
     init: StrPath | None = None,
+    models: Iterable[StrPath] | StrPath | None = None,
+    responses: Iterable[StrPath] | StrPath | None = None,
     folds: int | None = None,
     seeds: int | None = None,
     device: str = "auto",
@@ -187,6 +190,8 @@ def bench(
     reader: Mapping[str, str] | None = None,
     skip_invalid: bool = False,
     out: StrPath | None = None,
+    text: bool = True,
+    dry_run: bool = False,
     force: bool = False,
 ) -> "pd.DataFrame":
     """Train each back-end on each corpus and score it on the test split: a row for each run.
@@ -194,6 +199,7 @@ def bench(
     What is not None overrides the `recipe`, or else the defaults of `corefkit bench`. With `out`,
     the reports, models and predictions are kept there, and runs that it already holds are not
     repeated unless by `force`. A run that fails has the status `failed`, and a `reason`.
+    Without `text`, the report quotes no corpus. A `dry_run` only lists the runs.
     """
     from corefkit.report.dataframe import frame
 
@@ -206,19 +212,40 @@ def bench(
         "preset": _names(preset),
         "set": {key: (value,) for key, value in (options or {}).items()},
         "init": None if init is None else os.fspath(init),
+        "model": _names(models),
+        "response": _names(responses),
         "folds": folds,
         "seeds": seeds,
     }
     reading = ReadOptions(format, language, reader or {}, skip_invalid, annotator)
     cluster = Cluster.checked(jobs, scheduler)
+    chosen = experiments(recipe, changes, reading)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch if out is None else out)
-        return frame(run_bench(recipe, changes, device, cluster, reading, folder, force=force))
+        if dry_run:
+            rows, missing = forecast(chosen, device, reading, folder, force=force)
+            for message in missing:
+                warn(message)
+            return frame(rows)
+        results = run_bench(chosen, device, cluster, reading, folder, force=force)
+        if out is not None:
+            write_reports(results, folder, text=text)
+        return frame([result.row for result in results])
+
+
+def experiments(
+    recipe: StrPath | None, changes: Mapping[str, object], reading: ReadOptions
+) -> list[Experiment]:
+    """`changes` are to the fields of each Experiment. None is no change."""
+    changes = {
+        k: v for k, v in {**changes, "annotator": reading.annotator}.items() if v is not None
+    }
+    listed = [Experiment()] if recipe is None else read_recipe(Path(recipe))
+    return planning.applicable([each.changed(changes) for each in listed])
 
 
 def run_bench(
-    recipe: StrPath | None,
-    changes: Mapping[str, object],
+    chosen: Sequence[Experiment],
     device: str,
     cluster: Cluster,
     reading: ReadOptions,
@@ -226,17 +253,9 @@ def run_bench(
     *,
     force: bool,
 ) -> list[Result]:
-    """`changes` are to the fields of each Experiment. None is no change."""
     check_folder(out, force=force)
-    changes = {
-        k: v for k, v in {**changes, "annotator": reading.annotator}.items() if v is not None
-    }
-    experiments = [Experiment()] if recipe is None else read_recipe(Path(recipe))
-    experiments = [each.changed(changes) for each in experiments]
-    planned = planning.plan(experiments, device, reading, here=not cluster.scheduler)
-    results = runs.execute(planned, out, cluster, force=force)
-    write_reports(results, out)
-    return results
+    planned = planning.plan(chosen, device, reading, here=not cluster.scheduler)
+    return execution.execute(planned, out, cluster, force=force)
 
 
 def _names(names: Iterable[StrPath] | StrPath | None) -> tuple[str, ...] | None:

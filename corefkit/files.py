@@ -130,6 +130,10 @@ def packed(folder: Path, names: Iterable[str] | None = None) -> Packed:
     return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
 
 
+def packed_digest(files: Packed) -> str:
+    return digest({name: hashlib.sha256(data).hexdigest() for name, data in files.items()})
+
+
 def unpack(files: Packed, folder: Path) -> None:
     for name, data in files.items():
         if (path := (folder / name).resolve()).is_relative_to(folder.resolve()):

@@ -14,7 +14,7 @@ BASELINES = ("--backend", "singletons", "--backend", "string-match", "--given", 
 def test_bench_prints_a_table_and_its_files_agree(command, here):
     status, output, messages = command("bench", *BASELINES)
     assert status == 0
-    assert "report.md" in messages
+    assert "report.html" in messages
     table, report = (
         pd.read_csv("reports/results.csv"),
         (here / "reports/report.md").read_text("utf-8"),

@@ -30,10 +30,11 @@ def test_the_python(here, capsys):
     assert 0.4 < float(capsys.readouterr().out.split()[0]) < 1
 
 
-def test_the_recipe(command, here):
+def test_the_recipe(here):
     (here / "recipe.toml").write_text(example("experiments.md", "toml"))
-    status, output, _ = command("bench", "recipe.toml")
-    assert (status, output.count("pairwise-nb"), output.count("string-match")) == (0, 2, 1)
+    table = corefkit.bench(recipe="recipe.toml")
+    assert list(table.split) == ["test", "test", "dev", "dev"]
+    assert set(table.status) == {"ok"}
 
 
 def test_links_lead_somewhere():

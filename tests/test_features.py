@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corefkit import Attributes
-from corefkit.backends.lexicon import guess_attributes, guess_head
 from corefkit.backends.pairwise.attributes import Described
 from corefkit.backends.pairwise.features import MentionTable, pair_features
 from corefkit.backends.pairwise.options import PairOptions
@@ -16,6 +15,7 @@ from corefkit.backends.pairwise.syntax import Tree
 from corefkit.backends.protocol import Task
 from corefkit.document import Word
 from corefkit.given import Given, strip
+from corefkit.text.lexicon import guess_attributes, guess_head
 from tests.documents import documents, marked
 from tests.plain_features import plain_features, readable
 

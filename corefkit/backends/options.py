@@ -48,7 +48,7 @@ def settings(options: Any) -> tuple[str | None, list[str]]:
         return [f"{f.name}={show(v)}" for f, v in values if v != preset.get(f.name, f.default)]
 
     ways = [(None, beyond({})), *((name, beyond(each)) for name, each in presets(options).items())]
-    return min(ways, key=lambda way: len(way[1]) + bool(way[0]))
+    return min(ways, key=lambda way: (len(way[1]) + bool(way[0]), len(way[1])))
 
 
 def parse_options(kind: Any, values: Mapping[str, object], backend: str) -> Any:

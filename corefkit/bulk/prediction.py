@@ -15,7 +15,7 @@ from corefkit.backends.trained import TrainedModel, answers, restore
 from corefkit.bulk.journal import journal_for
 from corefkit.document import Document
 from corefkit.errors import counted, reason
-from corefkit.files import Packed, digest, filling_scratch, unpacked
+from corefkit.files import Packed, digest, filling_scratch, packed_digest, unpacked
 from corefkit.formats import jsonl
 from corefkit.parallel import Cluster, Lost, Pool
 from corefkit.progress import note, track
@@ -41,8 +41,7 @@ class Predictor(NamedTuple):
 
     @property
     def key(self) -> str:
-        files = {name: hashlib.sha256(data).hexdigest() for name, data in self.files.items()}
-        return digest([__version__, files, self.card.run, self.explain])
+        return digest([__version__, packed_digest(self.files), self.card.run, self.explain])
 
 
 class _Entry(NamedTuple):

@@ -4,11 +4,14 @@ import click
 
 from corefkit import api
 from corefkit.cli import flags, terminal
+from corefkit.experiments.forecast import Forecast, forecast
 from corefkit.experiments.recipe import DEFAULT_BACKENDS, DEFAULT_CORPUS
-from corefkit.experiments.results import REPORT, TABLE
+from corefkit.experiments.results import PAGE, REPORT, TABLE, Result
 from corefkit.formats import ReadOptions
 from corefkit.parallel import Cluster
-from corefkit.report.tables import tables
+from corefkit.report import tables, write_reports
+from corefkit.report.answer import answer
+from corefkit.report.comparison import comparisons, label
 
 
 @click.command(cls=flags.ListingOptions)
@@ -21,6 +24,13 @@ from corefkit.report.tables import tables
 @click.option(
     "--backend", multiple=True, metavar="NAME",
     help=f"Repeat for several.  [default: {', '.join(DEFAULT_BACKENDS)}]",
+)  # fmt: skip
+@click.option(
+    "--model", multiple=True, metavar="MODEL", help="Score a trained model too. Repeat for several."
+)
+@click.option(
+    "--response", multiple=True, metavar="PATH",
+    help="Score another system's output too, as made with --given. Repeat for several.",
 )  # fmt: skip
 @click.option(
     "--train", multiple=True, metavar="CORPUS",
@@ -47,6 +57,8 @@ from corefkit.report.tables import tables
     "--out", type=click.Path(path_type=Path), default="reports", show_default=True, metavar="DIR",
     help="Runs that it already holds are kept, and not repeated.",
 )  # fmt: skip
+@click.option("--text/--no-text", default=True, help="Whether the report may quote the corpora.")
+@click.option("--dry-run", is_flag=True, help="List the runs, and what is missing for them.")
 @click.option("--force", is_flag=True, help="Repeat stored runs, and overwrite others' reports.")
 @flags.reading
 def bench(
@@ -57,6 +69,8 @@ def bench(
     device: str,
     cluster: Cluster,
     out: Path,
+    text: bool,
+    dry_run: bool,
     force: bool,
     reading: ReadOptions,
     **axes: object,
@@ -72,13 +86,33 @@ def bench(
         "preset": (preset,) if preset else None,
         "set": {key: (value,) for key, value in options.items()},
     }
-    results = api.run_bench(recipe, changes, device, cluster, reading, out, force=force)
-    for table in tables(results, brief=True):
-        terminal.show("", table.title, "")
-        terminal.show_table(table.header, table.rows)
-        terminal.show("", *table.notes)
+    chosen = api.experiments(recipe, changes, reading)
+    if dry_run:
+        _show_forecast(forecast(chosen, device, reading, out, force=force))
+        return 0
+    results = api.run_bench(chosen, device, cluster, reading, out, force=force)
+    write_reports(results, out, text=text)
+    _show(results)
     failed = [result.row for result in results if not result.succeeded]
     for row in failed:
         terminal.error(f"{row['backend']} on {row['corpus']}: {row['reason']}")
-    terminal.say(f"\nOpen {out / REPORT}. Every figure is in {out / TABLE}.")
+    terminal.say(f"\nOpen {out / PAGE}, or {REPORT} beside it. Every figure is in {out / TABLE}.")
     return 1 if failed else 0
+
+
+def _show(results: list[Result]) -> None:
+    for comparison in comparisons(results):
+        table = tables.scores(comparison, brief=True)
+        terminal.show("", table.title, "")
+        terminal.show_table(table.header, table.rows)
+        terminal.show("", answer(comparison), *comparison.notes)
+
+
+def _show_forecast(expected: Forecast) -> None:
+    columns = ("status", "corpus", "split", "fold", "given", "seed")
+    rows = [[*(str(row[name]) for name in columns), label(row)] for row in expected.rows]
+    terminal.show_table([*map(str.capitalize, columns), "System"], rows, text_columns=7)
+    to_do = sum(row["status"] != "stored" for row in expected.rows)
+    terminal.show("", f"{to_do:,} to do, {len(rows) - to_do:,} stored.")
+    for message in expected.missing:
+        terminal.show(f"Missing: {message}")

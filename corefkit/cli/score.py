@@ -5,9 +5,10 @@ import click
 
 from corefkit import corpora, scoring
 from corefkit.cli import flags, terminal
-from corefkit.errors import CorefkitError
+from corefkit.errors import CorefkitError, warn
 from corefkit.formats import ReadOptions
-from corefkit.scoring import METRIC_TITLES, Match, Scores, Singletons
+from corefkit.scoring import METRIC_TITLES, Match, Scores, Singletons, significance
+from corefkit.scoring.significance import Difference, Interval, p_text
 
 
 @click.command()
@@ -35,7 +36,8 @@ def score(
 ) -> None:
     """Score responses against a gold key.
 
-    Each is a file, a folder, a zip, - for standard input, or NAME[:SPLIT], in any format.
+    Each is a file, a folder, a zip, - for standard input, or NAME[:SPLIT], in any format. Several
+    responses are also tested against each other.
     """
     gold = corpora.read(key, reading)
     if not any(document.entities or document.non_referring for document in gold):
@@ -44,14 +46,33 @@ def score(
         scoring.score(gold, corpora.read(each, reading._replace(response=True)), singletons, match)
         for each in responses
     ]
-    for response, scores in zip(responses, scored, strict=True):
+    counts = list(map(scoring.tallies, scored))
+    compared = significance.differences(counts)
+    for number, (response, scores) in enumerate(zip(responses, scored, strict=True)):
+        interval = significance.interval(counts[number])
         if as_json:
-            click.echo(json.dumps(scores.to_dict() | {"response": response}))
+            own = [_against(number, each, responses) for each in compared if number in each[:2]]
+            extras = {"response": response, "conll_interval": interval, "differences": own}
+            click.echo(json.dumps(scores.to_dict() | extras))
         else:
-            _show(response, scores)
+            _show(response, scores, interval if len(gold) > 1 else None)
+    if compared and (caution := significance.caution(len(gold), len(responses))):
+        warn(caution)
+    if compared and not as_json:
+        rows = [
+            [responses[a], responses[b], f"{100 * gap:+.2f}", p_text(p), p_text(adjusted)]
+            for a, b, gap, p, adjusted in compared
+        ]
+        terminal.show_table(["Response", "Against", "CoNLL F1", "p", "Corrected p"], rows, 2)
 
 
-def _show(response: str, scores: Scores) -> None:
+def _against(number: int, difference: Difference, responses: tuple[str, ...]) -> dict[str, object]:
+    first, second, gap, p, adjusted = difference
+    other, gap = (second, gap) if number == first else (first, -gap)
+    return {"response": responses[other], "conll": gap, "p": p, "adjusted_p": adjusted}
+
+
+def _show(response: str, scores: Scores, interval: Interval | None) -> None:
     rows = [
         [METRIC_TITLES[name], *(f"{100 * value:.2f}" for value in metric)]
         for name, metric in scores.metrics.items()
@@ -63,4 +84,8 @@ def _show(response: str, scores: Scores) -> None:
         if value is not None:
             rows.append([title, "", "", f"{100 * value:.2f}"])
     terminal.show_table([response, "Recall", "Precision", "F1"], rows)
+    if interval:
+        terminal.show(
+            f"CoNLL F1's 95% interval: {100 * interval.low:.2f} to {100 * interval.high:.2f}"
+        )
     terminal.show(scores.signature, "")

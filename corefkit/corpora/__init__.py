@@ -3,7 +3,7 @@
 from corefkit.corpora.catalogue import CATALOGUE, own
 from corefkit.corpora.corpus import Corpus
 from corefkit.corpora.download import fetch
-from corefkit.corpora.references import named, read, stream
+from corefkit.corpora.references import check_present, is_present, named, read, stream
 from corefkit.corpora.splitting import Shelf, Splits, hold_out
 from corefkit.corpora.statistics import statistics
 from corefkit.corpora.store import add, find, location, names
@@ -14,9 +14,11 @@ __all__ = [
     "Shelf",
     "Splits",
     "add",
+    "check_present",
     "fetch",
     "find",
     "hold_out",
+    "is_present",
     "location",
     "named",
     "names",

@@ -77,6 +77,24 @@ def _is_own_folder(path: str) -> bool:
     return False
 
 
+def check_present(reference: StrPath) -> None:
+    """Fail unless it is on this machine, with any split that it names. No document is read."""
+    if found := named(reference):
+        corpus = found.corpus
+        if not any(found.wants(e.splits) for e in corpus.layout(corpus, store.present(corpus))):
+            found.selected([])  # which says why not
+
+
+def is_present(reference: StrPath) -> bool:
+    """A name that is mistyped is an error."""
+    named(reference)
+    try:
+        check_present(reference)
+    except CorefkitError:
+        return False
+    return True
+
+
 def read(reference: StrPath, options: ReadOptions) -> list[Document]:
     if (found := named(reference)) is None:
         return formats.read(Path(reference), options)

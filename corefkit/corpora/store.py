@@ -92,7 +92,7 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
 
 def load(corpus: Corpus, wanted: Callable[[Labels], bool] = lambda _: True) -> Labelled:
     """Only the files of the wanted splits are read."""
-    entries = [entry for entry in corpus.layout(corpus, _present(corpus)) if wanted(entry.splits)]
+    entries = [entry for entry in corpus.layout(corpus, present(corpus)) if wanted(entry.splits)]
     split_of = {entry.found[0]: entry.splits for entry in entries}
     documents: Labelled = []
     for annotator in dict.fromkeys(entry.annotator for entry in entries):
@@ -118,7 +118,7 @@ def _described(document: Document, file: File, corpus: Corpus) -> Document:
     )
 
 
-def _present(corpus: Corpus) -> Path:
+def present(corpus: Corpus) -> Path:
     """The corpus's folder, or an error that says how to get it."""
     folder, name = location(corpus), corpus.name
     add, fetch = f'"corefkit data add {name} PATH"', f'"corefkit data fetch {name}"'

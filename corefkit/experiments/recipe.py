@@ -15,7 +15,8 @@ DEFAULT_CORPUS = "sample"
 DEFAULT_BACKENDS = ("pairwise-svm", "cluster-rank", "singletons", "string-match")
 
 _EXPERIMENTS = "experiment"
-_SINGLE = ("folds", "seeds", "annotator", "init")  # every other key takes a list, or one item of it
+# Every other key takes a list, or one item of it.
+_SINGLE = ("folds", "seeds", "annotator", "init", "needs", "instead_of")
 
 
 class Experiment(NamedTuple):
@@ -28,13 +29,22 @@ class Experiment(NamedTuple):
     backend: tuple[str, ...] = DEFAULT_BACKENDS
     preset: tuple[str, ...] = ("default",)
     set: Mapping[str, tuple[Any, ...]] = {}
+    model: tuple[str, ...] = ()  # folders, scored as they are
+    response: tuple[str, ...] = ()  # other systems' output
+    needs: str | None = None  # a corpus without which it is left out
+    instead_of: str | None = None  # a corpus with which it is left out
     annotator: str | None = None
     init: str | None = None
     folds: int = 1
     seeds: int = 1
 
     def changed(self, changes: Mapping[str, Any]) -> "Experiment":
-        """Options are added to those that it has. All else is replaced."""
+        """Options are added to those that it has. All else is replaced.
+
+        Naming a model or a response takes the place of the default back-ends.
+        """
+        if (changes.get("model") or changes.get("response")) and self.backend is DEFAULT_BACKENDS:
+            changes = {"backend": (), **changes}
         return self._replace(**{**changes, "set": {**self.set, **changes.get("set", {})}})
 
 
@@ -82,7 +92,7 @@ def _values(table: dict[str, Any], path: Path, lines: Sequence[str], start: int)
         except MismatchError as error:
             cause = str(error).removeprefix("the recipe.")
             raise _fault(path, line, f"{cause}.\nSee docs/experiments.md.") from None
-        if key in ("corpus", "train"):
+        if key in ("corpus", "train", "model", "response"):
             values[key] = tuple(_beside(path, each) for each in values[key])
         elif key == "init":
             values[key] = _beside(path, values[key])

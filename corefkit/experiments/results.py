@@ -10,9 +10,11 @@ from corefkit.files import check_writable, write_json
 from corefkit.given import Given
 from corefkit.schema import from_json
 from corefkit.scoring import METRIC_TITLES, Score, pooled
+from corefkit.scoring.analysis import Analysis
 
 VERSION = 1
-RUNS, TABLE, REPORT = "runs", "results.csv", "report.md"
+RUNS, TABLE, PLOTS = "runs", "results.csv", "plots"
+REPORT, PAGE, LATEX = "report.md", "report.html", "tables.tex"
 MODEL, PREDICTIONS = "model", "predictions.jsonl"
 _RESULT = "result.json"
 
@@ -34,12 +36,18 @@ Totals = dict[str, dict[str, list[float]]]  # by the setting for singletons, the
 class Result(NamedTuple):
     version: int
     row: Row  # by COLUMNS; a blank one is absent
-    counts: Totals
     model: str  # the same for runs that share a training
     tested: str  # the same for runs that were scored on the same documents
     notes: list[str]  # what a reader must know of the corpus
+    licence: str  # of the documents that were scored
+    environment: dict[str, str]
     command: str  # that makes this row again
     finished: str  # ISO 8601, in UTC
+    # A failed run has none of the rest.
+    counts: Totals = {}  # noqa: RUF012 - never changed
+    tallies: tuple[tuple[str | None, list[float]], ...] = ()  # each document's genre and counts
+    analysis: Analysis = Analysis({}, {}, {}, {})
+    curve: tuple[float, ...] = ()  # dev CoNLL F1 after each epoch
 
     @property
     def succeeded(self) -> bool:
@@ -71,7 +79,7 @@ def run_folder(out: Path, run: str) -> Path:
 
 
 def store(result: Result, folder: Path) -> None:
-    write_json(folder / _RESULT, result._asdict())
+    write_json(folder / _RESULT, result._asdict() | {"analysis": result.analysis._asdict()})
 
 
 def all_stored(out: Path) -> list[Result]:
@@ -104,7 +112,7 @@ def check_folder(out: Path, *, force: bool) -> None:
     """A folder of earlier runs is added to. Anyone else's files are overwritten only by force."""
     check_writable(out / TABLE)
     ours = any(map(stored, (out / RUNS).glob("[!.]*")))
-    for path in out / TABLE, out / REPORT:
+    for path in out / TABLE, out / REPORT, out / PAGE, out / LATEX:
         if path.exists() and not ours and not force:
             raise CorefkitError(
                 f"{path} exists, and does not come from the runs in this folder.\n"

@@ -1,4 +1,4 @@
-"""`--init`: the model that a training continues from."""
+"""A saved model in memory, to be scored as it is or for `--init` to continue from."""
 
 from collections.abc import Mapping
 from dataclasses import asdict

@@ -132,6 +132,14 @@ class Training:
             raise CorefkitError(f"the seed cannot be {self.seed}.\nGive one from 0 to {MAX_SEED}.")
 
     @property
+    def name(self) -> str:
+        return self.backend.name
+
+    @property
+    def given(self) -> Given:
+        return self.data.given
+
+    @property
     def task(self) -> Task:
         data = self.data
         singletons = data.singletons if getattr(self.options, "singletons", True) else "drop"

@@ -19,6 +19,7 @@ from corefkit.formats import (
     sacr,
     tei,
     text,
+    viewer,
 )
 from corefkit.formats.assembly import Located
 from corefkit.formats.layers import Layer
@@ -88,7 +89,13 @@ _FORMATS = (
     Format("text", (".txt", ".text", ".md"), None, text.read),
 )  # fmt: skip
 FORMATS = {each.name: each for each in _FORMATS}
-WRITTEN = [each.name for each in _FORMATS if each.write or each.write_each]
+# For people to look at, so nothing is lost by them.
+_VIEWS = (
+    Format(
+        "html", (".html", ".htm"), None, lambda _: iter(()), write=viewer.write, keeps=~Layer.NONE
+    ),
+)
+WRITTEN = [each.name for each in (*_FORMATS, *_VIEWS) if each.write or each.write_each]
 READER_KEYS = list(dict.fromkeys(key for each in _FORMATS for key in each.reader_keys))
 
 
@@ -123,6 +130,11 @@ def detect(source: Source) -> Format:
 
 
 def for_writing(name: str | None, path: str) -> Format:
+    for view in _VIEWS:
+        if name.lower() == view.name if name else path.lower().endswith(view.endings):
+            return view
+    if name and name.lower() not in FORMATS:
+        raise unknown("format", name, WRITTEN)
     found = by_name(name) if name else by_ending(path)
     if found is None or found.name not in WRITTEN:
         cause = f"{found.name} is only read" if found else f"the format of {path} is not clear"

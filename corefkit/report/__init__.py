@@ -1,16 +1,46 @@
-"""Results as tables for people and for programs."""
+"""Results as reports for people, and as a table for programs."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from corefkit.experiments.results import REPORT, TABLE, Result, with_earlier
-from corefkit.files import write_text
+from corefkit.experiments.results import LATEX, PAGE, PLOTS, REPORT, TABLE, Result, with_earlier
+from corefkit.files import staged, write_text
+from corefkit.progress import track
+
+_OWN_PLOT = re.compile(r"\d+-.*-(scores|speed|mistakes|training)\.pdf")
 
 
-def write_reports(results: Sequence[Result], out: Path) -> None:
+def write_reports(results: Sequence[Result], out: Path, *, text: bool) -> None:
     """Report on `results`, and on the folder's earlier runs so that none is lost."""
-    from corefkit.report import dataframe, markdown
+    from corefkit.report import dataframe, latex, markdown, page
+    from corefkit.report.answer import subject
+    from corefkit.report.comparison import comparisons
+    from corefkit.report.plots import plots
 
     everything = with_earlier(results, out)
-    write_text(out / TABLE, [dataframe.csv(everything)])
-    write_text(out / REPORT, markdown.report(everything))
+    write_text(out / TABLE, [dataframe.csv([result.row for result in everything])])
+    compared = comparisons(everything)
+    write_text(out / REPORT, markdown.report(compared))
+    write_text(out / LATEX, latex.report(compared))
+    drawn = list(map(plots, track(compared, "Drawing")))
+    write_text(out / PAGE, [page.report(compared, drawn, out, text=text)])
+    files = {
+        f"{number}-{_slug(subject(comparison))}-{plot.name}.pdf": plot.pdf
+        for number, (comparison, own) in enumerate(zip(compared, drawn, strict=True), 1)
+        for plot in own
+    }
+    _write_plots(files, out / PLOTS)
+
+
+def _slug(text: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))[-60:]
+
+
+def _write_plots(files: dict[str, bytes], folder: Path) -> None:
+    for name, content in files.items():
+        with staged(folder / name) as draft:
+            draft.write_bytes(content)
+    for path in folder.glob("*.pdf"):
+        if path.name not in files and _OWN_PLOT.fullmatch(path.name):
+            path.unlink(missing_ok=True)

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from corefkit.experiments.results import COLUMNS, Result
+from corefkit.experiments.results import COLUMNS, Row
 
 
-def frame(results: Sequence[Result]) -> pd.DataFrame:
-    return pd.DataFrame([result.row for result in results], columns=list(COLUMNS))
+def frame(rows: Sequence[Row]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows), columns=list(COLUMNS))
 
 
-def csv(results: Sequence[Result]) -> str:
-    return str(frame(results).map(_inert).to_csv(index=False, lineterminator="\n"))
+def csv(rows: Sequence[Row]) -> str:
+    return str(frame(rows).map(_inert).to_csv(index=False, lineterminator="\n"))
 
 
 def _inert(value: object) -> object:

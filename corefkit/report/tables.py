@@ -1,110 +1,146 @@
-"""Results as tables of text, which the terminal and the report both show."""
+"""A comparison as tables of text, which the terminal and every report show alike."""
 
-from collections.abc import Sequence
-from statistics import mean, stdev
+from collections import Counter
 from typing import NamedTuple
 
-from corefkit.errors import counted
-from corefkit.experiments.results import SYSTEM, Result, Row, figures
-from corefkit.scoring import METRIC_TITLES
+import numpy as np
+
+from corefkit.report.comparison import Comparison, System
+from corefkit.report.published import published
+from corefkit.scoring import METRIC_TITLES, significance
+from corefkit.scoring.analysis import ANAPHORS, DISTANCES
+from corefkit.scoring.mistakes import KINDS, TITLES
+from corefkit.scoring.significance import p_text
 
 _PERCENTAGES = {
-    "conll": "CoNLL F1",
     **{f"{name}_f1": title for name, title in METRIC_TITLES.items()},
     "conll_no_singletons": "No singletons",
 }
 _COSTS = {"train_seconds": "Training (s)", "words_per_second": "Words/s"}
-_USUAL = ("default", "cpu", "auto")
-_BRIEF = ("conll", "muc_f1", "bcub_f1", "ceafe_f1", "mentions_f1", "conll_no_singletons")
+_BRIEF = ("muc_f1", "bcub_f1", "ceafe_f1", "mentions_f1")
+_MOST_GENRES = 30
+
+METHOD = (
+    'Scores are F1, in percent. CoNLL F1 is the mean of MUC, B³ and CEAF-e; "No singletons" is '
+    "CoNLL F1 with one-mention entities dropped from both sides. The 95% interval is a bootstrap "
+    "over documents. p is for the difference from the first row, by paired randomisation, with "
+    "Holm's correction over all the pairs in the table. Compare systems only within a table, and "
+    "read each against the baseline singletons, which links nothing."
+)
 
 
 class Table(NamedTuple):
-    """Systems that were given the same and tested on the same, best first."""
-
     title: str
     header: list[str]
     rows: list[list[str]]
-    notes: list[str]
-    commands: list[str]
-    signatures: list[str]  # one for each fold
+    caption: str = ""
+    text_columns: tuple[int, ...] = (0,)  # the others are figures
 
 
-Runs = list[Result]  # of one system: its folds and seeds
+def percent(value: float) -> str:
+    return f"{100 * value:.1f}"
 
 
-def tables(results: Sequence[Result], *, brief: bool = False) -> list[Table]:
-    systems: dict[tuple[str, ...], Runs] = {}
-    for result in results:
-        systems.setdefault(tuple(result.row[name] for name in SYSTEM), []).append(result)
-    groups: dict[object, list[Runs]] = {}
-    for runs in systems.values():
-        setting = [runs[0].row[name] for name in ("split", "given", "singletons")]
-        groups.setdefault((*setting, frozenset(run.tested for run in runs)), []).append(runs)
-    return [_table(group, brief=brief) for group in groups.values()]
-
-
-def _table(systems: list[Runs], *, brief: bool) -> Table:
-    results = [run for runs in systems for run in runs]
-    folds = {run.tested: run.row for run in results}
-    seeds = {_label(runs[0].row): _by_seed(runs, len(folds)) for runs in systems}
-    seeds = {label: rows for label, rows in seeds.items() if rows}
-    finished = [row for rows in seeds.values() for row in rows]
-    wanted = _BRIEF if brief else (*_PERCENTAGES, *_COSTS)
-    columns = [name for name in wanted if name == "conll" or any(name in row for row in finished)]
-    ranked = sorted(seeds, key=lambda label: -mean(row["conll"] for row in seeds[label]))
-    first = results[0].row
-    scored = counted(sum(row["documents"] for row in folds.values()), f"{first['split']} document")
-    notes = [
-        f"{scored}, with counts pooled over {len(folds)} folds."
-        if len(folds) > 1
-        else f"{scored}.",
-        *dict.fromkeys(note for result in results for note in result.notes),
+def scores(comparison: Comparison, *, brief: bool = False) -> Table:
+    systems, titles = comparison.systems, _PERCENTAGES | _COSTS
+    wanted = _BRIEF if brief else titles
+    columns = [name for name in wanted if any(s.figure(name) is not None for s in systems)]
+    rows = [
+        [
+            system.label,
+            percent(system.conll)
+            + ("" if system.spread is None else f" ± {percent(system.spread)}"),
+            "–".join(map(percent, system.interval)),
+            p_text(comparison.differences[0, rank].adjusted_p) if rank else "",
+            *(_cell(system, name) for name in columns),
+        ]
+        for rank, system in enumerate(systems)
     ]
-    if any(len(rows) > 1 for rows in seeds.values()):
-        notes.append(
-            "Where there are several seeds, figures are means; ± is the standard deviation."
-        )
-    failed = (result.row for result in results if not result.succeeded)
-    notes += [f"{_label(row)}, seed {row['seed']}, failed: {row['reason']}" for row in failed]
-    kept = "kept" if first["singletons"] == "keep" else "dropped"
+    header = ["System", "CoNLL F1", "95% interval", "p", *(titles[name] for name in columns)]
+    return Table(comparison.title, header, rows)
+
+
+def _cell(system: System, column: str) -> str:
+    if (value := system.figure(column)) is None:
+        return ""
+    return f"{value:,.0f}" if column in _COSTS else percent(value)
+
+
+def papers(comparison: Comparison) -> Table:
+    rows = [[each.system, each.figures, verdict] for each, verdict in published(comparison)]
+    header = ["System", "Reported", "Comparable with the table above?"]
+    return Table("Published figures", header, rows, text_columns=(0, 1, 2))
+
+
+def details(comparison: Comparison) -> list[Table]:
+    """Those that have anything to say."""
+    if not comparison.systems:
+        return []
+    parts = _pairs, _mistakes, _links, _genres
+    return [table for part in parts if (table := part(comparison)).rows]
+
+
+def _pairs(comparison: Comparison) -> Table:
+    """Each system against the next, and against the first."""
+    systems = comparison.systems
+    rows = [
+        [systems[a].label, systems[b].label, percent(gap), p_text(p), p_text(adjusted)]
+        for a, b, gap, p, adjusted in comparison.differences.values()
+        if len(systems) <= 6 or a in (0, b - 1)
+    ]
+    caption = "A difference counts as more than noise where the corrected p is under 0.05."
+    header = ["Better", "Worse", "Difference", "p", "Corrected p"]
+    return Table("Differences", header, rows, caption, (0, 1))
+
+
+def _mistakes(comparison: Comparison) -> Table:
+    def cell(system: System, kind: str) -> str:
+        count = sum(run.analysis.mistakes.get(kind, 0) for run in system.runs) / len(system.seeds)
+        return f"{round(100 * system.gain(kind), 1) + 0:+.1f} ({count:,.0f})"
+
     return Table(
-        title=f"{first['corpus']}: {first['split']} split, given {first['given']}, "
-        f"{first['match']} match, singletons {kept}",
-        header=["Back-end", *((_PERCENTAGES | _COSTS)[name] for name in columns)],
-        rows=[[label, *(_cell(seeds[label], name) for name in columns)] for label in ranked],
-        notes=notes,
-        commands=[
-            max(runs, key=lambda r: (r.row["seed"], r.row["fold"])).command for runs in systems
-        ],
-        signatures=list(dict.fromkeys(r.row["signature"] for r in results if r.succeeded)),
+        "Mistakes",
+        ["System", *(TITLES[kind] for kind in KINDS)],
+        [[system.label, *(cell(system, kind) for kind in KINDS)] for system in comparison.systems],
+        "The CoNLL points that mending one kind alone would give, and how many there are. The "
+        "gains do not add up, since the kinds interact.",
     )
 
 
-def _by_seed(runs: Runs, folds: int) -> list[Row]:
-    """The figures of each seed that has finished every fold."""
-    seeds: dict[int, Runs] = {}
-    for run in runs:
-        if run.succeeded:
-            seeds.setdefault(run.row["seed"], []).append(run)
-    return [
-        figures(each) | {name: mean(run.row[name] for run in each) for name in _COSTS}
-        for each in seeds.values()
-        if len(each) == folds
+def _links(comparison: Comparison) -> Table:
+    def summed(system: System, field: str) -> Counter[str]:
+        return sum((Counter(getattr(run.analysis, field)) for run in system.runs), Counter[str]())
+
+    first = comparison.systems[0]
+    totals = {k: n // len(first.seeds) for k, n in summed(first, "anaphors").items()}
+    kinds = [kind for kind in (*ANAPHORS, *DISTANCES) if kind in totals]
+    rows = []
+    for system in comparison.systems:
+        right = summed(system, "resolved")
+        shares = (right[kind] / len(system.seeds) / totals[kind] for kind in kinds)
+        rows.append([system.label, *map(percent, shares)])
+    return Table(
+        "Links",
+        ["System", *kinds],
+        [*rows, ["Anaphors in the key", *(f"{totals[kind]:,}" for kind in kinds)]] if kinds else [],
+        "The share of anaphors whose nearest antecedent in the response is of the right entity, by "
+        "kind (guessed from their words) and by how far back the key's antecedent is.",
+    )
+
+
+def _genres(comparison: Comparison) -> Table:
+    genres, systems = np.array([genre or "none" for genre in comparison.genres]), comparison.systems
+    names = sorted(set(genres.tolist()))
+    rows = [
+        [
+            name,
+            f"{(genres == name).sum():,}",
+            *(
+                percent(float(significance.conll(s.tallies[genres == name].sum(0))))
+                for s in systems
+            ),
+        ]
+        for name in names
     ]
-
-
-def _label(row: Row) -> str:
-    details = [row[name] for name in ("variant", "device") if row[name] not in _USUAL]
-    if row["train_corpus"] != row["corpus"]:
-        details.append(f"trained on {row['train_corpus']}")
-    return f"{row['backend']} ({', '.join(details)})" if details else str(row["backend"])
-
-
-def _cell(runs: list[Row], column: str) -> str:
-    values = [row[column] for row in runs if column in row]
-    if not values:
-        return ""
-    if column in _COSTS:
-        return f"{mean(values):,.0f}"
-    spread = f" ± {100 * stdev(values):.1f}" if column == "conll" and len(values) > 1 else ""
-    return f"{100 * mean(values):.1f}{spread}"
+    header = ["Genre", "Documents", *(system.label for system in systems)]
+    return Table("Genres", header, rows if 1 < len(names) <= _MOST_GENRES else [], "CoNLL F1.")

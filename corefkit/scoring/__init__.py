@@ -2,6 +2,24 @@
 
 from corefkit.scoring.matching import Match
 from corefkit.scoring.metrics import Score
-from corefkit.scoring.scores import METRIC_TITLES, Scores, Singletons, pooled, score, totals
+from corefkit.scoring.scores import (
+    METRIC_TITLES,
+    Scores,
+    Singletons,
+    pooled,
+    score,
+    tallies,
+    totals,
+)
 
-__all__ = ["METRIC_TITLES", "Match", "Score", "Scores", "Singletons", "pooled", "score", "totals"]
+__all__ = [
+    "METRIC_TITLES",
+    "Match",
+    "Score",
+    "Scores",
+    "Singletons",
+    "pooled",
+    "score",
+    "tallies",
+    "totals",
+]

@@ -102,6 +102,11 @@ def totals(scores: Scores) -> dict[str, list[float]]:
     return {name: list(counts) for name, counts in scores._totals.items()}
 
 
+def tallies(scores: Scores) -> NDArray[np.float64]:
+    """For each document, the counts of the three metrics that make CoNLL F1."""
+    return scores._counts[:, :3].reshape(-1, 12)
+
+
 def pooled(parts: Iterable[Mapping[str, Sequence[float]]]) -> Scores:
     """The scores of several sets of documents taken as one, from the `totals` of each."""
     return Scores(np.array([[part[name] for name in _COUNTED] for part in parts]), {}, "")

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from corefkit.backends.lexicon import guess_attributes
 from corefkit.backends.numbering import Floats, Ints
 from corefkit.backends.pairwise import templates
 from corefkit.backends.pairwise.detector import Found, Labelled
@@ -20,6 +19,7 @@ from corefkit.backends.pairwise.outline import Outline
 from corefkit.backends.protocol import Task
 from corefkit.document import Attributes, Document, Entity, Mention
 from corefkit.progress import track
+from corefkit.text.lexicon import guess_attributes
 
 AGAIN, NON_REFERRING = "again", "non_referring"
 REFERRING = ""  # the value of NON_REFERRING for a mention that refers

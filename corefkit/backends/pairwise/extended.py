@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from corefkit.backends.lexicon import PRONOUN_KINDS, plain
 from corefkit.backends.numbering import Floats, Ints, numbered
 from corefkit.backends.pairwise import syntax
 from corefkit.backends.pairwise.attributes import AGAIN, NON_REFERRING, Described
@@ -26,6 +25,7 @@ from corefkit.backends.pairwise.features import MentionTable
 from corefkit.backends.pairwise.outline import Outline, stem
 from corefkit.backends.pairwise.sets import Sets
 from corefkit.document import Document
+from corefkit.text.lexicon import PRONOUN_KINDS, plain
 
 RARE = "(rare)"
 _VOCABULARY_SIZE = 250  # LightGBM keeps 255 values of a category apart

@@ -12,10 +12,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit.backends.lexicon import plain
 from corefkit.backends.numbering import Flags, Floats, Ints
 from corefkit.backends.pairwise.syntax import Tree
 from corefkit.document import Document
+from corefkit.text.lexicon import plain
 
 Example = TypeVar("Example")
 Fitted = TypeVar("Fitted")

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.backends.lexicon import guess_head, plain, pronoun_kind
 from corefkit.backends.numbering import Ints, numbered
 from corefkit.backends.pairwise.syntax import Tree
 from corefkit.document import Document, Mention
+from corefkit.text.lexicon import guess_head, plain, pronoun_kind
 
 
 class Recurrence(NamedTuple):

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.backends.lexicon import plain
 from corefkit.backends.numbering import Ints, numbered
 from corefkit.backends.ranker.quotations import quotations
 from corefkit.document import Document, Mention
+from corefkit.text.lexicon import plain
 
 
 class Setting(NamedTuple):

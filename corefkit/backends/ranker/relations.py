@@ -59,7 +59,7 @@ def fixed_codes(spans: Facts, newest: Facts) -> NDArray[np.int16]:
         return np.asarray((spans[name] - newest[name]).clip(0, most), dtype=np.int16)
 
     quoted = (spans["quotation"] > 0) * np.int16(2) + (newest["quotation"] > 0)
-    digits = (
+    digits: tuple[NDArray[Any], ...] = (
         quoted + (quoted == 3) * apart("quotation", 3),
         apart("turn", 2),
         spans["speaker"] == newest["speaker"],

@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit.backends.lexicon import first_content, guess_head
 from corefkit.backends.nesting import uncrossed
 from corefkit.backends.numbering import Ints
 from corefkit.backends.ranker.passage import Passage
 from corefkit.backends.ranker.relations import FACTS, KEYS
 from corefkit.document import Mention
+from corefkit.text.lexicon import first_content, guess_head
 
 
 class Spans:

@@ -94,7 +94,7 @@ class TokenLayer(nn.Module):
         start = self.mix.new_zeros(1, len(passages), self.lstm.hidden_size)
         forward, backward = (
             torch.lstm(
-                pad_sequence(each), (start, start), weights, True, 1, 0, False, False, False
+                pad_sequence(each), (start, start), [*weights], True, 1, 0, False, False, False
             )[0]
             for each, weights in zip(
                 (passages, [tokens.flip(0) for tokens in passages]),

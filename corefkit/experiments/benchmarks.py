@@ -1,0 +1,144 @@
+"""What systems learn from and are scored on, checked."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from corefkit import corpora
+from corefkit.backends.card import token_hash
+from corefkit.corpora import Shelf, Splits
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, counted, some
+from corefkit.experiments.recipe import Experiment
+from corefkit.experiments.start import Start
+from corefkit.experiments.training import Data, fingerprint, official_singletons, sources
+from corefkit.files import digest
+from corefkit.formats import ReadOptions
+from corefkit.given import Given, missing_layers
+from corefkit.scoring import Singletons
+
+# One split for every seed, so that seeds differ in the model alone.
+_SPLIT_SEED = 0
+
+
+class Benchmark(NamedTuple):
+    corpus: str
+    train: tuple[str, ...]
+    split: str
+    fold: int
+    given: Given
+    data: Data | None  # None if nothing is trained
+    test: Sequence[Document]
+
+    @property
+    def tested(self) -> str:
+        return digest([self.corpus, fingerprint(self.test)])
+
+    @property
+    def singletons(self) -> Singletons:
+        return (
+            self.data.singletons if self.data and not self.train else official_singletons(self.test)
+        )
+
+    @property
+    def notes(self) -> list[str]:
+        found = corpora.named(self.corpus)
+        notes = []
+        if self.split == "dev":
+            notes.append("Models are tuned on dev, so their scores on it are a little high.")
+        for corpus in sources([*self.test, *(self.data.train if self.data else ())]):
+            if corpus.credit:
+                notes.append(
+                    f"Credit for {corpus.name}: {corpus.credit}. Licence: {corpus.licence}."
+                )
+            if corpus.caveat and found and corpus.name == found.corpus.name:
+                notes.append(corpus.caveat)
+        return notes
+
+    def check(self) -> None:
+        corpus, _, split, _, given, data, test = self
+        if not any(document.entities for document in test):
+            raise CorefkitError(
+                f"{corpus} has no annotated {split} documents.\nScore another split or corpus."
+            )
+        if (missing := missing_layers(test, given)).layers:
+            raise CorefkitError(
+                f"the system is given {missing}, but the {split} documents of {corpus} have none.\n"
+                "Leave that out of --given, or score another corpus."
+            )
+        seen = (*data.train, *(data.dev if split == "test" else ())) if data else ()
+        if leaked := self._among(set(map(token_hash, seen))):
+            raise CorefkitError(
+                f"{corpus}: the text of {counted(len(leaked), f'{split} document')} is also among "
+                f"the training or dev documents: {some(leaked)}.\nRemove the copies."
+            )
+
+    def check_unseen_by(self, model: Start) -> None:
+        if leaked := self._among({tokens for _, tokens in model.card.training_data.documents}):
+            raise CorefkitError(
+                f"{model.folder} was trained or tuned on "
+                f"{counted(len(leaked), f'{self.split} document')} of {self.corpus}: "
+                f"{some(leaked)}.\nUse a model that has not seen them."
+            )
+
+    def _among(self, hashes: set[str]) -> list[str]:
+        return [d.name for d in self.test if d.tokens and token_hash(d) in hashes]
+
+
+class Benchmarks:
+    """Each corpus is read once, whatever is asked of it."""
+
+    def __init__(self, reading: ReadOptions) -> None:
+        self._shelf = Shelf(reading)
+        self._data: dict[object, Data] = {}
+
+    def of(self, experiment: Experiment, layers: Sequence[Given]) -> Iterator[Benchmark]:
+        for corpus in dict.fromkeys(experiment.corpus):
+            train = () if experiment.train == (corpus,) else experiment.train
+            if train or not experiment.backend:
+                folds = self._crossed(corpus, train, experiment.folds)
+            else:
+                own_folds = self._shelf.folds(corpus, experiment.folds, _SPLIT_SEED)
+                folds = {number: (each, each) for number, each in own_folds.items()}
+            for (fold, (learned, own)), given, split in product(
+                folds.items(), layers, experiment.split
+            ):
+                data = (
+                    self._checked(learned, given, experiment.annotator)
+                    if experiment.backend
+                    else None
+                )
+                test = getattr(own, split) or (() if own.dev or own.test else own.train)
+                benchmark = Benchmark(corpus, train, split, fold, given, data, test)
+                benchmark.check()
+                yield benchmark
+
+    def _crossed(
+        self, corpus: str, train: Sequence[str], count: int
+    ) -> dict[int, tuple[Splits, Splits]]:
+        """For each fold, what is learned from, and the splits of the corpus that is scored."""
+        shelf, found = self._shelf, corpora.named(corpus)
+        numbers = [found.fold or 0] if found else [0]
+        if found and found.fold is None:
+            numbers = list(range(min(count, found.corpus.folds)))
+        folds = {}
+        for number in numbers:
+            parts = [
+                shelf.for_training(each, number if _same_corpus(each, corpus) else 0)
+                for each in train
+            ]
+            joined = Splits(*([d for part in parts for d in part[n]] for n in range(3)))
+            folds[number] = joined, shelf.own(corpus, number)
+        return folds
+
+    def _checked(self, splits: Splits, given: Given, annotator: str | None) -> Data:
+        """Runs on the same documents share one, with its hash and its parses."""
+        key = (tuple(map(id, splits.train)), tuple(map(id, splits.dev)), given, annotator)
+        if key not in self._data:
+            self._data[key] = Data.checked(splits.train, splits.dev, given, annotator, _SPLIT_SEED)
+        return self._data[key]
+
+
+def _same_corpus(first: str, second: str) -> bool:
+    one, other = corpora.named(first), corpora.named(second)
+    return bool(one and other and one.corpus.name == other.corpus.name)

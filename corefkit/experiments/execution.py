@@ -1,0 +1,103 @@
+"""Doing the runs that a folder lacks. Neither a run nor a training is ever done twice."""
+
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from corefkit.backends.card import read_card
+from corefkit.backends.protocol import scheme_of
+from corefkit.backends.trained import TrainedModel, adjusted, holds_run, restore
+from corefkit.errors import reason
+from corefkit.experiments import results
+from corefkit.experiments.results import MODEL, Result
+from corefkit.experiments.runs import Run
+from corefkit.experiments.supplied import Supplied
+from corefkit.files import Packed, packed, staged, unpack, unpacked
+from corefkit.parallel import Cluster, Lost
+from corefkit.progress import note
+
+
+class _Job(NamedTuple):
+    """Runs that share a system, whose model may be there already."""
+
+    runs: list[Run]
+    model: Packed | None = None
+    train_seconds: float | None = None
+
+
+def execute(runs: Sequence[Run], out: Path, cluster: Cluster, *, force: bool) -> list[Result]:
+    earlier = [] if force else [each for each in results.all_stored(out) if each.succeeded]
+    done = {result.row["run"]: result for result in earlier}
+    sharing: dict[tuple[str, str], list[Run]] = {}
+    for run in runs:
+        if run.name not in done:
+            sharing.setdefault((run.system.run, run.device), []).append(run)
+    with cluster.pool(tuple, _perform) as pool:
+        for job, outcomes in pool.map(_jobs(list(sharing.values()), earlier, out), ordered=False):
+            if isinstance(outcomes, Lost):
+                outcomes = [(run.failure(outcomes.reason), {}) for run in job.runs]
+            for run, (result, files) in zip(job.runs, outcomes, strict=True):
+                with staged(results.run_folder(out, run.name)) as draft:
+                    unpack(files, draft)
+                    results.store(result, draft)
+                done[run.name] = result
+    return [done[run.name] for run in runs]
+
+
+def _jobs(groups: Sequence[list[Run]], earlier: Sequence[Result], out: Path) -> Iterator[_Job]:
+    for number, group in enumerate(groups, 1):
+        system, device = group[0].system, group[0].device
+        same = (r for r in earlier if (r.model, r.row["device"]) == (system.run, device))
+        if isinstance(system, Supplied):
+            job = _Job(group, system.model)
+        elif kept := next((r for r in same if holds_run(_model_folder(out, r), r.model)), None):
+            job = _Job(group, packed(_model_folder(out, kept)), kept.row["train_seconds"])
+        else:
+            job = _Job(group)
+        doing = "Scoring" if job.model or isinstance(system, Supplied) else "Training"
+        note(f"{doing} {number}/{len(groups)}: {group[0].description}")
+        yield job
+
+
+def _model_folder(out: Path, result: Result) -> Path:
+    return results.run_folder(out, result.row["run"]) / MODEL
+
+
+def _perform(_: object, job: _Job) -> list[tuple[Result, Packed]]:
+    """Each run's result and files. A failure becomes a row with its reason, so others finish."""
+    system, device, seconds = job.runs[0].system, job.runs[0].device, job.train_seconds
+    model = None
+    try:
+        if job.model:
+            with unpacked(job.model) as folder:
+                model = restore(folder, read_card(folder), device)
+        elif not isinstance(system, Supplied):
+            started = time.perf_counter()
+            model = system.fit(device)
+            seconds = round(time.perf_counter() - started, 2)
+    except Exception as error:
+        return [(run.failure(reason(error)), {}) for run in job.runs]
+    return [_measured(run, model, seconds) for run in job.runs]
+
+
+def _measured(run: Run, model: TrainedModel | None, seconds: float | None) -> tuple[Result, Packed]:
+    try:
+        with unpacked({}) as folder:
+            if model:
+                model.save(folder / MODEL)
+                if model.fault and not isinstance(run.system, Supplied):
+                    return run.failure(model.fault), packed(folder)
+                model = _in_scheme_of(run, folder / MODEL) or model
+            return run.measure(model, seconds, folder), packed(folder)
+    except Exception as error:
+        return run.failure(reason(error)), {}
+
+
+def _in_scheme_of(run: Run, folder: Path) -> TrainedModel | None:
+    """A model of several corpora is tested by the guidelines of the one that it is tested on."""
+    card, schemes = read_card(folder), set(map(scheme_of, run.test))
+    known = schemes.intersection(card.state.get("schemes", ())) - {card.scheme}
+    if len(schemes) > 1 or not known or card.options.get("scheme"):
+        return None
+    return restore(folder, adjusted(card, {"scheme": known.pop()}, None, None), run.device)

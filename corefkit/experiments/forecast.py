@@ -1,0 +1,52 @@
+"""`bench --dry-run`: what would be done, and what is missing for it."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from corefkit import corpora
+from corefkit.errors import CorefkitError
+from corefkit.experiments import planning, results
+from corefkit.experiments.recipe import Experiment
+from corefkit.experiments.results import Row
+from corefkit.formats import ReadOptions
+
+
+class Forecast(NamedTuple):
+    rows: list[Row]  # whose status is "stored" or "to do"
+    missing: list[str]  # each with its fix. Runs that need it are not listed
+
+
+def forecast(
+    experiments: Sequence[Experiment], device: str, reading: ReadOptions, out: Path, *, force: bool
+) -> Forecast:
+    """Nothing is fetched or written."""
+    missing: dict[str, None] = {}
+    possible: list[Experiment] = []
+    for experiment in experiments:
+        for corpus in experiment.corpus:
+            lacking = list(_lacking(single := experiment._replace(corpus=(corpus,))))
+            missing |= dict.fromkeys(lacking)
+            possible += [] if lacking else [single]
+    # Which device `auto` means is not known without loading the back-end.
+    stored = {
+        (each.model, each.tested)
+        for each in results.all_stored(out)
+        if each.succeeded and not force and device in ("auto", each.row["device"])
+    }
+    rows = [
+        run.row | {"status": "stored" if (run.system.run, run.tested) in stored else "to do"}
+        for run in planning.plan(possible, device, reading, here=False)
+    ]
+    return Forecast(rows, list(missing))
+
+
+def _lacking(experiment: Experiment) -> Iterator[str]:
+    for reference in (*experiment.corpus, *experiment.train, *experiment.response):
+        try:
+            corpora.check_present(reference)
+        except CorefkitError as error:
+            yield " ".join(str(error).split())
+    for folder in filter(None, (*experiment.model, experiment.init)):
+        if not Path(folder).exists():
+            yield f'{folder} does not exist. Make it with "corefkit train".'

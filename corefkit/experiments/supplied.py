@@ -1,0 +1,53 @@
+"""Systems that `bench` scores but does not train: a model's folder, or anyone's output."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from corefkit import corpora
+from corefkit._version import __version__
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, counted, some
+from corefkit.experiments.start import Start
+from corefkit.experiments.training import fingerprint
+from corefkit.files import Packed, digest, packed_digest
+from corefkit.formats import ReadOptions
+from corefkit.given import Given
+
+
+class Supplied(NamedTuple):
+    name: str
+    variant: str
+    given: Given
+    seed: int
+    run: str  # a hash of what determines its answers
+    trained_on: str  # empty if that is not known
+    model: Packed | None = None
+    response: Sequence[Document] = ()
+
+    @classmethod
+    def of_model(cls, model: Start) -> "Supplied":
+        card = model.card
+        return cls(
+            name=card.backend,
+            variant=f"model={model.folder}",
+            given=Given.parse(card.given),
+            seed=card.seed,
+            run=digest([__version__, packed_digest(model.files)]),
+            trained_on="+".join(str(corpus["name"]) for corpus in card.training_data.corpora),
+            model=model.files,
+        )
+
+    @classmethod
+    def of_response(
+        cls, path: str, given: Given, test: Sequence[Document], reading: ReadOptions
+    ) -> "Supplied":
+        """`given` is taken on trust. Its answers to other documents are left out."""
+        answers = {d.name: d for d in corpora.read(path, reading._replace(response=True))}
+        if lacking := [document.name for document in test if document.name not in answers]:
+            raise CorefkitError(
+                f"{path} lacks {counted(len(lacking), 'document')} to be scored: {some(lacking)}.\n"
+                "Give an answer to each, under the name that it has in the corpus."
+            )
+        response = [answers[document.name] for document in test]
+        run = digest([__version__, path, given, fingerprint(response)])
+        return cls(path, "default", given, 0, run, "", response=response)

@@ -1,0 +1,161 @@
+"""Results gathered into comparisons: systems that were given the same, and tested on the same."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import mean, stdev
+
+import numpy as np
+
+from corefkit.errors import counted
+from corefkit.experiments.results import SYSTEM, Result, Row, figures
+from corefkit.scoring import significance
+from corefkit.scoring.significance import Difference, Interval, Tallies
+
+COSTS = ("train_seconds", "words_per_second")
+BASELINES = ("singletons", "string-match")
+_USUAL = ("default", "cpu", "auto")
+
+
+@dataclass(frozen=True)
+class System:
+    seeds: list[list[Result]]  # those that have finished every fold, each in the folds' order
+
+    @property
+    def runs(self) -> list[Result]:
+        return [run for folds in self.seeds for run in folds]
+
+    @property
+    def label(self) -> str:
+        return label(self.runs[0].row)
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.runs[0].row["backend"] in BASELINES
+
+    @cached_property
+    def _by_seed(self) -> list[Row]:
+        return [
+            figures(folds) | {n: mean(r.row[n] for r in folds) for n in COSTS if n in folds[0].row}
+            for folds in self.seeds
+        ]
+
+    def figure(self, column: str) -> float | None:
+        """The mean over its seeds."""
+        values = [row[column] for row in self._by_seed if column in row]
+        return mean(values) if values else None
+
+    @property
+    def conll(self) -> float:
+        return self.figure("conll") or 0
+
+    @property
+    def spread(self) -> float | None:
+        return stdev(row["conll"] for row in self._by_seed) if len(self.seeds) > 1 else None
+
+    @cached_property
+    def tallies(self) -> Tallies:
+        """Each document's, averaged over the seeds."""
+        seeds = [[each for run in folds for _, each in run.tallies] for folds in self.seeds]
+        return np.asarray(np.mean(seeds, axis=0))
+
+    @cached_property
+    def interval(self) -> Interval:
+        return significance.interval(self.tallies)
+
+    def gain(self, kind: str) -> float:
+        """In CoNLL F1, from mending one kind of mistake alone."""
+        mended = np.sum([run.analysis.mended[kind] for run in self.runs], axis=0)
+        return float(significance.conll(mended) - significance.conll(self.tallies.sum(axis=0)))
+
+
+@dataclass(frozen=True)
+class Comparison:
+    results: list[Result]  # failed ones too
+    systems: list[System]  # best first
+
+    @property
+    def setting(self) -> Row:
+        return self.results[0].row
+
+    @property
+    def title(self) -> str:
+        row = self.setting
+        kept = "kept" if row["singletons"] == "keep" else "dropped"
+        return (
+            f"{row['corpus']}: {row['split']} split, given {row['given']}, {row['match']} match, "
+            f"singletons {kept}"
+        )
+
+    @cached_property
+    def folds(self) -> list[Row]:
+        return list({run.tested: run.row for run in self.results}.values())
+
+    @property
+    def documents(self) -> int:
+        return sum(row["documents"] for row in self.folds)
+
+    @property
+    def genres(self) -> list[str | None]:
+        """Each document's."""
+        return [genre for run in self.systems[0].seeds[0] for genre, _ in run.tallies]
+
+    @cached_property
+    def differences(self) -> dict[tuple[int, int], Difference]:
+        found = significance.differences([system.tallies for system in self.systems])
+        return {(each.first, each.second): each for each in found}
+
+    @property
+    def notes(self) -> list[str]:
+        scored = counted(self.documents, f"{self.setting['split']} document")
+        pooling = f", with counts pooled over {len(self.folds)} folds" * (len(self.folds) > 1)
+        notes = [f"{scored}{pooling}.", significance.caution(self.documents, len(self.systems))]
+        notes += dict.fromkeys(note for result in self.results for note in result.notes)
+        if any(system.spread is not None for system in self.systems):
+            notes.append("With several seeds, figures are means; ± is the standard deviation.")
+        failed = (result.row for result in self.results if not result.succeeded)
+        notes += [f"{label(row)}, seed {row['seed']}, failed: {row['reason']}" for row in failed]
+        return list(filter(None, notes))
+
+    @property
+    def commands(self) -> list[str]:
+        """One for each system, which makes all its folds and seeds."""
+        ordered = sorted(self.results, key=lambda run: (run.row["seed"], run.row["fold"]))
+        return list({label(run.row): run.command for run in ordered}.values())
+
+    @property
+    def signatures(self) -> list[str]:
+        """One for each fold."""
+        return list(dict.fromkeys(run.row["signature"] for run in self.results if run.succeeded))
+
+
+def comparisons(results: Sequence[Result]) -> list[Comparison]:
+    by_system: dict[tuple[str, ...], list[Result]] = {}
+    for result in results:
+        by_system.setdefault(tuple(result.row[name] for name in SYSTEM), []).append(result)
+    groups: dict[object, list[list[Result]]] = {}
+    for runs in by_system.values():
+        setting = [runs[0].row[name] for name in ("split", "given", "singletons")]
+        groups.setdefault((*setting, frozenset(run.tested for run in runs)), []).append(runs)
+    return list(map(_comparison, groups.values()))
+
+
+def _comparison(group: list[list[Result]]) -> Comparison:
+    folds, systems = len({run.tested for run in group[0]}), []
+    for runs in group:
+        seeds: dict[int, list[Result]] = {}
+        for run in sorted(runs, key=lambda run: run.row["fold"]):
+            if run.succeeded:
+                seeds.setdefault(run.row["seed"], []).append(run)
+        if whole := [each for each in seeds.values() if len(each) == folds]:
+            systems.append(System(whole))
+    results = [run for runs in group for run in runs]
+    return Comparison(results, sorted(systems, key=lambda system: -system.conll))
+
+
+def label(row: Row) -> str:
+    details = [*row["variant"].split(","), row["device"]]
+    details = [each for each in details if each not in _USUAL]
+    if row["train_corpus"] not in ("", row["corpus"]):
+        details.append(f"trained on {row['train_corpus']}")
+    return f"{row['backend']} ({', '.join(details)})" if details else str(row["backend"])
