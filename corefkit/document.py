@@ -221,7 +221,7 @@ class Document:
             "entities": tuple(sorted(entities, key=lambda entity: text_order(entity[0]))),
             "non_referring": tuple(sorted(self.non_referring, key=text_order)),
             "speakers": tuple(self.speakers) if any(self.speakers) else (),
-            "offsets": tuple(Span(*offset) for offset in self.offsets),
+            "offsets": tuple(each if type(each) is Span else Span(*each) for each in self.offsets),
             "syntax": tuple(self.syntax),
             "empty_nodes": tuple(sorted(self.empty_nodes, key=lambda node: node.id)),
         }

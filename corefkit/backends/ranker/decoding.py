@@ -89,9 +89,10 @@ def _record(
 ) -> None:
     spans, owners = lane.reading.spans, lane.recalled.states.owners.tolist()
     added, sizes = [], []
-    for span, found in enumerate(spans.mentions()):
+    columns = decided.extended, decided.choices, decided.added, decided.saliences
+    decisions = zip(spans.mentions(), *(each.tolist() for each in columns), strict=True)
+    for span, (found, extended, choice, is_added, salience) in enumerate(decisions):
         mention = found if spans.passage.given is None else Mention(found.spans)
-        extended, choice = int(decided.extended[span]), int(decided.choices[span])
         owner = owners[extended] if extended >= 0 else len(memory.entities)
         if explain:
             mention = replace(mention, probability=round(float(decided.probabilities[span]), 4))
@@ -101,8 +102,8 @@ def _record(
                 mention, antecedent=antecedent, score=round(float(decided.margins[span]), 4)
             )
         kind = types[choice - FIRST_TYPE] if choice >= FIRST_TYPE else None
-        if decided.added[span]:
-            memory.add(owner, mention, float(decided.saliences[span]), spans, span)
+        if is_added:
+            memory.add(owner, mention, salience, spans, span)
             memory.entities[owner].doubted_type = kind
             added.append(span)
             sizes.append(len(memory.entities[owner].mentions))

@@ -69,8 +69,7 @@ class Lanes:
         )
         newer = np.arange(slots).clip(max=network.options.candidates)
         self.recency_codes = beside(like, relations.recency_codes(newer))
-        self.rows = torch.arange(len(lanes), device=like.device)
-        self.row_starts = self.rows[:, None] * slots
+        self.row_starts = torch.arange(len(lanes), device=like.device)[:, None] * slots
 
         # The slots, each (lanes, slots, ...). A span's starts as a cluster with no member.
         self.states = link.no_state().repeat(len(lanes), slots, 1)
@@ -143,20 +142,22 @@ class Lanes:
 
     def add(self, step: int, extended: Tensor, added: Tensor) -> Tensor:
         """Each span extends the state in a slot, or its own empty one. Returns its salience."""
-        slot, old = self.first + step, (self.rows, extended)
-        sizes = self.sizes[old] + 1
+        slot, places = self.first + step, extended + self.row_starts[:, 0]
+
+        def old(table: Tensor) -> Tensor:
+            return table.flatten(0, 1).index_select(0, places)  # faster than by row and slot
+
+        sizes = old(self.sizes).add_(1)
         size_codes = self.size_codes.take(sizes.clamp(max=len(self.size_codes) - 1))
-        salience = self.saliences_by_size[step][self.rows, size_codes // relations.SIZE_STEP]
-        mass = torch.logaddexp(self.masses[old], salience)
-        share = (salience - mass).exp()[:, None]
+        buckets = size_codes[:, None] // relations.SIZE_STEP
+        salience = self.saliences_by_size[step].gather(1, buckets)[:, 0]
+        mass = torch.logaddexp(old(self.masses), salience)
+        share = (salience - mass).exp_()[:, None]
         for table in self.states, self.affinities:
-            torch.lerp(table[old], own := table[:, slot], share, out=own)
-        self.masses[:, slot], self.sizes[:, slot], self.own_size_codes[:, slot] = (
-            mass,
-            sizes,
-            size_codes,
-        )
-        self.shared[:, slot] |= self.shared[old]
+            torch.lerp(old(table), own := table[:, slot], share, out=own)
+        self.masses[:, slot] = mass
+        self.sizes[:, slot], self.own_size_codes[:, slot] = sizes, size_codes
+        self.shared[:, slot].bitwise_or_(old(self.shared))
         self.heads.masked_fill_(self.heads == extended[:, None], slot)
         self.latest.scatter_(1, extended[:, None], False)
         self.latest[:, slot] = self.open[:, slot] = added
@@ -173,7 +174,7 @@ class Lanes:
             total, chosen = ((scores - top).exp_()[:, None] * same).sum(2).max(1)
             total = total.log_().add_(top[:, 0])
             joins, added = self._choose(step, total, scores)
-            extended = heads[self.rows, chosen].where(joins, self.first + step)
+            extended = heads.gather(1, chosen[:, None])[:, 0].where(joins, self.first + step)
             records.append((extended, added, total, self.add(step, extended, added), scores))
         return self._decided(*zip(*records, strict=True))
 
