@@ -50,6 +50,18 @@ CATALOGUE = {
             genre=_ancor_part,
         ),
         Corpus(
+            name="ancor-glozz",
+            description="ANCOR as first released, in Glozz files",
+            reading=_FRENCH,
+            layout=layouts.by_names(".aa"),
+            scheme="ancor",
+            licence="OTG and UBS: CC BY-SA; ESLO: CC BY-NC-SA",
+            credit="Muzerelle et al. 2014; DeCOFre's split",
+            obtain="ORTOLANG (hdl.handle.net/11403/ortolang-000903/v3)",
+            splits_of="ancor",
+            genre=_ancor_part,
+        ),
+        Corpus(
             name="gum",
             description="English in 15 genres, with speakers and gold syntax",
             reading=_ENGLISH,

@@ -93,10 +93,16 @@ def _tested(
     return [_parted(documents, set(order[fold::count])) for fold in range(count)]
 
 
-def hold_out(documents: Sequence[Document], seed: int) -> tuple[list[Document], list[Document]]:
-    """The documents that stay, and a seeded share that is held out."""
-    count = min(max(1, round(HELD_OUT_SHARE * len(documents))), len(documents) - 1)
-    return _parted(documents, set(random.Random(seed).sample(range(len(documents)), count)))
+def hold_out(
+    documents: Sequence[Document], seed: int, share: float = HELD_OUT_SHARE
+) -> tuple[list[Document], list[Document]]:
+    """The documents that stay, and a seeded share that is held out. Copies of a text go together."""
+    texts: list[object] = [document.tokens for document in documents]
+    if len(distinct := list(dict.fromkeys(texts))) == 1:
+        texts = distinct = list(range(len(documents)))
+    count = min(max(1, round(share * len(distinct))), len(distinct) - 1)
+    held = set(random.Random(seed).sample(distinct, count))
+    return _parted(documents, {number for number, text in enumerate(texts) if text in held})
 
 
 def _parted(documents: Sequence[Document], held: set[int]) -> tuple[list[Document], list[Document]]:

@@ -96,7 +96,7 @@ class Benchmarks:
         for corpus in dict.fromkeys(experiment.corpus):
             train = () if experiment.train == (corpus,) else experiment.train
             if train or not experiment.backend:
-                folds = self._crossed(corpus, train, experiment.folds)
+                folds = self._crossed(corpus, train, experiment)
             else:
                 own_folds = self._shelf.folds(corpus, experiment.folds, _SPLIT_SEED)
                 folds = {number: (each, each) for number, each in own_folds.items()}
@@ -114,21 +114,23 @@ class Benchmarks:
                 yield benchmark
 
     def _crossed(
-        self, corpus: str, train: Sequence[str], count: int
+        self, corpus: str, train: Sequence[str], experiment: Experiment
     ) -> dict[int, tuple[Splits, Splits]]:
         """For each fold, what is learned from, and the splits of the corpus that is scored."""
         shelf, found = self._shelf, corpora.named(corpus)
         numbers = [found.fold or 0] if found else [0]
         if found and found.fold is None:
-            numbers = list(range(min(count, found.corpus.folds)))
+            numbers = list(range(min(experiment.folds, found.corpus.folds)))
         folds = {}
         for number in numbers:
             parts = [
                 shelf.for_training(each, number if _same_corpus(each, corpus) else 0)
                 for each in train
             ]
-            joined = Splits(*([d for part in parts for d in part[n]] for n in range(3)))
-            folds[number] = joined, shelf.own(corpus, number)
+            learned, dev = ([d for part in parts for d in part[n]] for n in range(2))
+            if not dev and len(learned) > 1:
+                learned, dev = corpora.hold_out(learned, _SPLIT_SEED, experiment.hold_out)
+            folds[number] = Splits(learned, dev, []), shelf.own(corpus, number)
         return folds
 
     def _checked(self, splits: Splits, given: Given, annotator: str | None) -> Data:

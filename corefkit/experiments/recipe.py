@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from corefkit.corpora import HELD_OUT_SHARE
 from corefkit.errors import CorefkitError, FormatError, unknown
 from corefkit.formats.decoding import decode
 from corefkit.schema import MismatchError, from_json
@@ -16,7 +17,7 @@ DEFAULT_BACKENDS = ("pairwise-svm", "cluster-rank", "singletons", "string-match"
 
 _EXPERIMENTS = "experiment"
 # Every other key takes a list, or one item of it.
-_SINGLE = ("folds", "seeds", "annotator", "init", "needs", "instead_of")
+_SINGLE = ("folds", "seeds", "annotator", "init", "needs", "instead_of", "hold_out")
 
 
 class Experiment(NamedTuple):
@@ -24,6 +25,7 @@ class Experiment(NamedTuple):
 
     corpus: tuple[str, ...] = (DEFAULT_CORPUS,)
     train: tuple[str, ...] = ()  # none: each corpus's own training split
+    hold_out: float = HELD_OUT_SHARE  # of `train`, as dev, if it has no dev split
     split: tuple[str, ...] = ("test",)
     given: tuple[str, ...] = ("text",)
     backend: tuple[str, ...] = DEFAULT_BACKENDS

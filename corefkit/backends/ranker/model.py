@@ -95,6 +95,7 @@ class ClusterRanker:
 
     def _fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         self.prepare()
+        train = list(map(oracle.with_expletives, train)) if self.options.expletives else train
         self._take_stock(train, dev)
         # Each is learned, and scored, by its own corpus's guidelines.
         training, tuning = (

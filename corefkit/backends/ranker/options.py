@@ -121,6 +121,9 @@ class RankerOptions:
     non_referring: Literal["types", "untyped", "none"] = option(
         "types", "Learn non-referring mentions by their types, untyped, or none."
     )
+    expletives: bool = option(
+        False, 'Also learn as non-referring the words that the training parses mark "expl".'
+    )
     filtering: Literal["prefilter", "hybrid"] = option(
         "prefilter",
         "prefilter, or hybrid: a doubtful non-referring span may still join a cluster.",

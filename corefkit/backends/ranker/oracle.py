@@ -1,6 +1,7 @@
 """The training loss. Once spans are grouped, by the gold or the system, every state is known."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from corefkit.backends.ranker.network import (
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.passage import Passage
 from corefkit.backends.ranker.spans import Spans
-from corefkit.document import Document, Span
+from corefkit.document import Document, Mention, Span
 
 Words = tuple[Span, ...]
 
@@ -44,6 +45,17 @@ class Gold(NamedTuple):
             {m.spans: number for number, entity in enumerate(entities) for m in entity},
             {words: types.index(kind) for words, kind in typed if kind and kind in types},
         )
+
+
+def with_expletives(document: Document) -> Document:
+    """With a label on each word that its parse calls an expletive, and its annotation skips."""
+    marked = {markable.hull for markable in document.markables}
+    found = [
+        Mention((span,), non_referring_type="expletive")
+        for index, word in enumerate(document.syntax)
+        if word.deprel == "expl" and (span := Span(index, index + 1)) not in marked
+    ]
+    return replace(document, non_referring=(*document.non_referring, *found))
 
 
 def loss(network: Network, passage: Passage, features: Tensor, gold: Gold) -> Tensor:
