@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from corefkit._version import __version__
 
 if TYPE_CHECKING:
-    from corefkit.api import bench, load, read, score, train, write
+    from corefkit.api import bench, load, read, resolve, score, show, train, write
     from corefkit.backends.trained import TrainedModel
-    from corefkit.document import Attributes, Document, Mention, Span
+    from corefkit.document import Attributes, Document, Entity, Mention, Span
     from corefkit.errors import CorefkitError, CorefkitWarning, FormatError
     from corefkit.scoring import Scores
 
@@ -20,6 +20,7 @@ __all__ = [
     "CorefkitError",
     "CorefkitWarning",
     "Document",
+    "Entity",
     "FormatError",
     "Mention",
     "Scores",
@@ -29,7 +30,9 @@ __all__ = [
     "bench",
     "load",
     "read",
+    "resolve",
     "score",
+    "show",
     "train",
     "write",
 ]

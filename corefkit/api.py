@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from corefkit import corpora as catalogue
 from corefkit import scoring
+from corefkit.backends import ready
 from corefkit.backends.card import read_card
 from corefkit.backends.registry import find_backend
 from corefkit.backends.trained import TrainedModel, adjusted, restore
@@ -21,12 +22,13 @@ from corefkit.experiments.start import Start
 from corefkit.experiments.training import Data, Training
 from corefkit.files import StrPath
 from corefkit.formats import Output, ReadOptions
+from corefkit.formats.viewer.notebook import Drawing
 from corefkit.given import Given
 from corefkit.parallel import Cluster
 from corefkit.progress import track
 from corefkit.report import write_reports
 from corefkit.scoring import Match, Scores, Singletons
-from corefkit.text import check_annotator, parsed
+from corefkit.text import check_annotator, parsed, resolving
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -148,14 +150,32 @@ def load(
     options: Mapping[str, object] | None = None,
     device: str = "auto",
 ) -> TrainedModel:
-    """The model in a folder.
+    """A ready model, `en`, `en-fast` or `fr`, or the one in a folder.
 
     One trained from text may be `given` the mentions. One trained on a corpus's own parses may
     take an `annotator`'s instead.
     """
     layers = None if given is None else Given.parse(given)
-    card = adjusted(read_card(Path(model)), options or {}, layers, annotator)
-    return restore(Path(model), card, device)
+    folder = ready.folder(model)
+    return restore(folder, adjusted(read_card(folder), options or {}, layers, annotator), device)
+
+
+def resolve(document: Document) -> str:
+    """The document's text, with third-person pronouns replaced by their entities' names."""
+    return resolving.resolve(_one(document))
+
+
+def show(document: Document) -> object:
+    """What a notebook draws as the text with its entities. Printed, it has them in brackets."""
+    return Drawing(_one(document))
+
+
+def _one(document: Document) -> Document:
+    if not isinstance(document, Document):
+        raise TypeError(
+            f"expected one of the documents that predict gives, not {type(document).__name__}"
+        )
+    return document
 
 
 def score(

@@ -105,7 +105,11 @@ def write_text(path: Path, pieces: Iterable[str]) -> None:
         path.write_bytes("".join(pieces).encode())
         return
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    with staged(path) as draft, opener(draft, "wt", encoding="utf-8", newline="") as file:
+    with (
+        staged(path) as draft,
+        # JSON can hold half a surrogate pair, and UTF-8 cannot.
+        opener(draft, "wt", encoding="utf-8", errors="replace", newline="") as file,
+    ):
         file.writelines(pieces)
 
 

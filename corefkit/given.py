@@ -4,11 +4,12 @@ Corpora are full of fields that give the answer away, so `strip` builds a new do
 allow-list. A layer added to the document model stays hidden until it is named here.
 """
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from corefkit.document import Attributes, Document, Mention, Span
+from corefkit.document import Attributes, Document, Entity, Mention, Span
 from corefkit.errors import CorefkitError, unknown
 
 LAYERS = ("mentions", "attributes", "new", "syntax")
@@ -71,14 +72,22 @@ def strip(document: Document, given: Given) -> Document:
     syntax = tuple(word._replace(deps="_") for word in document.syntax) if given.syntax else ()
     return Document(
         name="",
-        tokens=document.tokens,
+        tokens=document.tokens if document.text is None else _canonical(document.tokens),
         sentences=document.sentences,
         speakers=document.speakers,
         language=document.language,
         genre=document.genre,
-        entities=tuple((markable,) for markable in markables.values()),
+        entities=tuple(Entity([markable]) for markable in markables.values()),
         syntax=syntax,
     )
+
+
+def _canonical(tokens: tuple[str, ...]) -> tuple[str, ...]:
+    """One spelling of what looks the same: accents composed, and nothing that is not printed."""
+    if (whole := "".join(tokens)).isprintable() and unicodedata.is_normalized("NFC", whole):
+        return tokens
+    printed = ("".join(filter(str.isprintable, token)) or token for token in tokens)
+    return tuple(unicodedata.normalize("NFC", token) for token in printed)
 
 
 def graft(original: Document, prediction: Prediction, scheme: str | None = None) -> Document:
@@ -90,7 +99,7 @@ def graft(original: Document, prediction: Prediction, scheme: str | None = None)
     return replace(
         original,
         carried=original.carried._replace(comments=comments),
-        entities=tuple(tuple(entity) for entity in prediction.entities),
+        entities=tuple(map(Entity, prediction.entities)),
         non_referring=tuple(prediction.non_referring),
         scheme=scheme,
         fields={k: v for k, v in original.fields.items() if k not in _COREFERENCE_FIELDS},

@@ -33,6 +33,10 @@ def track(items: Iterable[T], label: str, total: int | None = None) -> Iterable[
     return listener.track(items, label, len(items) if isinstance(items, Sized) else total)
 
 
+def is_watched() -> bool:
+    return _listener.get() is not None
+
+
 def note(message: str) -> None:
     if listener := _listener.get():
         listener.note(message)

@@ -62,8 +62,10 @@ def write_card(card: Card, folder: Path) -> None:
 def read_card(folder: Path) -> Card:
     path = folder / FILE_NAME
     if not path.is_file():
-        cause = f"has no {FILE_NAME}, so it is not a model" if folder.exists() else "does not exist"
-        raise CorefkitError(f'{folder} {cause}.\nGive the folder that "corefkit train" wrote.')
+        raise CorefkitError(
+            f"{folder} has no {FILE_NAME}, so it is not a model.\n"
+            'Give the folder that "corefkit train" wrote.'
+        )
     try:
         value = from_json(dict[str, Any], json.loads(path.read_bytes()), "the model")
         if (

@@ -1,11 +1,12 @@
 """A model as users hold it: documents or strings in, documents out, and a folder on disk."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import tee
 from pathlib import Path
 from typing import Any
 
 from corefkit.backends import card as cards
+from corefkit.backends import ready
 from corefkit.backends.card import Card
 from corefkit.backends.options import check_adjustable
 from corefkit.backends.protocol import Model
@@ -15,9 +16,18 @@ from corefkit.errors import CorefkitError, warn
 from corefkit.files import StrPath, digest, staged
 from corefkit.given import Given, graft, missing_layers, strip
 from corefkit.schema import to_json
-from corefkit.text import base_language, from_text, parsed, prepare_annotator
+from corefkit.text import (
+    base_language,
+    dialogue,
+    from_text,
+    language_name,
+    parsed,
+    plainly_other,
+    prepare_annotator,
+)
 
-Inputs = Iterable[Document | str] | Document | str
+Dialogue = Sequence[tuple[str | None, str] | Mapping[str, Any]]  # each turn's speaker and text
+Inputs = Iterable[Document | str | Dialogue] | Document | str
 
 
 class TrainedModel:
@@ -73,6 +83,7 @@ class TrainedModel:
     def predict(self, inputs: Inputs, *, explain: bool = False) -> list[Document]:
         """The inputs, in order, with predicted coreference in place of any that they had.
 
+        An input is a document, a string, or a dialogue: a list of `(speaker, text)`.
         With `explain`, a linked mention has its `antecedent` and `score`. A pair model adds its
         `reasons`, and the ranker every mention's `probability` and `attention`.
         """
@@ -88,17 +99,20 @@ class TrainedModel:
         stripped = strip(document, self._gold)
         return parsed(self.annotator, stripped, self.language) if self.annotator else stripped
 
-    def _document(self, item: Document | str, number: int) -> Document:
+    def _document(self, item: Document | str | Dialogue, number: int) -> Document:
         if isinstance(item, Document):
             return item
-        if not isinstance(item, str):
-            raise TypeError(f"predict takes documents or strings, not {type(item).__name__}")
+        if not isinstance(item, str | list | tuple):
+            raise TypeError(
+                f"predict takes documents or strings, or lists of turns, not {type(item).__name__}"
+            )
         if self.given:
             raise CorefkitError(
                 f"this model takes {self._gold} from its input, and raw text has none.\n"
                 "Give it annotated documents, or train a model from text."
             )
-        return from_text(item, self.language, f"text-{number}", self.annotator)
+        text, turns = (item, None) if isinstance(item, str) else dialogue.joined(item)
+        return from_text(text, self.language, f"text-{number}", self.annotator, turns)
 
     def _warning_of_misfits(self, documents: Iterable[Document]) -> Iterator[Document]:
         lacking = self._gold
@@ -135,9 +149,16 @@ def answers(
 def warning_of_languages(documents: Iterable[Document], own: str) -> Iterator[Document]:
     met = {own}
     for document in documents:
-        if (language := base_language(document.language or own)) not in met:
+        stated = base_language(document.language or own)
+        language = stated if stated != own else plainly_other(document.tokens, own) or own
+        if language not in met:
             met.add(language)
-            warn(f'"{document.name}" is in {document.language}, but the model is for {own}.')
+            warn(
+                f'"{document.name}" {"is" if language == stated else "seems to be"} in '
+                f"{language_name(language)}, but the model is for {language_name(own)}."
+                + f' Use the model "{language}".'
+                * (language in ready.MODELS)
+            )
         yield document
 
 

@@ -18,7 +18,7 @@ from corefkit._version import __version__
 from corefkit.cli import terminal
 from corefkit.errors import CorefkitError, FormatError, unknown
 
-_COMMANDS = ("bench", "train", "predict", "score", "convert", "data")
+_COMMANDS = ("predict", "bench", "train", "score", "convert", "data")
 _INTERRUPTED = 130
 _SKIP_HINT = " Or pass --skip-invalid to leave this document out."
 
@@ -41,7 +41,8 @@ class _LazyGroup(click.Group):
 def corefkit() -> None:
     """Coreference resolution: which words in a text refer to the same thing.
 
-    Start with "corefkit bench", which compares the back-ends on a small sample corpus.
+    Start with "corefkit predict story.txt" for the entities in a text, or with "corefkit bench",
+    which compares the back-ends on a small sample corpus.
     """
 
 
@@ -68,8 +69,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def set_up_process() -> None:
     # Else two programs' idle threads spin against each other. It must be set before torch loads.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
-    # The hub's advice on tokens and symbolic links is noise here, and its errors are ours to word.
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     # A corpus is millions of small objects and no cycles, not worth collecting often.
     gc.set_threshold(200_000)
 

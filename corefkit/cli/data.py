@@ -3,10 +3,11 @@ from pathlib import Path
 
 import click
 
-from corefkit import corpora
+from corefkit import api, corpora
+from corefkit.backends import ready
 from corefkit.cli import flags, terminal
 from corefkit.corpora import Corpus
-from corefkit.errors import counted
+from corefkit.errors import counted, unknown
 from corefkit.files import checkpoint_folder, data_folder, feature_cache
 from corefkit.formats import ReadOptions
 
@@ -19,7 +20,7 @@ _HISTOGRAMS = {
 
 @click.group()
 def data() -> None:
-    """List, fetch, add and describe corpora, and clear caches."""
+    """List, fetch, add and describe corpora, prepare to work offline, and clear caches."""
 
 
 @data.command("list")
@@ -37,6 +38,7 @@ def list_corpora() -> None:
     ]
     terminal.show_table(["Name", "Language", "Status", "Content", "Licence"], rows, text_columns=5)
     terminal.say(f"\nCorpora are kept in {data_folder()}. Set COREFKIT_DATA to use another folder.")
+    terminal.say(f'"corefkit data fetch" also takes a ready model: {", ".join(ready.MODELS)}.')
 
 
 def _status(corpus: Corpus) -> str:
@@ -50,7 +52,15 @@ def _status(corpus: Corpus) -> str:
 @data.command()
 @click.argument("name")
 def fetch(name: str) -> None:
-    """Download a corpus and check its files. If interrupted, run it again to go on."""
+    """Download a corpus, or the encoder of a ready model. If interrupted, run it again to go on."""
+    if name in ready.MODELS:
+        api.load(ready.HOME / name, device="cpu")
+        terminal.say(
+            f"The model {name} now works offline.\nNext: corefkit predict --model {name} TEXT_FILE"
+        )
+        return
+    if name not in corpora.names():
+        raise unknown("corpus or ready model", name, [*corpora.names(), *ready.MODELS])
     corpus = corpora.find(name)
     folder = corpora.fetch(corpus)
     terminal.say(f"{name} is in {folder}.\nCredit: {corpus.credit}.\nLicence: {corpus.licence}.")

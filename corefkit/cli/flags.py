@@ -25,7 +25,7 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option("--language", metavar="CODE", help="The input's language, such as en or fr.")
     @click.option(
         "--reader", multiple=True, callback=pairs, metavar="KEY=VALUE",
-        help=f"A brat, Glozz, MMAX2 or MAS-XML project's names: {', '.join(READER_KEYS)}.",
+        help=f"A table's or an annotation project's own names for: {', '.join(READER_KEYS)}.",
     )  # fmt: skip
     @click.option(
         "--annotator", type=click.Choice(ANNOTATORS), help="Take tokens, tags and parses from it."
@@ -93,7 +93,9 @@ preset = click.option(
     help="A named set of options: croc for the pair models; fast, accurate, large or paper for "
     "the ranker.",
 )  # fmt: skip
-init = click.option("--init", metavar="MODEL", help="A ranker's folder to continue from.")
+init = click.option(
+    "--init", metavar="MODEL", help="A ranker to continue from: a ready model, or a folder."
+)
 options = click.option(
     "--set", "options", multiple=True, callback=pairs, metavar="KEY=VALUE",
     help="A back-end's option. Repeat for several.",

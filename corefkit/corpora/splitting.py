@@ -96,7 +96,7 @@ def _tested(
 def hold_out(
     documents: Sequence[Document], seed: int, share: float = HELD_OUT_SHARE
 ) -> tuple[list[Document], list[Document]]:
-    """The documents that stay, and a seeded share that is held out. Copies of a text go together."""
+    """The documents that stay, and a seeded share that is held out. Copies go together."""
     texts: list[object] = [document.tokens for document in documents]
     if len(distinct := list(dict.fromkeys(texts))) == 1:
         texts = distinct = list(range(len(documents)))

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from corefkit.backends import ready
 from corefkit.backends.card import Card, intact, packed_model, read_card
 from corefkit.backends.options import show
 from corefkit.backends.protocol import Continuable, Model
@@ -14,14 +15,14 @@ from corefkit.files import Packed, StrPath, unpacked
 
 
 class Start(NamedTuple):
-    folder: Path
+    folder: Path  # as the user named it
     card: Card
     files: Packed
 
     @classmethod
-    def read(cls, folder: StrPath) -> "Start":
-        card = read_card(Path(folder))
-        return cls(Path(folder), card, packed_model(Path(folder), card))
+    def read(cls, model: StrPath) -> "Start":
+        card = read_card(folder := ready.folder(model))
+        return cls(Path(model), card, packed_model(folder, card))
 
     def options(self, backend: Backend, values: Mapping[str, object], preset: str | None) -> Any:
         """This model's are the defaults, but for how long and how fast it trained."""

@@ -46,7 +46,7 @@ def assemble(
             else:
                 seen.add(extent)
                 kept.append(mention)
-        return tuple(kept)
+        return Entity(kept)
 
     result = tuple(map(unseen, groups.values())), unseen(non_referring)
     source.warn_of(

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from corefkit.document import Document, Mention, Span
-from corefkit.formats import standoff
 from corefkit.formats.assembly import Located, Markable, assemble, closure, identity_types
 from corefkit.formats.attributes import OURS, TYPED, sort_out, spell_out
 from corefkit.formats.flattening import flattened
 from corefkit.formats.source import Source
+from corefkit.text import standoff
 
 READER_KEYS = ("mentions", "relations", "non_referring")
 

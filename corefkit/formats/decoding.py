@@ -36,7 +36,7 @@ def decode(data: bytes, path: str) -> str:
             "which the file is read as.",
             "Save the file as UTF-8. If it already is, mend this line: it may be cut short.",
         ) from None
-    _refuse_binary(text, path)
+    _refuse_binary(text, path, is_sound=encoding.startswith("utf"))
     return text
 
 
@@ -77,9 +77,10 @@ def _legacy_encoding(data: bytes) -> str:
     return "mac-roman" if 3 * len(signs) >= len(runs) else "windows-1252"
 
 
-def _refuse_binary(text: str, path: str) -> None:
+def _refuse_binary(text: str, path: str, *, is_sound: bool = False) -> None:
+    """Binary files are seldom sound Unicode, so one that is may have many control characters."""
     head = text[:4000]
-    if len(_CONTROL.findall(head)) > 4 + len(head) / 50:
+    if len(_CONTROL.findall(head)) > (12 + len(head) / 8 if is_sound else 4 + len(head) / 50):
         raise FormatError(
             path, None, "this is a binary file, not text.", "Check the path, or export it as text."
         )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from corefkit.document import Document, Extent, Mention, Span, text_order
+from corefkit.document import Document, Entity, Extent, Mention, Span, text_order
 
 
 def flattened(document: Document, *, gaps: bool) -> Document:
@@ -22,7 +22,7 @@ def flattened(document: Document, *, gaps: bool) -> Document:
         keepers.setdefault(result.extent, (mention.extent, result))
     kept = dict(keepers.values())
     *entities, non_referring = (
-        tuple(kept[mention.extent] for mention in group if mention.extent in kept)
+        Entity(kept[mention.extent] for mention in group if mention.extent in kept)
         for group in (*document.entities, document.non_referring)
     )
     return replace(document, entities=tuple(entities), non_referring=non_referring, empty_nodes=())

@@ -12,11 +12,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from corefkit.document import Document, Mention, Span, cut_at
-from corefkit.formats import standoff, xml
+from corefkit.formats import xml
 from corefkit.formats.assembly import Located, Markable, assemble, closure, identity_types
 from corefkit.formats.attributes import ANCOR, sort_out
 from corefkit.formats.source import Source
-from corefkit.text import tokenise
+from corefkit.text import standoff, tokenise
 
 READER_KEYS = ("mentions", "relations", "chains")
 

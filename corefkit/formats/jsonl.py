@@ -1,7 +1,8 @@
 """JSON Lines in e2e-coref's layout, a document a line.
 
 Other tools read and edit the outer keys, so those decide what the mentions are. All else lies under
-one versioned key, `corefkit`, which makes the format lossless. Keys that are not ours are kept.
+one versioned key, `corefkit`, which makes the format lossless. Keys that are not ours are kept;
+one that has the name of ours gains a final underscore.
 """
 
 import io
@@ -16,9 +17,10 @@ from typing import Any, NamedTuple
 from corefkit.document import Carried, Document, EmptyNode, Mention, Span, Word, cut_at
 from corefkit.errors import CorefkitError, FormatError
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
+from corefkit.formats.records import raw_document
 from corefkit.formats.source import Faults, ReadOptions, Source
 from corefkit.formats.storage import File
-from corefkit.schema import MismatchError, field_types, from_json, to_json
+from corefkit.schema import MismatchError, from_json, to_json
 
 VERSION = 1
 
@@ -60,6 +62,10 @@ class _Record(NamedTuple):
 
 def recognise(head: str) -> bool:
     return bool(re.match(r'\s*(\[\s*)?\{\s*"', head))
+
+
+def has_our_keys(head: str) -> bool:
+    return bool(re.search(r'"(sentences|text|doc_key)"\s*:', head))
 
 
 def read(source: Source) -> Located:
@@ -104,19 +110,23 @@ def _skip(text: str, position: int) -> int:
 
 
 def _document(value: object, default_name: str, line: int, source: Source) -> Document:
+    if isinstance(value, dict) and _is_raw(value):
+        try:
+            return raw_document(value, default_name, source)
+        except TypeError as error:
+            fix = 'Write "turns": [{"speaker": "Ann", "text": "Hello."}, ...].'
+            raise source.error(line, f"{error}.", fix) from None
     if not isinstance(value, dict) or value.get("sentences") is value.get("text") is None:
-        raise MismatchError('this record has neither "sentences" nor "text"')
+        cause = 'this record has neither "sentences" nor "text".'
+        raise source.error(line, cause, 'Put raw text under "text", or a dialogue under "turns".')
     if _PREDICTED in value and (source.options.response or "clusters" not in value):
         value = value | {"clusters": value[_PREDICTED], "non_referring": None}
         del value[_PREDICTED]
     _check_version(value.get("corefkit"), line, source)
     record = from_json(_Record, {k: v for k, v in value.items() if v is not None}, "record")
     if record.sentences is None:
-        if record.clusters or record.text is None:
-            raise MismatchError('"clusters" count tokens, but this record has no "sentences"')
-        base = source.raw_text(record.text, record.language)
-    else:
-        base = _tokenised(record, record.sentences)
+        raise MismatchError('"clusters" count tokens, but this record has no "sentences"')
+    base = _tokenised(record, record.sentences)
     entities, non_referring = assemble(_markables(record, len(base.tokens), line), source)
     inner = record.corefkit
     return replace(
@@ -132,6 +142,14 @@ def _document(value: object, default_name: str, line: int, source: Source) -> Do
         carried=inner.carried,
         fields={key: item for key, item in value.items() if key not in _Record._fields},
     )
+
+
+def _is_raw(record: dict[str, Any]) -> bool:
+    """Beside raw text, a "sentences" that holds no tokens is one of the user's own fields."""
+    sentences, text = record.get("sentences"), record.get("text")
+    has_tokens = isinstance(sentences, list) and all(isinstance(s, list) for s in sentences[:1])
+    has_text = isinstance(text, str) or (text is None and isinstance(record.get("turns"), list))
+    return has_text and not (has_tokens or record.get("clusters") or record.get(_PREDICTED))
 
 
 def _check_version(inner: object, line: int, source: Source) -> None:
@@ -249,7 +267,11 @@ def _record(document: Document) -> dict[str, Any]:
         "text": document.text,
         "offsets": None if document.text is None else document.offsets,
     }
-    own = {key: value for key, value in document.fields.items() if key not in field_types(_Record)}
+    own = {
+        key + "_" * (key in _Record._fields): value
+        for key, value in document.fields.items()
+        if value is not None or key not in _Record._fields
+    }
     return {k: v for k, v in record.items() if v is not None} | own | {"corefkit": to_json(inner)}
 
 
@@ -257,7 +279,8 @@ def _detail(mention: Mention) -> dict[str, Any]:
     detail = {
         field.name: to_json(value)
         for field in fields(mention)
-        if field.name not in ("spans", "non_referring_type")
+        if field.init
+        and field.name not in ("spans", "non_referring_type")
         and (value := getattr(mention, field.name)) != getattr(_BARE, field.name)
     }
     return {"spans": to_json(mention.spans), **detail} if detail or len(mention.spans) > 1 else {}

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
-from corefkit.formats import pieces, registry, storage
+from corefkit.formats import jsonl, pieces, registry, storage, table
 from corefkit.formats.decoding import decode_head
 from corefkit.formats.registry import FORMATS, HEAD_SIZE, Format
 from corefkit.formats.source import Faults, ReadOptions, Source
@@ -51,8 +51,8 @@ def find(path: Path, options: ReadOptions) -> list[Found]:
     if chosen:
         kept = [file for file in files if guesses[file] is chosen] or files
     else:
-        known = [file for file in files if guesses[file]]
-        kept = [file for file in known if guesses[file] is not FORMATS["text"]] or known
+        known = {file: format for file in files if (format := guesses[file])}
+        kept = [file for file, format in known.items() if not format.is_raw] or list(known)
     if not kept:
         fix = f"Check the path, or name the format with --from: {', '.join(FORMATS)}."
         raise FormatError(str(path), None, "there is no file here in a known format.", fix)
@@ -66,8 +66,10 @@ def guess(file: File) -> Format | None:
     """The format of a file among others, from its first bytes. None for a companion."""
     head, named = decode_head(file.head(HEAD_SIZE)), registry.by_ending(file.path)
     found = registry.guess(file.path, head)
-    if found is FORMATS["jsonl"] and not re.search(r'"(sentences|text|doc_key)"\s*:', head):
+    if found is FORMATS["jsonl"] and not jsonl.has_our_keys(head):
         return named  # a list of splits, say
+    if found is FORMATS["csv"] and not table.has_text_column(head):
+        return None
     return None if found and file.path.lower().endswith(found.companions or ()) else found
 
 
@@ -143,6 +145,7 @@ def _read_source(source: Source, format: Format) -> Iterable[tuple[int, Document
     # brat leaves an empty file beside a text that has no annotation.
     if format.name not in ("text", "brat") and not source.text.strip():
         raise source.error(None, "the file is empty.", "Check the path, or export it again.")
+    assert format.read
     try:
         documents = list(format.read(source))
     except FormatError:

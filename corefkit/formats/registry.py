@@ -17,6 +17,7 @@ from corefkit.formats import (
     masxml,
     mmax2,
     sacr,
+    table,
     tei,
     text,
     viewer,
@@ -33,7 +34,7 @@ class Format:
     name: str
     endings: tuple[str, ...]
     recognise: Callable[[str], bool] | None
-    read: Callable[[Source], Located]
+    read: Callable[[Source], Located] | None
     reader_keys: tuple[str, ...] = ()  # of --reader
     companions: tuple[str, ...] | None = None  # if a document is several files, the text's endings
     # A writer gives one file's text for many documents, or one document's files by their endings.
@@ -42,12 +43,14 @@ class Format:
     folder_files: Mapping[str, str] = field(default_factory=dict)
     keeps: Layer = Layer.NONE
     between: bytes | None = None  # a pattern that ends where a document begins
+    is_raw: bool = False  # it is read as text with no annotation
 
 
 _ROWS = Layer.TOKENS | Layer.CROSSING
 _SENTENCES = Layer.SENTENCES | Layer.SPEAKERS | Layer.MID_LINE_SPEAKERS
 _TYPED = Layer.NON_REFERRING | Layer.TYPES
 _TREEBANK = _ROWS | _SENTENCES | _TYPED | Layer.GENRES | Layer.SYNTAX | Layer.MINIMAL
+_A_VIEW = ~Layer.NONE  # nobody expects to get the document back, so nothing counts as lost
 _STANDOFF = _TYPED | Layer.TEXT | Layer.ATTRIBUTES
 
 # In the order in which they are tried on a file's content.
@@ -55,6 +58,10 @@ _FORMATS = (
     Format(
         "jsonl", (".jsonl", ".jsonlines"), jsonl.recognise, jsonl.read, write=jsonl.write,
         keeps=~Layer.NONE, between=rb"\}\s*\n(?=\{)",
+    ),
+    Format(
+        "csv", (".csv", ".tsv"), table.recognise, table.read, table.READER_KEYS, write=table.write,
+        keeps=_A_VIEW, is_raw=True,
     ),
     Format("tei", (".tei", "-urs.xml"), tei.recognise, tei.read),
     Format("masxml", ("-game.xml",), masxml.recognise, masxml.read, masxml.READER_KEYS),
@@ -86,16 +93,16 @@ _FORMATS = (
         "sacr", (".sacr",), sacr.recognise, sacr.read, write_each=sacr.write,
         keeps=_STANDOFF | Layer.SPEAKERS | Layer.PROPERTIES,
     ),
-    Format("text", (".txt", ".text", ".md"), None, text.read),
-)  # fmt: skip
-FORMATS = {each.name: each for each in _FORMATS}
-# For people to look at, so nothing is lost by them.
-_VIEWS = (
+    Format("text", (".txt", ".text", ".md"), None, text.read, is_raw=True),
+    Format("dialogue", (), None, text.read_dialogue, is_raw=True),
+    Format("html", (".html", ".htm"), None, None, write=viewer.write, keeps=_A_VIEW),
     Format(
-        "html", (".html", ".htm"), None, lambda _: iter(()), write=viewer.write, keeps=~Layer.NONE
+        "resolved", (), None, None, write=text.write_resolved, write_each=text.write_each_resolved,
+        keeps=_A_VIEW,
     ),
-)
-WRITTEN = [each.name for each in (*_FORMATS, *_VIEWS) if each.write or each.write_each]
+)  # fmt: skip
+FORMATS = {each.name: each for each in _FORMATS if each.read}
+WRITTEN = {each.name: each for each in _FORMATS if each.write or each.write_each}
 READER_KEYS = list(dict.fromkeys(key for each in _FORMATS for key in each.reader_keys))
 
 
@@ -105,9 +112,9 @@ def by_name(name: str) -> Format:
     return FORMATS[name.lower()]
 
 
-def by_ending(path: str) -> Format | None:
+def by_ending(path: str, among: Iterable[Format] = FORMATS.values()) -> Format | None:
     path = path.lower().removesuffix(".gz")
-    return next((each for each in _FORMATS if path.endswith(each.endings)), None)
+    return next((each for each in among if path.endswith(each.endings)), None)
 
 
 def guess(path: str, head: str) -> Format | None:
@@ -116,6 +123,8 @@ def guess(path: str, head: str) -> Format | None:
     head = head.replace("\r\n", "\n").replace("\r", "\n").removeprefix('"')
     found = next((each for each in _FORMATS if each.recognise and each.recognise(head)), None)
     if found is FORMATS["sacr"] and named not in (None, FORMATS["text"]):
+        return named
+    if found is FORMATS["jsonl"] and named is FORMATS["text"] and not jsonl.has_our_keys(head):
         return named
     return found or named
 
@@ -130,12 +139,9 @@ def detect(source: Source) -> Format:
 
 
 def for_writing(name: str | None, path: str) -> Format:
-    for view in _VIEWS:
-        if name.lower() == view.name if name else path.lower().endswith(view.endings):
-            return view
-    if name and name.lower() not in FORMATS:
+    found = by_ending(path, _FORMATS)
+    if name and not (found := WRITTEN.get(name.lower()) or FORMATS.get(name.lower())):
         raise unknown("format", name, WRITTEN)
-    found = by_name(name) if name else by_ending(path)
     if found is None or found.name not in WRITTEN:
         cause = f"{found.name} is only read" if found else f"the format of {path} is not clear"
         raise CorefkitError(f"{cause}.\nChoose one to write with --to: {', '.join(WRITTEN)}.")

@@ -13,12 +13,12 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from corefkit.document import Document, Mention, Span
-from corefkit.formats import standoff
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
 from corefkit.formats.attributes import TYPED, sort_out, spell_out
 from corefkit.formats.brackets import MAX_NESTING, too_deep
 from corefkit.formats.flattening import flattened, labelled
 from corefkit.formats.source import Source
+from corefkit.text import standoff
 
 _PROPERTY = r"""([\w.-]+)=(?:["“”«]([^"“”»\n]*)["“”»]|'([^'\n]*)'|([^\s,{}"“”]*))"""
 _OPENING = re.compile(

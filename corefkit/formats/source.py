@@ -1,7 +1,7 @@
 """A file as every reader sees it."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +13,7 @@ from corefkit.errors import FormatError, counted, place, some, warn
 from corefkit.formats.decoding import decode
 from corefkit.formats.storage import File
 from corefkit.text import from_text
+from corefkit.text.dialogue import Turn
 
 _QUOTING = re.compile(r'^"#[^\t\n]*"\t*$|(?<![^\t\n])""""(?![^\t\n])', re.MULTILINE)
 _QUOTED = re.compile(r'(?<![^\t])"((?:[^"\t]|"")+)"(?![^\t])')
@@ -107,8 +108,11 @@ class Source:
         """The language in which to tokenise."""
         return self.options.language or declared or self.options.fallback_language
 
-    def raw_text(self, text: str, language: str | None = None) -> Document:
-        return from_text(text, self.text_language(language), self.name, self.options.annotator)
+    def raw_text(
+        self, text: str, language: str | None = None, turns: Sequence[Turn] | None = None
+    ) -> Document:
+        language = self.text_language(language)
+        return from_text(text, language, self.name, self.options.annotator, turns)
 
     def neighbour(self, *paths: str) -> "Source | None":
         """The first of these files that exists, from this one's folder."""

@@ -25,25 +25,16 @@ class Output(NamedTuple):
     path: Path | None  # None is standard output
     format: Format
     force: bool
+    is_folder: bool = False
 
     @classmethod
     def checked(cls, path: StrPath, format: str | None, *, force: bool) -> "Output":
-        if os.fspath(path) == "-":
+        if (typed := os.fspath(path)) == "-":
             return cls(None, registry.for_writing(format or "jsonl", "-"), force)
-        output = cls(Path(path), registry.for_writing(format, os.fspath(path)), force)
-        if output.is_folder:
-            _check_folder(Path(path), force=force)
-        else:
-            check_vacant(Path(path), force=force)
-        return output
-
-    @property
-    def is_folder(self) -> bool:
-        """A format of one document a file is written as a folder, unless the path has an ending."""
-        path = self.path
-        return bool(
-            self.format.write_each and path and (path.is_dir() or not registry.by_ending(path.name))
-        )
+        chosen = registry.for_writing(format, typed)
+        is_folder = _is_folder(typed, chosen)
+        (_check_folder if is_folder else check_vacant)(Path(path), force=force)
+        return cls(Path(path), chosen, force, is_folder)
 
     @property
     def lasting_path(self) -> Path | None:
@@ -53,12 +44,12 @@ class Output(NamedTuple):
 
     def write(self, documents: Iterable[Document]) -> None:
         documents = _named_apart(_warning_of_losses(documents, self.format))
-        if self.format.write and self.path:
+        if self.path and self.is_folder:
+            self._write_folder(documents, self.path)
+        elif self.format.write and self.path:
             write_text(self.path, self.format.write(documents))
         elif self.format.write:
             sys.stdout.writelines(self.format.write(documents))
-        elif self.path and self.is_folder:
-            self._write_folder(documents, self.path)
         else:
             self._write_one(list(documents))
 
@@ -102,6 +93,14 @@ class Output(NamedTuple):
                 stem = _UNSAFE_IN_NAMES.sub(lambda m: f"%{ord(m[0]):02X}", document.name) or "_"
                 for ending, text in self._files(document).items():
                     write_text(draft / f"{stem}{ending}", [text])
+
+
+def _is_folder(path: str, format: Format) -> bool:
+    """A format that must have a file for each document needs no slash to ask for a folder."""
+    if not format.write_each:
+        return False
+    is_asked = Path(path).is_dir() or path.endswith(("/", os.sep))
+    return is_asked or not (format.write or registry.by_ending(path))
 
 
 def _check_folder(folder: Path, *, force: bool) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from corefkit.experiments.results import COLUMNS, Row
+from corefkit.formats.table import inert
 
 
 def frame(rows: Sequence[Row]) -> pd.DataFrame:
@@ -12,10 +13,4 @@ def frame(rows: Sequence[Row]) -> pd.DataFrame:
 
 
 def csv(rows: Sequence[Row]) -> str:
-    return str(frame(rows).map(_inert).to_csv(index=False, lineterminator="\n"))
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet would take a corpus called `=x` for a formula."""
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else value
+    return str(frame(rows).map(inert).to_csv(index=False, lineterminator="\n"))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.document import Document, Entity, Extent
+from corefkit.document import Chain, Document, Extent
 from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.scoring.assignment import Ints
 from corefkit.scoring.retokenising import on_shared_tokens
@@ -24,7 +24,7 @@ class Overlap(NamedTuple):
 
 
 def overlap(
-    key: Sequence[Entity], response: Sequence[Entity], partners: Mapping[Extent, Extent]
+    key: Sequence[Chain], response: Sequence[Chain], partners: Mapping[Extent, Extent]
 ) -> Overlap:
     """`partners` gives the key mention that a response mention stands for, if any."""
     entity_of = {mention.extent: number for number, entity in enumerate(key) for mention in entity}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.document import Document, Entity, Mention
+from corefkit.document import Chain, Document, Mention
 from corefkit.scoring import metrics
 from corefkit.scoring.alignment import overlap, pair_documents
 from corefkit.scoring.mistakes import KINDS, mended, mistakes
@@ -29,7 +29,7 @@ class Analysis(NamedTuple):
     resolved: dict[str, int]  # those whose antecedent in the response is of the right entity
 
 
-def scored_entities(document: Document, singletons: Singletons) -> list[Entity]:
+def scored_entities(document: Document, singletons: Singletons) -> list[Chain]:
     return [each for each in document.entities if len(each) > 1 or singletons == "keep"]
 
 
@@ -52,13 +52,13 @@ def analyse(
     return Analysis(dict(counts), mendings, dict(anaphors), dict(resolved))
 
 
-def _tally(key: Sequence[Entity], response: Sequence[Entity]) -> list[float]:
+def _tally(key: Sequence[Chain], response: Sequence[Chain]) -> list[float]:
     shared = overlap(key, response, {m.extent: m.extent for entity in key for m in entity})
     return [*metrics.muc(shared), *metrics.bcub(shared), *metrics.ceafe(shared)]
 
 
 def _links(
-    document: Document, key: Sequence[Entity], response: Sequence[Entity]
+    document: Document, key: Sequence[Chain], response: Sequence[Chain]
 ) -> Iterator[tuple[tuple[str, str], bool]]:
     language = base_language(document.language or guess_language(document.tokens))
     starts = [start for start, _ in document.sentences]

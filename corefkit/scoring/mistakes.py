@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple, get_args
 
-from corefkit.document import Entity, Extent, Mention, text_order
+from corefkit.document import Chain, Extent, Mention, text_order
 
 Kind = Literal["boundary", "extra", "merged", "split", "missed"]
 
@@ -29,7 +29,7 @@ class Mistake(NamedTuple):
     target: Mention | None = None
 
 
-def mistakes(key: Sequence[Entity], response: Sequence[Entity]) -> list[Mistake]:
+def mistakes(key: Sequence[Chain], response: Sequence[Chain]) -> list[Mistake]:
     gold = {m.extent: number for number, entity in enumerate(key) for m in entity}
     answered = {m.extent for entity in response for m in entity}
     lacking = [m for entity in key for m in entity if m.extent not in answered]
@@ -62,7 +62,7 @@ def mistakes(key: Sequence[Entity], response: Sequence[Entity]) -> list[Mistake]
     return found
 
 
-def mended(response: Sequence[Entity], chosen: Iterable[Mistake]) -> list[Entity]:
+def mended(response: Sequence[Chain], chosen: Iterable[Mistake]) -> list[Chain]:
     mentions = {m.extent: m for entity in response for m in entity}
     labels: dict[Extent, object] = {m.extent: n for n, e in enumerate(response) for m in e}
     for kind, wrong, target in sorted(chosen, key=lambda mistake: KINDS.index(mistake.kind)):

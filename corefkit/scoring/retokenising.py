@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import replace
 from itertools import accumulate
 
-from corefkit.document import Document, Mention, NodeId, Span
+from corefkit.document import Document, Entity, Mention, NodeId, Span
 
 
 def on_shared_tokens(key: Document, response: Document) -> tuple[Document, Document] | None:
@@ -31,7 +31,7 @@ def _recut(document: Document, own: list[int], shared: list[int]) -> Document:
         return replace(m, spans=moved(m.spans), empty_nodes=(), head=head, minimal=moved(m.minimal))
 
     *entities, non_referring = (
-        tuple(recut(m) for m in group if not m.empty_nodes)
+        Entity(recut(m) for m in group if not m.empty_nodes)
         for group in (*document.entities, document.non_referring)
     )
     return Document(document.name, ("",) * (len(shared) - 1), (), tuple(entities), non_referring)

@@ -5,10 +5,11 @@ there is text to tokenise.
 """
 
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
-from itertools import pairwise, starmap
+from itertools import accumulate, pairwise, starmap
 from typing import TYPE_CHECKING
 
 from corefkit.document import Document, Span, cut_at
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 # spaCy's affix rules take quadratic time in the length of an unbroken run, so runs are capped.
-_RUN = re.compile(r"[^\s\ufeff\u200b]{1,500}")
+_RUN = re.compile(r"[^\s\x00-\x1f\x7f-\x9f\ufeff\u200b]{1,500}")
+_ATTACHED = ("Mn", "Mc", "Me", "Cf")  # combining marks, and the likes of a soft hyphen
 _BLANK_LINE = re.compile(r"\n\s*\n|\r[^\S\n]*\r|\u2029")
 _SENTENCE_END = re.compile(r"[.!?…]+")
 _CLOSING = frozenset("\"')]}”’»")
@@ -55,7 +57,7 @@ def tokenise(
     return Document(
         name=name,
         tokens=tokens,
-        sentences=tuple(cut_at(_sentence_starts(text, offsets), len(tokens))),
+        sentences=tuple(cut_at(sentence_starts(text, offsets), len(tokens))),
         language=language,
         text=text,
         offsets=tuple(offsets),
@@ -72,7 +74,14 @@ def _offsets(text: str, language: str) -> Iterator[Span]:
 
 @lru_cache(maxsize=50_000)
 def _token_lengths(run: str, language: str) -> tuple[int, ...]:
-    return tuple(map(len, _split(run, language)))
+    if run.isascii():
+        return tuple(map(len, _split(run, language)))
+    # The rules see each letter as one character, however its accents are stored.
+    starts = [n for n, c in enumerate(run) if not n or unicodedata.category(c) not in _ATTACHED]
+    letters = (run[a:b] for a, b in pairwise([*starts, len(run)]))
+    composed = "".join(unicodedata.normalize("NFC", letter)[0] for letter in letters)
+    ends = [[*starts, len(run)][end] for end in accumulate(map(len, _split(composed, language)))]
+    return tuple(b - a for a, b in pairwise([0, *ends]))
 
 
 def _broken(offsets: Iterable[Span], breaks: list[int]) -> Iterator[Span]:
@@ -94,7 +103,7 @@ def _split(run: str, language: str) -> Iterator[str]:
     yield from (token.text for token in rules(run[done:]))
 
 
-def _sentence_starts(text: str, offsets: list[Span]) -> Iterable[int]:
+def sentence_starts(text: str, offsets: list[Span]) -> Iterable[int]:
     """After a blank line, or after final punctuation and the quotes and brackets that it closes."""
     ended = False
     for index, (before, (start, end)) in enumerate(pairwise(offsets), 1):

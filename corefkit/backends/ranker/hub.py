@@ -1,8 +1,11 @@
 """Getting a pretrained encoder from its hub or a folder."""
 
 import hashlib
+import logging
 import os
 import textwrap
+import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,17 +14,23 @@ from typing import Any
 import huggingface_hub
 import transformers
 from huggingface_hub.errors import LocalEntryNotFoundError
+from huggingface_hub.utils.tqdm import (
+    are_progress_bars_disabled,
+    disable_progress_bars,
+    enable_progress_bars,
+)
 
 from corefkit.errors import CorefkitError
 from corefkit.files import digest
-from corefkit.progress import note
+from corefkit.progress import is_watched, note
 
 _WEIGHTS = (".safetensors", ".bin")
+_SETTINGS = threading.RLock()
 
 
 def pin(name: str) -> tuple[str, str]:
     """The encoder's lasting name and revision: a hub's commit, or a hash of a folder's files."""
-    with _explained(name):
+    with _explained(name), _quiet():
         if not Path(name).is_dir():
             config = huggingface_hub.try_to_load_from_cache(name, "config.json")
             if not isinstance(config, str):
@@ -32,7 +41,7 @@ def pin(name: str) -> tuple[str, str]:
 
 
 def depth(name: str, revision: str) -> int:
-    with _explained(name), _quiet(keep_bars=False):
+    with _explained(name), _quiet():
         config = transformers.AutoConfig.from_pretrained(
             name, revision=revision, local_files_only=True, trust_remote_code=False
         )
@@ -57,7 +66,7 @@ def _load(name: str, revision: str, layers: int | None, *, download: bool) -> tu
         "local_files_only": not download,
         "trust_remote_code": False,
     }
-    with _quiet(keep_bars=download):
+    with _quiet(download_bars=download and is_watched()):
         config = transformers.AutoConfig.from_pretrained(name, **where)
         if layers and layers < config.num_hidden_layers:
             config.num_hidden_layers = layers
@@ -72,19 +81,33 @@ def _load(name: str, revision: str, layers: int | None, *, download: bool) -> tu
 
 
 @contextmanager
-def _quiet(*, keep_bars: bool) -> Iterator[None]:
-    """Transformers reports the unused language-model head as if it were a fault."""
-    settings = transformers.utils.logging
-    verbosity, bars = settings.get_verbosity(), settings.is_progress_bar_enabled()
-    settings.set_verbosity_error()
-    if not keep_bars:
-        settings.disable_progress_bar()
-    try:
-        yield
-    finally:
-        settings.set_verbosity(verbosity)
-        if bars:
-            settings.enable_progress_bar()
+def _quiet(*, download_bars: bool = False) -> Iterator[None]:
+    """Both libraries are talkative, and only their global settings stop them. All are put back."""
+    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
+    with _SETTINGS:
+        levels = [logger.level for logger in loggers]
+        had_bars, had_hub_bars = (
+            transformers.logging.is_progress_bar_enabled(),
+            not are_progress_bars_disabled(),
+        )
+        for logger in loggers:
+            logger.setLevel(logging.ERROR)
+        _set_bars(own=False, hub=download_bars and had_hub_bars)
+        try:
+            yield
+        finally:
+            _set_bars(own=had_bars, hub=had_hub_bars)
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)
+
+
+def _set_bars(*, own: bool, hub: bool) -> None:
+    with warnings.catch_warnings(action="ignore"):  # that the environment has decided already
+        if own:
+            transformers.logging.enable_progress_bar()
+        else:
+            transformers.logging.disable_progress_bar()
+        (enable_progress_bars if hub else disable_progress_bars)()
 
 
 @contextmanager

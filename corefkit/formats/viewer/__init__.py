@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from corefkit.document import Document, Entity, Extent, Mention
+from corefkit.document import Chain, Document, Extent, Mention
 
 # Nothing may be fetched, whatever a document holds.
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
@@ -24,7 +24,7 @@ class Pane(NamedTuple):
     def of(
         cls,
         title: str,
-        entities: Sequence[Entity],
+        entities: Sequence[Chain],
         non_referring: Sequence[Mention],
         remarks: Mapping[Extent, str],
     ) -> "Pane":

@@ -1,4 +1,4 @@
-"""Between character ranges and tokens, for the formats that annotate raw text."""
+"""Between character ranges and tokens."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from corefkit.document import Document, Mention, Span, cut_at
-from corefkit.text import tokenise
+from corefkit.text.tokeniser import tokenise
 
 
 def tokenised(text: str, ranges: Iterable[Span], language: str | None, name: str) -> Document:

@@ -1,0 +1,34 @@
+"""The included models, each a folder with a card. `pipelines/ready.py` makes them."""
+
+import os
+from pathlib import Path
+
+from corefkit.backends.card import FILE_NAME
+from corefkit.errors import CorefkitError, suggestion
+from corefkit.files import StrPath
+from corefkit.text import base_language
+
+HOME = Path(__file__).parent
+MODELS = {"en": "English", "en-fast": "English, faster", "fr": "French"}
+
+
+def folder(model: StrPath) -> Path:
+    """A ready model's, unless a model of the user's has that path."""
+    path, name = Path(model), os.fspath(model)
+    if name in MODELS and not (path / FILE_NAME).exists():
+        return HOME / name
+    if not path.exists():
+        raise CorefkitError(
+            f"{path} does not exist.\n{suggestion(name, MODELS)}Give the folder that "
+            f'"corefkit train" wrote, or a ready model: {", ".join(MODELS)}.'
+        )
+    return path
+
+
+def for_language(language: str | None) -> str:
+    if (code := base_language(language or "en")) not in MODELS:
+        raise CorefkitError(
+            f'there is no ready model for the language "{language}".\n'
+            f"Train one, and give it as the model. The ready ones are {', '.join(MODELS)}."
+        )
+    return code

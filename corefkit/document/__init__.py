@@ -1,0 +1,50 @@
+"""The document model that every format, back-end and metric shares. Immutable, with no I/O.
+
+Spans are half-open and count surface tokens from the start of the document. Constructors put
+their parts in one canonical order, so two documents that say the same thing are equal.
+"""
+
+from corefkit.document.document import Carried, Document, EmptyNode, Multiword, Word, cut_at
+from corefkit.document.mentions import (
+    ATTRIBUTE_VALUES,
+    Attributes,
+    Category,
+    Chain,
+    Definiteness,
+    Entity,
+    EntityType,
+    Extent,
+    Gender,
+    Mention,
+    NodeId,
+    Number,
+    Reason,
+    Span,
+    merged,
+    text_order,
+)
+
+__all__ = [
+    "ATTRIBUTE_VALUES",
+    "Attributes",
+    "Carried",
+    "Category",
+    "Chain",
+    "Definiteness",
+    "Document",
+    "EmptyNode",
+    "Entity",
+    "EntityType",
+    "Extent",
+    "Gender",
+    "Mention",
+    "Multiword",
+    "NodeId",
+    "Number",
+    "Reason",
+    "Span",
+    "Word",
+    "cut_at",
+    "merged",
+    "text_order",
+]

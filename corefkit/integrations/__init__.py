@@ -1,0 +1,1 @@
+"""corefkit inside other libraries."""

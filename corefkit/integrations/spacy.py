@@ -1,0 +1,101 @@
+"""`nlp.add_pipe("corefkit")`. spaCy imports this for every pipeline, so our own imports wait."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, SpanGroup, Token
+from spacy.util import minibatch
+
+if TYPE_CHECKING:
+    from corefkit.backends.trained import TrainedModel
+    from corefkit.document import Document
+
+
+@Language.factory(
+    "corefkit",
+    default_config={
+        "model": None,
+        "options": {},
+        "device": "auto",
+        "singletons": False,
+        "prefix": "coref_clusters",
+    },
+    assigns=["doc.spans"],
+)
+def component(
+    nlp: Language,
+    name: str,
+    model: str | None,
+    options: dict[str, Any],
+    device: str,
+    singletons: bool,
+    prefix: str,
+) -> "Coreference":
+    from corefkit.backends import ready
+
+    chosen = model or ready.for_language(nlp.lang)
+    ready.folder(chosen)  # a wrong name shows now
+    return Coreference(chosen, options, device, singletons, prefix)
+
+
+class Coreference:
+    def __init__(
+        self, model: str, options: dict[str, Any], device: str, singletons: bool, prefix: str
+    ) -> None:
+        self._arguments = (model, options, device, singletons, prefix)
+        self._least_mentions, self._prefix = 1 if singletons else 2, prefix
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Each of `nlp.pipe`'s processes loads the model for itself."""
+        return Coreference, self._arguments
+
+    @cached_property
+    def _model(self) -> "TrainedModel":
+        from corefkit import api
+
+        model, options, device, *_ = self._arguments
+        return api.load(model, options=options, device=device)
+
+    def __call__(self, doc: Doc) -> Doc:
+        return next(self.pipe([doc]))
+
+    def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            words = [[token for token in doc if token.text.strip()] for doc in batch]
+            documents = self._model.predict(map(_document, batch, words))
+            yield from map(self._annotated, batch, words, documents)
+
+    def _annotated(self, doc: Doc, words: list[Token], document: "Document") -> Doc:
+        for key in [
+            key for key in doc.spans if re.fullmatch(rf"{re.escape(self._prefix)}_\d+", key)
+        ]:
+            del doc.spans[key]
+        entities = (each for each in document.entities if len(each) >= self._least_mentions)
+        for number, entity in enumerate(entities, 1):
+            key = f"{self._prefix}_{number}"
+            spans = [doc[words[m.start].i : words[m.end - 1].i + 1] for m in entity]
+            doc.spans[key] = SpanGroup(doc, name=key, attrs={"name": entity.name}, spans=spans)
+        return doc
+
+
+def _document(doc: Doc, words: list[Token]) -> "Document":
+    """In the pipeline's sentences, if it has made any, and otherwise in ours."""
+    from corefkit.document import Document, Span, cut_at
+    from corefkit.text import OTHER_LANGUAGE, sentence_starts
+
+    text, offsets = doc.text, [Span(word.idx, word.idx + len(word)) for word in words]
+    starts = sentence_starts(text, offsets)
+    if doc.has_annotation("SENT_START"):
+        numbers = [number for number, sentence in enumerate(doc.sents) for _ in sentence]
+        starts = (n for n in range(1, len(words)) if numbers[words[n].i] != numbers[words[n - 1].i])
+    return Document(
+        name="doc",
+        tokens=tuple(word.text for word in words),
+        sentences=tuple(cut_at(starts, len(words))),
+        language=None if doc.lang_ == OTHER_LANGUAGE else doc.lang_,
+        text=text,
+        offsets=tuple(offsets),
+    )

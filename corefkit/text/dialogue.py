@@ -1,0 +1,48 @@
+"""Turns with speakers as one document, whose text is theirs unchanged."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from corefkit.document import Document, Span
+
+
+class Turn(NamedTuple):
+    speaker: str | None
+    characters: Span
+
+
+def joined(turns: Iterable[object]) -> tuple[str, list[Turn]]:
+    """A line for each turn, which is `(speaker, text)` or has those keys. Else a TypeError."""
+    texts, placed, position = [], [], 0
+    for turn in turns:
+        match (turn.get("speaker"), turn.get("text")) if isinstance(turn, Mapping) else turn:
+            case (str() | int() | None as speaker, str(text)):
+                name = None if speaker is None else str(speaker).strip() or None
+                placed.append(Turn(name, Span(position, position + len(text))))
+                texts.append(text)
+                position += len(text) + 1
+            case _:
+                raise TypeError(f"a turn is a speaker and a text, not {turn!r:.40}")
+    return "\n".join(texts), placed
+
+
+def spoken(text: str, turns: Iterable[Turn], tokenise: Callable[[str], Document]) -> Document:
+    """A sentence ends with its turn, and what lies between turns is no token."""
+    offsets: list[Span] = []
+    sentences: list[Span] = []
+    speakers: list[str | None] = []
+    for speaker, (start, end) in turns:
+        part, before = tokenise(text[start:end]), len(offsets)
+        sentences += (Span(before + a, before + b) for a, b in part.sentences)
+        offsets += (Span(start + a, start + b) for a, b in part.offsets)
+        speakers += [speaker] * len(part.tokens)
+    empty = tokenise("")
+    return Document(
+        name=empty.name,
+        tokens=tuple(text[start:end] for start, end in offsets),
+        sentences=tuple(sentences),
+        speakers=tuple(speakers),
+        language=empty.language,
+        text=text,
+        offsets=tuple(offsets),
+    )

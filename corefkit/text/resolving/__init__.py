@@ -1,0 +1,167 @@
+"""A text with its third-person pronouns replaced by the names of their entities.
+
+Only a pronoun changes, with any word that is fused to it: the *'re* of *they're*, the *qu'* of
+*qu'il*. One that cannot be replaced where it stands is left.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from corefkit.document import Document, Mention, Span
+from corefkit.document.naming import DETERMINERS, Name, best_name
+from corefkit.text.language import base_language, guess_language
+from corefkit.text.lexicon import plain
+from corefkit.text.resolving import english, french
+from corefkit.text.resolving.place import Edit, Place
+from corefkit.text.standoff import with_text
+
+_GRAMMARS = {"en": english, "fr": french}
+_LONGEST_NAME = 12  # words, beyond which a pronoun stands for a clause or a list
+_DEEPEST = 3  # names within names, as in "Ann's brother's wife"
+_PARTICIPANT = re.compile(r"\b(?:my|our|your|m(?:on|a|es)|t(?:on|a|es)|[nv]o(?:tre|s))\b", re.I)
+_QUOTES = frozenset('"“”«»')
+
+
+def resolve(document: Document) -> str:
+    """The document's text, with third-person pronouns replaced by their entities' names.
+
+    A document with no raw text is first laid out a sentence a line. Only English and French change.
+    """
+    document = with_text(document)
+    language = base_language(document.language or guess_language(document.tokens))
+    text = document.text or ""
+    return (
+        _Resolver(document, language).rewritten(0, len(text), ()) if language in _GRAMMARS else text
+    )
+
+
+class _Resolver:
+    def __init__(self, document: Document, language: str) -> None:
+        self.document, self.text, self.grammar = document, document.text or "", _GRAMMARS[language]
+        self.words = [plain(token) for token in document.tokens]
+        self.names = [best_name([m.text for m in entity]) for entity in document.entities]
+        self.entity_at = {
+            mention.start: number
+            for number, entity in enumerate(document.entities)
+            for mention in entity
+            if mention.end - mention.start == 1
+            and self.words[mention.start] in self.grammar.PRONOUNS
+        }
+        self.pronouns = sorted(self.entity_at)
+        self.spans = {m.hull: n for n, entity in enumerate(document.entities) for m in entity}
+        self.phrase_starts = {m.start for m in document.markables if m.end - m.start > 1}
+        self.mention_starts = {m.start for m in document.markables}
+        self.quotes_before = list(accumulate((word in _QUOTES for word in self.words), initial=0))
+        self.apostrophe = "’" if self.text.count("’") > self.text.count("'") else "'"
+
+    def rewritten(self, start: int, end: int, within: tuple[int, ...]) -> str:
+        """Those characters, which lie in the names of the entities `within`."""
+        pieces, done = [], start
+        for (first, last), replacement in self._edits(start, end, within):
+            if done <= first and last <= end:
+                pieces += [self.text[done:first], replacement]
+                done = last
+        return "".join([*pieces, self.text[done:end]])
+
+    def _edits(self, start: int, end: int, within: tuple[int, ...]) -> Iterator[tuple[Span, str]]:
+        offsets = self.document.offsets
+        low, high = (
+            bisect_left(self.pronouns, at, key=lambda n: offsets[n].start) for at in (start, end)
+        )
+        for index in self.pronouns[low:high] if len(within) < _DEEPEST else ():
+            if self.entity_at[index] not in within and (edit := self._edit(index, within)):
+                first, last = index - edit.before, index + edit.after
+                replacement = _cased_as(self.document.tokens[first], edit.text)
+                yield Span(offsets[first].start, offsets[last].end), replacement
+
+    def _edit(self, index: int, within: tuple[int, ...]) -> Edit | None:
+        number = self.entity_at[index]
+        if (name := self.names[number]) is None:
+            return None
+        source = self.document.entities[number][name.mention]
+        if not self._suits(name, source, index):
+            return None
+        first = self._sentence(index).start
+        place = Place(
+            before=self.words[max(first, index - 4) : index],
+            word=self.words[index],
+            after=self.words[index + 1 : min(index + 4, self._sentence(index).end)],
+            begins_phrase=index in self.phrase_starts,
+            precedes_mention=index + 1 in self.mention_starts,
+            apostrophe=self.apostrophe,
+        )
+        # In "Paul, il dort" the name is there already.
+        if place.previous == "," and self.spans.get(Span(first, index - 1)) == number:
+            return None
+        edit: Edit | None = self.grammar.replaced(
+            place, self._spelled(name, source, (*within, number))
+        )
+        return edit
+
+    def _suits(self, name: Name, source: Mention, index: int) -> bool:
+        is_clause = name.text[-1] in "!?" or len(name.text.split()) > _LONGEST_NAME
+        is_inside = source.start <= index and self.document.offsets[index].start < _end(
+            name, source
+        )
+        if is_clause or is_inside:
+            return False
+        # "My brother" is someone else in another's mouth.
+        speakers, quotes = self.document.speakers, self.quotes_before
+        same_voice = quotes[index] == quotes[source.start] and (
+            not speakers or speakers[index] == speakers[source.start]
+        )
+        return same_voice or not _PARTICIPANT.search(name.text)
+
+    def _spelled(self, name: Name, source: Mention, within: tuple[int, ...]) -> str:
+        """As in the middle of a sentence, with its own pronouns resolved."""
+        start, end = source.start_char or 0, _end(name, source)
+        text = (
+            self.rewritten(start, end, within) if len(source.spans) == 1 else self.text[start:end]
+        )
+        text = name.text if text == self.text[start:end] else " ".join(text.split())
+        first = re.match(r"\w*", text)
+        word = first[0] if first else ""
+        is_common = word.lower() in self._lower_case or (
+            word.lower() in DETERMINERS and word != text
+        )
+        if is_common and word[1:] == word[1:].lower() and word not in self._names and word != "I":
+            return text[0].lower() + text[1:]
+        return text
+
+    @cached_property
+    def _lower_case(self) -> set[str]:
+        return {token for token in self.document.tokens if token.islower()}
+
+    @cached_property
+    def _names(self) -> set[str]:
+        """The words that have a capital of their own: within a sentence, or before another."""
+        tokens = self.document.tokens
+        return {
+            token
+            for start, end in self.document.sentences
+            for n, token in enumerate(tokens[start:end], start)
+            if token[0].isupper()
+            and token.lower() not in DETERMINERS
+            and (
+                (n > start and (tokens[n - 1][-1].isalnum() or tokens[n - 1] == ","))
+                or (n + 1 < end and tokens[n + 1].istitle())
+            )
+        }
+
+    def _sentence(self, index: int) -> Span:
+        sentences = self.document.sentences
+        return sentences[bisect_left(sentences, index + 1, key=lambda each: each.end)]
+
+
+def _end(name: Name, source: Mention) -> int:
+    return (source.start_char or 0) + name.length
+
+
+def _cased_as(replaced: str, text: str) -> str:
+    if replaced.isupper() and sum(map(str.isalpha, replaced)) > 1:
+        return text.upper()
+    is_like_iphone = text[0].islower() and text[1:2].isupper()
+    return text[0].upper() + text[1:] if replaced[0].isupper() and not is_like_iphone else text
