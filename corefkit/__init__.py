@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from corefkit.backends.trained import TrainedModel
     from corefkit.document import Attributes, Document, Entity, Mention, Span
     from corefkit.errors import CorefkitError, CorefkitWarning, FormatError
+    from corefkit.given import Prediction
     from corefkit.scoring import Scores
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "Entity",
     "FormatError",
     "Mention",
+    "Prediction",
     "Scores",
     "Span",
     "TrainedModel",
@@ -37,7 +39,8 @@ __all__ = [
     "write",
 ]
 
-_HOMES = ("corefkit.errors", "corefkit.document", "corefkit.api")  # lightest first
+# Lightest first.
+_HOMES = ("corefkit.errors", "corefkit.document", "corefkit.given", "corefkit.api")
 
 
 def __getattr__(name: str) -> object:

@@ -1,4 +1,7 @@
+import contextlib
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +12,8 @@ from corefkit import cli
 
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
+os.environ.setdefault("COREFKIT_TEST_OFFLINE", os.environ.get("HF_HUB_OFFLINE", "0"))
+os.environ["HF_HUB_OFFLINE"] = "1"  # which the hub's client reads as it is imported
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None,
@@ -32,12 +37,10 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def _isolated(tmp_path_factory):
-    """No test downloads a model, or sees the user's corpora and caches."""
+    """No test sees the user's corpora and caches."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COREFKIT_DATA", str(tmp_path_factory.mktemp("data")))
         patch.setenv("COREFKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
-        patch.setenv("HF_HOME", str(tmp_path_factory.mktemp("hub")))
-        patch.setenv("HF_HUB_OFFLINE", "1")
         yield
 
 
@@ -89,3 +92,28 @@ def quick(encoder):
         "singletons": {"max_span": 6},
         "string-match": {"max_span": 6},
     }
+
+
+@pytest.fixture(scope="session")
+def tiny(sample, quick):
+    """A ranker that knows little, but runs all the code that a real one does."""
+    options = quick["cluster-rank"]
+    return corefkit.train("cluster-rank", sample["train"], dev=sample["dev"], options=options)
+
+
+@pytest.fixture(scope="session")
+def en():
+    """The ready model. Its encoder is the tests' one download, and is then used offline."""
+    with contextlib.suppress(corefkit.CorefkitError):
+        return corefkit.load("en")
+    online = os.environ | {"HF_HUB_OFFLINE": os.environ["COREFKIT_TEST_OFFLINE"]}
+    fetch = [sys.executable, "-m", "corefkit", "data", "fetch", "en"]
+    done = subprocess.run(fetch, env=online, capture_output=True, text=True)
+    if "cannot get the encoder" in done.stderr:
+        pytest.skip("needs the English encoder from huggingface.co")
+    return corefkit.load("en")
+
+
+@pytest.fixture
+def on_screen(monkeypatch, capsys):
+    monkeypatch.setattr(type(sys.stdout), "isatty", lambda stream: stream is sys.stdout)

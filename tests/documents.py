@@ -1,9 +1,14 @@
 """Documents for tests: written inline, or drawn at random."""
 
+import re
+from dataclasses import replace
+
 from hypothesis import strategies as st
 
 from corefkit import Attributes, Document, Mention, Span
 from corefkit.document import EmptyNode, NodeId, Word, cut_at
+from corefkit.text import tokenise
+from corefkit.text.standoff import covering
 
 
 def marked(text, name="doc", **others):
@@ -99,3 +104,22 @@ def _apart(a, b):
         return not (a.start < b.start < a.end < b.end or b.start < a.start < b.end < a.end)
     places_a, places_b = ([*m.hull, *(node.position for node in m.empty_nodes)] for m in (a, b))
     return max(places_a) < min(places_b) or max(places_b) < min(places_a)
+
+
+def in_text(bracketed, language="en"):
+    """Raw text, with mentions as in `[1[2Her] van] leaks`. The label 0 is an expletive."""
+    text, opened, ranges = "", [], []
+    for piece in re.split(r"(\[\d|\])", bracketed):
+        if piece == "]":
+            label, start = opened.pop()
+            ranges.append((label, Span(start, len(text))))
+        elif re.fullmatch(r"\[\d", piece):
+            opened.append((piece[1], len(text)))
+        else:
+            text += piece
+    document, groups = tokenise(text, language), {}
+    for label, characters in ranges:
+        span, kind = covering(document.offsets, characters), "expletive" if label == "0" else None
+        groups.setdefault(label, []).append(Mention((span,), non_referring_type=kind))
+    expletives = groups.pop("0", ())
+    return replace(document, entities=list(groups.values()), non_referring=expletives)

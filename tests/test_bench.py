@@ -84,11 +84,19 @@ def test_seeds_are_rows_and_the_table_shows_their_spread(command):
 
 @pytest.mark.filterwarnings("ignore:dev shares")
 def test_it_refuses_to_test_on_what_it_trains_on(here, sample):
+    corefkit.write(sample["dev"], "a.jsonl")
     corefkit.write(
-        [replace(d, name=f"{d.name}{n}") for d in sample["dev"] for n in range(3)], "a.jsonl"
+        [replace(sample["dev"][0], name="copy", corpus=None), *sample["test"]], "b.jsonl"
     )
-    with pytest.raises(CorefkitError, match="also among the training or dev documents"):
-        corefkit.bench("a.jsonl", "singletons")
+    with pytest.raises(CorefkitError, match="also among the training or dev documents: copy"):
+        corefkit.bench("b.jsonl", "singletons", train="a.jsonl")
+
+
+def test_copies_of_a_text_are_held_out_together(here, sample):
+    copies = [replace(d, name=f"{d.name}{n}", corpus=None) for d in sample["dev"] for n in range(3)]
+    corefkit.write(copies, "a.jsonl")
+    [row] = corefkit.bench("a.jsonl", "singletons", given="mentions").itertuples()
+    assert (row.status, row.documents % 3) == ("ok", 0)
 
 
 def test_non_referring_scores_are_blank_where_attributes_give_them_away(here, sample):

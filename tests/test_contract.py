@@ -181,7 +181,7 @@ def test_it_trains_beside_empty_and_one_token_documents(backend, train, sample):
 def test_long_and_discontinuous_mentions_can_be_given(backend, trained):
     mentions = [Mention.over(0, 40), Mention((Span(0, 1), Span(39, 40))), Mention.over(41, 42)]
     [response] = trained(backend, "mentions").predict(
-        Document("d", ["so"] * 42, entities=[mentions])
+        Document("d", ["it"] * 42, entities=[mentions])
     )
     assert {m.spans for m in response.markables} == {m.spans for m in mentions}
 
@@ -209,5 +209,5 @@ def test_trained_without_singletons_it_outputs_none(backend, train, sample):
 
 def test_another_language_gets_a_warning(backend, trained, sample):
     trained(backend).predict(replace(sample["test"][0], language="en-GB"))
-    with pytest.warns(CorefkitWarning, match="is in fr, but the model is for en"):
+    with pytest.warns(CorefkitWarning, match="is in French, but the model is for English"):
         trained(backend).predict(replace(sample["test"][0], language="fr"))

@@ -199,7 +199,7 @@ def in_letters(document, view=lambda mention: None):
     return [list(map(place, group)) for group in (*document.entities, document.non_referring)]
 
 
-@pytest.mark.parametrize("format", [name for name in WRITTEN if name in FORMATS])
+@pytest.mark.parametrize("format", [n for n in WRITTEN if n in FORMATS and not FORMATS[n].is_raw])
 @given(documents() | documents(rich=False))
 def test_a_format_keeps_the_layers_that_it_declares_and_warns_of_the_rest(format, document):
     keeps = FORMATS[format].keeps

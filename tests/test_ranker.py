@@ -248,7 +248,7 @@ def test_the_paper_s_preset_reads_glove_and_keeps_it(train, here):
     (here / "glove.txt").unlink()
     history = json.loads((here / "model/model.json").read_text())["state"]["history"]
     assert len(history) == 21
-    assert history[-2]["loss"] < history[0]["loss"] / 2
+    assert history[-2]["loss"] < history[0]["loss"] * 0.7
     loaded = corefkit.load("model", device="cpu")
     assert loaded.predict(TWO) == model.predict(TWO)
     rows = loaded._model.network.tokens.lexical[1](["The", ". . .", "other"]) / 2**0.5

@@ -1,9 +1,12 @@
+import re
+from unicodedata import normalize
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from corefkit import CorefkitError
-from corefkit.text import tokenise
+from corefkit.text import plainly_other, tokenise
 
 
 def shown(text, language=None):
@@ -57,6 +60,27 @@ def test_an_unknown_language_is_an_error():
 def test_tokens_are_the_text_less_its_spaces(text, language):
     document = tokenise(text, language)
     assert list(document.tokens) == [text[start:end] for start, end in document.offsets]
-    assert "".join(document.tokens) == "".join(
-        text.replace("\ufeff", "").replace("\u200b", "").split()
-    )
+    assert "".join(document.tokens) == re.sub(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]", "", text)
+
+
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_how_accents_are_stored_changes_no_token(language):
+    text = "Zoé's café, qu'Élodie a vu à Saint-Étienne, était-il fermé?"
+    composed, apart = (tokenise(normalize(form, text), language) for form in ("NFC", "NFD"))
+    assert [normalize("NFC", token) for token in apart.tokens] == list(composed.tokens)
+
+
+@pytest.mark.parametrize(
+    ("text", "own", "other"),
+    [
+        ("Marie a perdu ses clés. Elle les a retrouvées dans le jardin.", "en", "fr"),
+        ("The captain lost her keys, and she found them in the garden.", "fr", "en"),
+        ("Die Frau hat den Schlüssel verloren, und sie ist nicht froh.", "en", "de"),
+        ("Мария потеряла ключи. Она нашла их вечером.", "en", "xx"),
+        ("Le Corbusier met Simone de Beauvoir at the Café de la Paix.", "en", None),
+        ("Paris", "en", None),
+        ("", "fr", None),
+    ],
+)
+def test_only_a_text_that_is_plainly_in_another_language_is_called_so(text, own, other):
+    assert plainly_other(tokenise(text, own).tokens, own) == other

@@ -49,6 +49,16 @@ class Card(NamedTuple):
         given = Given.parse(self.given).with_parses(self.annotator)
         return Task(given, self.language, self.singletons, self.seed)
 
+    @property
+    def schemes(self) -> list[str]:
+        """Those that the option `scheme` can choose."""
+        return list(self.state.get("schemes", ()))
+
+    @property
+    def curve(self) -> tuple[float, ...]:
+        """Dev CoNLL F1 after each epoch."""
+        return tuple(epoch["dev_conll"] for epoch in self.state.get("history", ()))
+
 
 def token_hash(document: Document) -> str:
     return digest(document.tokens)

@@ -67,7 +67,10 @@ class Model(Protocol):
         """
 
     def save(self, folder: Path) -> dict[str, Any]:
-        """Write the weights, without pickle. The result is kept in `model.json`."""
+        """Write the weights, without pickle. The result is kept in `model.json`.
+
+        A `history` in it, with each epoch's `dev_conll`, is drawn in reports.
+        """
 
     def load(self, folder: Path, state: Mapping[str, Any]) -> None:
         """Take up what `save` wrote and returned."""
@@ -79,3 +82,15 @@ class Continuable(Protocol):
 
     def continue_from(self, folder: Path, state: Mapping[str, Any]) -> None:
         """Make `fit` start from a saved model."""
+
+
+@runtime_checkable
+class Schemed(Protocol):
+    """A back-end that learns several corpora's guidelines apart.
+
+    Its option `scheme` chooses among the `schemes` that `save` lists.
+    """
+
+    @property
+    def scheme(self) -> str:
+        """The one that it predicts in."""

@@ -153,11 +153,11 @@ def warning_of_languages(documents: Iterable[Document], own: str) -> Iterator[Do
         language = stated if stated != own else plainly_other(document.tokens, own) or own
         if language not in met:
             met.add(language)
+            verb = "is" if language == stated else "seems to be"
+            advice = f' Use the model "{language}".' if language in ready.MODELS else ""
             warn(
-                f'"{document.name}" {"is" if language == stated else "seems to be"} in '
-                f"{language_name(language)}, but the model is for {language_name(own)}."
-                + f' Use the model "{language}".'
-                * (language in ready.MODELS)
+                f'"{document.name}" {verb} in {language_name(language)}, but the model is for '
+                f"{language_name(own)}.{advice}"
             )
         yield document
 

@@ -6,12 +6,12 @@ from corefkit import api
 from corefkit.cli import flags, terminal
 from corefkit.experiments.forecast import Forecast, forecast
 from corefkit.experiments.recipe import DEFAULT_BACKENDS, DEFAULT_CORPUS
-from corefkit.experiments.results import PAGE, REPORT, TABLE, Result
+from corefkit.experiments.results import PAGE, REPORT, TABLE
 from corefkit.formats import ReadOptions
 from corefkit.parallel import Cluster
 from corefkit.report import tables, write_reports
 from corefkit.report.answer import answer
-from corefkit.report.comparison import comparisons, label
+from corefkit.report.comparison import Comparison, label
 
 
 @click.command(cls=flags.ListingOptions)
@@ -91,8 +91,8 @@ def bench(
         _show_forecast(forecast(chosen, device, reading, out, force=force))
         return 0
     results = api.run_bench(chosen, device, cluster, reading, out, force=force)
-    write_reports(results, out, text=text)
-    _show(results)
+    for comparison in write_reports(results, out, text=text):
+        _show(comparison)
     failed = [result.row for result in results if not result.succeeded]
     for row in failed:
         terminal.error(f"{row['backend']} on {row['corpus']}: {row['reason']}")
@@ -100,12 +100,11 @@ def bench(
     return 1 if failed else 0
 
 
-def _show(results: list[Result]) -> None:
-    for comparison in comparisons(results):
-        table = tables.scores(comparison, brief=True)
-        terminal.show("", table.title, "")
-        terminal.show_table(table.header, table.rows)
-        terminal.show("", answer(comparison), *comparison.notes)
+def _show(comparison: Comparison) -> None:
+    table = tables.scores(comparison, brief=True)
+    terminal.show("", table.title, "")
+    terminal.show_table(table.header, table.rows)
+    terminal.show("", answer(comparison), *comparison.notes)
 
 
 def _show_forecast(expected: Forecast) -> None:

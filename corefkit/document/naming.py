@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 
-def _words(listed: str) -> frozenset[str]:
+def word_set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-_PRONOUNS = _words(
+_PRONOUNS = word_set(
     "i me my mine myself we us our ours ourselves you your yours yourself yourselves thou thee thy "
     "he him his himself she her hers herself it its itself they them their theirs themselves em "
     "this that these those here there then now so one ones who whom whose which what own both all "
@@ -19,13 +19,15 @@ _PRONOUNS = _words(
     "elles lui eux le la l les leur leurs son sa ses se s soi y en ce c ça cela ceci celui celle "
     "ceux celles ci là même mêmes qui que qu dont où lequel laquelle lesquels lesquelles tous"
 )
-_INDEFINITE = _words("a an some any several many no un une des quelques plusieurs")
-DETERMINERS = _INDEFINITE | _words(
+_INDEFINITE = word_set("a an some any several many no un une des quelques plusieurs")
+DETERMINERS = _INDEFINITE | word_set(
     "the this that these those my our your his her its their each every both all another one two "
     "three four five six seven eight nine ten most few le la l les du au aux ce cet cette ces mon "
     "ma mes ton ta tes son sa ses notre nos votre vos leur leurs chaque tous toutes deux trois"
 )
-_PARTICLES = _words("the of de du d la le l les van von der al el bin da di")
+# These lean on their context. An English possessive does too, but a name can take its place.
+_POINTING = word_set("this that these those ce cet cette ces son sa ses leur leurs")
+_PARTICLES = word_set("the of de du d la le l les van von der al el bin da di")
 _CONTRACTED = {"du": "le", "au": "le", "aux": "les"}
 _RELATIVES = "who|whom|whose|which|where|qui|que|qu|dont|où"
 
@@ -100,5 +102,4 @@ def _proper_words(text: str, common: set[str]) -> frozenset[str]:
 
 def _vagueness(name: Name) -> tuple[bool, bool, bool]:
     first, *_ = words = name.text.lower().split()
-    is_demonstrative = first in ("this", "that", "these", "those", "ce", "cet", "cette", "ces")
-    return len(words) > _SHORT, is_demonstrative, first in _INDEFINITE
+    return len(words) > _SHORT, first in _POINTING, first in _INDEFINITE

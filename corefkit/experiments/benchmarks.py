@@ -5,13 +5,13 @@ from itertools import product
 from typing import NamedTuple
 
 from corefkit import corpora
-from corefkit.backends.card import token_hash
+from corefkit.backends.card import TrainingData, token_hash
 from corefkit.corpora import Shelf, Splits
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some
 from corefkit.experiments.recipe import Experiment
 from corefkit.experiments.start import Start
-from corefkit.experiments.training import Data, fingerprint, official_singletons, sources
+from corefkit.experiments.training import Data, fingerprint, official_singletons, record_of, sources
 from corefkit.files import digest
 from corefkit.formats import ReadOptions
 from corefkit.given import Given, missing_layers
@@ -44,7 +44,7 @@ class Benchmark(NamedTuple):
     def notes(self) -> list[str]:
         found = corpora.named(self.corpus)
         notes = []
-        if self.split == "dev":
+        if self.data and self._among(record_of(self.data.dev)):
             notes.append("Models are tuned on dev, so their scores on it are a little high.")
         for corpus in sources([*self.test, *(self.data.train if self.data else ())]):
             if corpus.credit:
@@ -67,22 +67,36 @@ class Benchmark(NamedTuple):
                 "Leave that out of --given, or score another corpus."
             )
         seen = (*data.train, *(data.dev if split == "test" else ())) if data else ()
-        if leaked := self._among(set(map(token_hash, seen))):
+        if leaked := self._among(record_of(seen)):
             raise CorefkitError(
                 f"{corpus}: the text of {counted(len(leaked), f'{split} document')} is also among "
                 f"the training or dev documents: {some(leaked)}.\nRemove the copies."
             )
 
     def check_unseen_by(self, model: Start) -> None:
-        if leaked := self._among({tokens for _, tokens in model.card.training_data.documents}):
+        if leaked := self._among(model.card.training_data):
             raise CorefkitError(
                 f"{model.folder} was trained or tuned on "
                 f"{counted(len(leaked), f'{self.split} document')} of {self.corpus}: "
                 f"{some(leaked)}.\nUse a model that has not seen them."
             )
 
-    def _among(self, hashes: set[str]) -> list[str]:
-        return [d.name for d in self.test if d.tokens and token_hash(d) in hashes]
+    def _among(self, seen: TrainingData) -> list[str]:
+        """By their tokens, or by name within a corpus, whose releases may tokenise differently."""
+        names, hashes = ({each[part] for each in seen.documents} for part in range(2))
+        families = {corpus["name"] for corpus in seen.corpora}
+        families |= {c.splits_of for c in corpora.CATALOGUE.values() if c.name in families}
+        releases = {
+            corpus.name
+            for corpus in corpora.CATALOGUE.values()
+            if (corpus.splits_of or corpus.name) in families
+        }
+        return [
+            document.name
+            for document in self.test
+            if (document.tokens and token_hash(document) in hashes)
+            or (document.name in names and document.corpus in releases)
+        ]
 
 
 class Benchmarks:

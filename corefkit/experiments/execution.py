@@ -97,7 +97,7 @@ def _measured(run: Run, model: TrainedModel | None, seconds: float | None) -> tu
 def _in_scheme_of(run: Run, folder: Path) -> TrainedModel | None:
     """A model of several corpora is tested by the guidelines of the one that it is tested on."""
     card, schemes = read_card(folder), set(map(scheme_of, run.test))
-    known = schemes.intersection(card.state.get("schemes", ())) - {card.scheme}
+    known = schemes.intersection(card.schemes) - {card.scheme}
     if len(schemes) > 1 or not known or card.options.get("scheme"):
         return None
     return restore(folder, adjusted(card, {"scheme": known.pop()}, None, None), run.device)

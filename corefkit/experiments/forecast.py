@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corefkit import corpora
+from corefkit.backends import ready
 from corefkit.errors import CorefkitError
 from corefkit.experiments import planning, results
 from corefkit.experiments.recipe import Experiment
@@ -48,5 +49,5 @@ def _lacking(experiment: Experiment) -> Iterator[str]:
         except CorefkitError as error:
             yield " ".join(str(error).split())
     for folder in filter(None, (*experiment.model, experiment.init)):
-        if not Path(folder).exists():
+        if folder not in ready.MODELS and not Path(folder).exists():
             yield f'{folder} does not exist. Make it with "corefkit train".'

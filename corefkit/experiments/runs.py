@@ -92,8 +92,7 @@ class Run:
             "train_seconds": train_seconds,
             "words_per_second": round(sum(len(d.tokens) for d in self.test) / seconds),
         }
-        history = read_card(folder / MODEL).state.get("history", ())
-        curve = tuple(epoch["dev_conll"] for epoch in history)
+        curve = read_card(folder / MODEL).curve
         return self._scored(response, outcome, folder)._replace(curve=curve)
 
     def _scored(self, response: Sequence[Document], outcome: Row, folder: Path) -> Result:

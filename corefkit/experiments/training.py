@@ -11,7 +11,7 @@ from corefkit import corpora
 from corefkit._version import __version__
 from corefkit.backends.card import FORMAT_VERSION, Card, TrainingData, token_hash
 from corefkit.backends.options import named_paths, settings
-from corefkit.backends.protocol import Model, StoppedShortError, Task, scheme_of
+from corefkit.backends.protocol import Model, Schemed, StoppedShortError, Task, scheme_of
 from corefkit.backends.registry import Backend
 from corefkit.backends.trained import TrainedModel
 from corefkit.corpora import Corpus
@@ -107,13 +107,6 @@ class Data:
         return train, dev
 
     @cached_property
-    def record(self) -> TrainingData:
-        return TrainingData(
-            [{"name": c.name, "licence": c.licence, "credit": c.credit} for c in self.sources],
-            [(document.name, token_hash(document)) for document in (*self.train, *self.dev)],
-        )
-
-    @cached_property
     def fingerprint(self) -> str:
         annotator = self.annotator and check_annotator(self.annotator)
         return digest([fingerprint(self.train), fingerprint(self.dev), annotator])
@@ -176,6 +169,7 @@ class Training:
         except StoppedShortError as error:
             scores, fault = error.scores, str(error)
         schemes = {document.scheme for document in data.train}
+        only_scheme = schemes.pop() if len(schemes) == 1 else None
         card = Card(
             format_version=FORMAT_VERSION,
             corefkit_version=__version__,
@@ -185,7 +179,7 @@ class Training:
             given=data.given.layers,
             annotator=data.annotator,
             language=data.language,
-            scheme=getattr(model, "scheme", schemes.pop() if len(schemes) == 1 else None),
+            scheme=model.scheme if isinstance(model, Schemed) else only_scheme,
             singletons=self.task.singletons,
             predicts_singletons=_has_singletons(data.train),
             seed=self.seed,
@@ -200,7 +194,7 @@ class Training:
     @property
     def record(self) -> TrainingData:
         """All that the model has learned from, through the one that it continues too."""
-        own = self.data.record
+        own = record_of([*self.data.train, *self.data.dev])
         earlier = self.start.card.training_data if self.start else TrainingData([], [])
         return TrainingData(
             own.corpora + [each for each in earlier.corpora if each not in own.corpora],
@@ -211,6 +205,13 @@ class Training:
 def sources(documents: Sequence[Document]) -> list[Corpus]:
     names = dict.fromkeys(document.corpus for document in documents if document.corpus)
     return [corpora.CATALOGUE.get(name, corpora.own(name)) for name in names]
+
+
+def record_of(documents: Sequence[Document]) -> TrainingData:
+    return TrainingData(
+        [{"name": c.name, "licence": c.licence, "credit": c.credit} for c in sources(documents)],
+        [(document.name, token_hash(document)) for document in documents],
+    )
 
 
 def official_singletons(documents: Sequence[Document]) -> Singletons:

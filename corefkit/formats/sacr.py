@@ -24,6 +24,7 @@ _PROPERTY = r"""([\w.-]+)=(?:["“”«]([^"“”»\n]*)["“”»]|'([^'\n]*)'
 _OPENING = re.compile(
     rf"\{{([^\s:{{}}\"]+)(?::((?:{_PROPERTY}(?:, *(?=[\w.-]+=)|,)?)*+))?(?:\r\n|\s)"
 )
+_LABELLED = re.compile(r"(?<!\w)\{[\w-]+[\s:]")
 _PIECE = re.compile(
     r"(?P<comment>(?<![^\r\n\ufeff])#[^\r\n]*(?:\r\n|\r|\n)?)|\\(?P<escaped>[{}#\\])|(?P<brace>[{}])"
 )
@@ -42,11 +43,10 @@ class _Marked(NamedTuple):
 def recognise(head: str) -> bool:
     if re.search(r"^#(TOKENIZATION-TYPE|COLOR|speaker):", head, re.MULTILINE):
         return True
-    # Prose has the odd brace too.
-    names = [
-        opening[1] for opening in _OPENING.finditer(head) if re.fullmatch(r"[\w-]+", opening[1])
-    ]
-    return len(names) > 1 and len(names) > 0.8 * head.count("{")
+    # Prose, templates and TeX have braces too, but seldom a label that recurs or has properties.
+    openings = [each for each in _OPENING.finditer(head) if _LABELLED.match(head, each.start())]
+    labels = {opening[1] for opening in openings if not opening[2]}
+    return len(openings) > max(1, len(labels), 0.8 * head.count("{"))
 
 
 def read(source: Source) -> Located:

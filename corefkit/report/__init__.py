@@ -7,15 +7,18 @@ from pathlib import Path
 from corefkit.experiments.results import LATEX, PAGE, PLOTS, REPORT, TABLE, Result, with_earlier
 from corefkit.files import staged, write_text
 from corefkit.progress import track
+from corefkit.report.comparison import Comparison, comparisons
 
 _OWN_PLOT = re.compile(r"\d+-.*-(scores|speed|mistakes|training)\.pdf")
 
 
-def write_reports(results: Sequence[Result], out: Path, *, text: bool) -> None:
-    """Report on `results`, and on the folder's earlier runs so that none is lost."""
+def write_reports(results: Sequence[Result], out: Path, *, text: bool) -> list[Comparison]:
+    """Report on `results`, and on the folder's earlier runs so that none is lost.
+
+    Returns the comparisons that `results` are in.
+    """
     from corefkit.report import dataframe, latex, markdown, page
     from corefkit.report.answer import subject
-    from corefkit.report.comparison import comparisons
     from corefkit.report.plots import plots
 
     everything = with_earlier(results, out)
@@ -31,6 +34,7 @@ def write_reports(results: Sequence[Result], out: Path, *, text: bool) -> None:
         for plot in own
     }
     _write_plots(files, out / PLOTS)
+    return [each for each in compared if any(run in results for run in each.results)]
 
 
 def _slug(text: str) -> str:

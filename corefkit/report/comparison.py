@@ -1,5 +1,6 @@
 """Results gathered into comparisons: systems that were given the same, and tested on the same."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ from corefkit.scoring.significance import Difference, Interval, Tallies
 COSTS = ("train_seconds", "words_per_second")
 BASELINES = ("singletons", "string-match")
 _USUAL = ("default", "cpu", "auto")
+_EVERY_SPLIT = re.compile(r"([^+]+):train\+\1:dev\+\1:test(?![^+])")
 
 
 @dataclass(frozen=True)
@@ -157,5 +159,5 @@ def label(row: Row) -> str:
     details = [*row["variant"].split(","), row["device"]]
     details = [each for each in details if each not in _USUAL]
     if row["train_corpus"] not in ("", row["corpus"]):
-        details.append(f"trained on {row['train_corpus']}")
+        details.append("trained on " + _EVERY_SPLIT.sub(r"all of \1", row["train_corpus"]))
     return f"{row['backend']} ({', '.join(details)})" if details else str(row["backend"])

@@ -115,19 +115,22 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the hub, its HTTP client and each loader have kinds of their own
-        raise CorefkitError(
-            f'cannot get the encoder "{name}": {_cause(name, error)}.\n'
-            "Check its name and your connection to huggingface.co, or give a local copy with "
-            "--set encoder=FOLDER."
-        ) from error
+        raise CorefkitError(f'cannot get the encoder "{name}": {_fault(name, error)}') from error
 
 
-def _cause(name: str, error: Exception) -> str:
+def _fault(name: str, error: Exception) -> str:
+    """The cause, and the fix."""
     if (Path(name).is_absolute() or name.startswith(".")) and not Path(name).exists():
-        return "there is no such folder"
-    if isinstance(error, LocalEntryNotFoundError):
-        return "it is not on this machine, and could not be downloaded"
-    return textwrap.shorten(str(error).partition("\n")[0], 200).rstrip(".") or type(error).__name__
+        return "there is no such folder.\nSay where it is now, with --set encoder=FOLDER."
+    copy = "or give a local copy with --set encoder=FOLDER"
+    if any(isinstance(each, LocalEntryNotFoundError) for each in (error, error.__cause__)):
+        return (
+            "it is not on this machine, and could not be downloaded.\n"
+            f"Connect to huggingface.co once, {copy}. To prepare a ready model for work offline, "
+            'run "corefkit data fetch MODEL" while connected.'
+        )
+    cause = textwrap.shorten(str(error).partition("\n")[0], 200).rstrip(".") or type(error).__name__
+    return f"{cause}.\nCheck its name and your connection to huggingface.co, {copy}."
 
 
 def _file_hash(path: Path) -> str:

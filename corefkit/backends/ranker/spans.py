@@ -12,6 +12,9 @@ from corefkit.backends.ranker.relations import FACTS, KEYS
 from corefkit.document import Mention
 from corefkit.text.lexicon import first_content, guess_head
 
+# Mentions are under 0.4 a token over a page, but a short text may be full of them.
+_LEAST_LENGTH = 100
+
 
 class Spans:
     """The kept spans of a passage, in text order."""
@@ -43,7 +46,8 @@ class Spans:
         starts, widths = np.nonzero(scores > math.log(least / (1 - least)))
         order = np.argsort(-scores[starts, widths], kind="stable")
         ranked = np.stack([starts, starts + widths + 1], axis=1)[order].tolist()
-        kept = uncrossed(ranked, len(passage), limit=max(1, int(per_token * len(passage))))
+        limit = max(1, int(per_token * max(len(passage), _LEAST_LENGTH)))
+        kept = uncrossed(ranked, len(passage), limit)
         return cls(passage, *np.array(kept, dtype=np.int64).reshape(-1, 2).T)
 
     def mentions(self) -> list[Mention]:

@@ -1,33 +1,32 @@
 """An English name in a pronoun's place. Reflexives stay: *Tom hurt Tom* means something else."""
 
-from corefkit.document.naming import DETERMINERS
+from corefkit.document.naming import DETERMINERS, word_set
 from corefkit.text.resolving.place import Edit, Place
 
-
-def _words(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-_POSSESSIVES = _words("his hers its their theirs")
-PRONOUNS = _POSSESSIVES | _words("he him she her it they them")
+_POSSESSIVES = word_set("his hers its their theirs")
+PRONOUNS = _POSSESSIVES | word_set("he him she her it they them")
 
 _EXPANDED = {"'re": "are", "'ve": "have", "'ll": "will"}
-_ADVERBS = _words("not never just already always also still ever really only now probably once")
-_AUXILIARIES = _words("n't is was are were do does did has have had will would can could should")
+_ADVERBS = word_set("not never just already always also still ever really only now probably once")
+_AUXILIARIES = word_set(
+    "n't is was are were do does did has have had will would can could should must"
+)
 # What can follow an object, and not a possessive.
-_FUNCTION_WORDS = (DETERMINERS - _words("every one two three four five most few many")) | _words(
+_FUNCTION_WORDS = (
+    DETERMINERS - word_set("every one two three four five most few many")
+) | word_set(
     "and or but nor if as so than because when while that what why how where who to of in on at by "
     "for from with about into over under after before up down out off away around through again "
     "too then now there here yet today yesterday tomorrow tonight home is was are were has had "
     "will would can could i you he she we they it me him them something anything nothing"
 )
-_BEFORE_SMALL_CLAUSE = _words("let lets letting make makes made making help helps helped heard")
-_PARTICIPLES = _words(
+_BEFORE_SMALL_CLAUSE = word_set("let lets letting make makes made making help helps helped heard")
+_PARTICIPLES = word_set(
     "been got gotten had gone done seen taken given known made said told found left lost brought "
     "bought thought kept held met paid sent spent won written eaten fallen forgotten heard begun "
     "chosen driven grown spoken stolen thrown built caught felt sold taught worn broken shown"
 )
-_BOTH_FORMS = _words("come become run put read set let cut hit hurt shut cost quit")
+_BOTH_FORMS = word_set("come become run put read set let cut hit hurt shut cost quit")
 
 
 def replaced(place: Place, name: str) -> Edit | None:

@@ -1,0 +1,135 @@
+"""Users' own tables, records and dialogues in, and a table of mentions out."""
+
+import csv
+import json
+from dataclasses import replace
+
+import pytest
+
+import corefkit
+from corefkit import FormatError
+from tests.documents import in_text
+
+TEXTS = ['Ann said, "I left."\nShe had; then ran.', "", "Zoé"]
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("delimiter", ",;\t|")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
+@pytest.mark.parametrize("title", ["", "Survey of 2024\r\n\r\n"])
+def test_a_table_however_it_was_saved(here, delimiter, encoding, title):
+    with (here / "a.csv").open("w", encoding=encoding, newline="") as file:
+        file.write(title)
+        rows = [["id", " Text"], *([f"00{n}", text] for n, text in enumerate(TEXTS)), ["", ""]]
+        csv.writer(file, delimiter=delimiter).writerows(rows)
+    documents = corefkit.read("a.csv")
+    assert [(d.fields, d.text) for d in documents] == [
+        ({"id": f"00{n}"}, text) for n, text in enumerate(TEXTS)
+    ]
+
+
+def test_one_column_is_never_split(here):
+    (here / "a.csv").write_text('text\nAnn, Bo; Cy\n"a ""b"""\n')
+    assert [document.text for document in corefkit.read("a.csv")] == ["Ann, Bo; Cy", 'a "b"']
+
+
+def test_a_column_of_another_name(here):
+    (here / "a.csv").write_text("doc_key,text,body\nk,short,Ann left.\n")
+    [document] = corefkit.read("a.csv", reader={"text": "body"})
+    assert (document.name, document.text, document.fields) == ("k", "Ann left.", {"text_": "short"})
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "words"),
+    [
+        ("id,body\n1,Ann\n", None, 'no column "text". The header has: id, body'),
+        ("id,text\n1,Ann\n2,Bo, who left\n", 3, "3 cells, for 2 columns"),
+        ('id,text\n1,"Ann\n2,Bo\n', 2, "does not end with one"),
+    ],
+)
+def test_a_broken_table(here, content, line, words):
+    (here / "a.csv").write_text(content)
+    with pytest.raises(FormatError, match=words) as caught:
+        corefkit.read("a.csv")
+    assert caught.value.line == line
+
+
+def test_a_dialogue_in_each_form(here):
+    turns = [{"speaker": "Ann", "text": "I left"}, {"speaker": "Dr. Bo", "text": "You: why?"}]
+    (here / "a.jsonl").write_text(json.dumps({"turns": turns}))
+    (here / "a.csv").write_text("call,who,text\n7,Ann,I left\n8,Cy,No\n7,Dr. Bo,You: why?\n")
+    (here / "a.txt").write_text(labelled := "Ann: I left\nDr. Bo: You: why?\n")
+    documents = [
+        corefkit.read("a.jsonl")[0],
+        corefkit.read("a.csv", reader={"speaker": "who", "dialogue": "call"})[0],
+        corefkit.read("a.txt", format="dialogue")[0],
+    ]
+    for document in documents:
+        assert document.tokens == ("I", "left", "You", ":", "why", "?")
+        assert document.speakers == ("Ann",) * 2 + ("Dr. Bo",) * 4
+    assert documents[0].fields == {"turns": turns, "turn_offsets": [[0, 6], [7, 16]]}
+    assert documents[2].text == labelled
+
+
+@pytest.mark.parametrize(
+    "text", [r"\emph{a b} and \emph{a c}", "Dear {first name}, your {order number} is here."]
+)
+def test_braces_in_a_text_stay_in_it(here, text):
+    (here / "a.txt").write_text(text)
+    assert corefkit.read("a.txt")[0].text == text
+
+
+def test_a_row_for_each_mention(here):
+    document = in_text("[1Ann] said [0it] rains.\n[1She] has [2=1+1].")
+    corefkit.write(replace(document, fields={"id": 7, "mention": "@me"}), "out.csv")
+    rows = rows_of(here / "out.csv")
+    assert rows[2] == {
+        "doc_key": "text", "entity": "1", "entity_name": "Ann", "mention": "She",
+        "start_char": "19", "end_char": "22", "start_token": "5", "end_token": "6", "sentence": "2",
+        "speaker": "", "non_referring": "", "id": "7", "mention_": "'@me",
+    }  # fmt: skip
+    assert [(row["mention"], row["entity"], row["non_referring"]) for row in rows[1::2]] == [
+        ("it", "", "expletive"),
+        ("'=1+1", "2", ""),
+    ]
+
+
+@pytest.fixture
+def predict(command, tiny):
+    tiny.save("model")
+    return lambda *arguments: command("predict", "--model", "model", *arguments)
+
+
+def test_fields_pass_through_beside_the_resolved_text(predict, here):
+    own = {"id": 7, "tags": ["a", {"b": None}], "text": "Ann  said she\r\nwould."}
+    (here / "a.jsonl").write_text(json.dumps(own | {"sentences": 1, "resolved": True}))
+    status, output, messages = predict("a.jsonl", "--resolved")
+    (here / "out.jsonl").write_text(output)
+    record = json.loads(output)
+    assert (status, record["sentences_"], record["resolved_"]) == (0, 1, True)
+    assert record.items() >= own.items()
+    assert record["resolved"] == corefkit.resolve(corefkit.read("out.jsonl")[0])
+    assert 'written as "resolved_"' in messages
+    assert predict("a.jsonl", "--resolved", "--to", "csv")[0] == 2
+
+
+def test_a_folder_of_texts_resolves_to_a_folder(predict, here):
+    (here / "texts").mkdir()
+    for name, text in ("a", b"Go!\r\n"), ("b", b""):
+        (here / f"texts/{name}.txt").write_bytes(text)
+    assert predict("texts", "--to", "resolved", "--out", "out/")[0] == 0
+    assert [(here / f"out/{name}.txt").read_bytes() for name in "ab"] == [b"Go!\r\n", b""]
+
+
+def test_a_terminal_shows_entities_and_obeys_no_text(predict, here, on_screen, monkeypatch):
+    (here / "a.txt").write_text("She said that she would.\x1b[2J")
+    status, output, _ = predict("a.txt")
+    assert status == 0
+    assert "\x1b[38;5;33m\x1b[1mshe" in output
+    assert "\x1b[2J" not in output
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert predict("a.txt")[1].startswith("[She]1 said that [she]1 would.\\x1b[2J\n\n1 She: 2 m")

@@ -1,0 +1,136 @@
+"""Entities' names, and text with those in place of pronouns."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import corefkit
+from corefkit import Mention
+from corefkit.text import tokenise
+from tests.documents import in_text, marked
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("[1She] came. [1The chemist], [1Marie Curie], spoke. [1Curie] left.", "Marie Curie"),
+        ("[1A dog] barked. [1The dog] ran, and [1it] hid.", "The dog"),
+        ("[1Tom's] hat suits [1him].", "Tom"),
+        ("[1Ann, who had a van,] said [1she] would drive.", "Ann"),
+        ("[1The US] said [1it] would pay.", "The US"),
+        ("[1They] know [1them].", "They"),
+    ],
+)
+def test_the_best_name(text, name):
+    assert in_text(text).entities[0].name == name
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[1Ann] left. [1She] took [1her] van.", "Ann left. Ann took Ann's van."),
+        ("[1Ann] waved, and Bo saw [1her].", "Ann waved, and Bo saw Ann."),
+        ("[1Ann] came. I gave [1her] a pen.", "Ann came. I gave Ann a pen."),
+        ("[1Ann] came. The pen is [1hers].", "Ann came. The pen is Ann's."),
+        ("[1The boys] lost [1their] ball.", "The boys lost the boys' ball."),
+        ("[1The men] lost [1their] ball.", "The men lost the men's ball."),
+        ("[1James] lost [1his] hat.", "James lost James's hat."),
+        ("I fed [1the dog]. [1It] slept.", "I fed the dog. The dog slept."),
+        ("[1Bo] won. [1HE] DID.", "Bo won. BO DID."),
+        ("I sold [1eBay]. [1It] rose.", "I sold eBay. eBay rose."),
+        ("[1The boys] say [1they]'re late.", "The boys say the boys are late."),
+        ("[1Bo]? [1He]'s late, and [1he]'s been ill.", "Bo? Bo is late, and Bo has been ill."),
+        ("[1Bo] said [1he]'d go, as [1he]'d promised.", "Bo said Bo would go, as Bo had promised."),
+        ("[1Bo] says [1he]’ll bring [1his] van.", "Bo says Bo will bring Bo’s van."),
+        ("[1Ann] met [2[1her] brother]. [2He] sang.", "Ann met Ann's brother. Ann's brother sang."),
+        ("[1Ann]  left.\r\n\t[1She]\u00a0ran.", "Ann  left.\r\n\tAnn\u00a0ran."),
+    ],
+)  # fmt: skip
+def test_english(text, expected):
+    assert corefkit.resolve(in_text(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[1Marie] dort. [1Elle] rêve.", "Marie dort. Marie rêve."),
+        ("[1Paul] dit qu'[1il] vient.", "Paul dit que Paul vient."),
+        ("[1Anne] dit qu’[1elle] vient.", "Anne dit qu’Anne vient."),
+        ("[1Paul] viendra s'[1il] peut.", "Paul viendra si Paul peut."),
+        ("[1Anne] rit. On parle d'[1elle].", "Anne rit. On parle d'Anne."),
+        ("[1Éric] rit. On parle de [1lui].", "Éric rit. On parle d'Éric."),
+        ("[1Le maire] rit. On parle de [1lui].", "Le maire rit. On parle du maire."),
+        ("[1Les élèves] rient. On pense à [1eux].", "Les élèves rient. On pense aux élèves."),
+        ("On parle [1du maire]. [1Il] rit.", "On parle du maire. Le maire rit."),
+        ("Il a [1sa maison]. [1La villa] plaît. [1Elle] luit.", "Il a sa maison. La villa plaît. La villa luit."),  # noqa: E501
+    ],
+)  # fmt: skip
+def test_french(text, expected):
+    assert corefkit.resolve(in_text(text, "fr")) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("[1Ann] said [0it] rains.", "en"),
+        ('"[1I] told [2you]," [1Ann] said to [2Bo].', "en"),
+        ("[1Tom] hurt [1himself].", "en"),
+        ("[1Tom] is late, isn't [1he]?", "en"),
+        ("[1They] know [1them].", "en"),
+        ("[1The man with [1his] dog] left.", "en"),
+        ('"[1My brother] is ill," Ann said. [1He] was.', "en"),
+        ("[1Paul] dort. Je [1le] vois, je [1lui] parle de [1son] chien.", "fr"),
+        ("[1Paul] dort. Il faut de [1lui] parler. Viendra-t[1-il] ?", "fr"),
+        ("[1Paul], [1il] dort.", "fr"),
+        ("[1Anna] sagt, dass [1she] kommt.", "de"),
+    ],
+)
+def test_what_is_left_alone(text, language):
+    document = in_text(text, language)
+    assert corefkit.resolve(document) == document.text
+
+
+def test_a_document_in_tokens_is_laid_out_first():
+    document = marked("[1 Ann ] left | [1 She ] ran", language="en")
+    assert corefkit.resolve(document) == "Ann left\nAnn ran\n"
+
+
+_WORDS = (
+    "he She her HIS its they're it's he'd il qu'il d'elle eux lui de à le Ann Élodie the . , ? \""
+)
+_PIECES = st.sampled_from(_WORDS.split()) | st.text(max_size=3)
+_GAPS = st.sampled_from([" ", " ", " ", "", "\r\n", "\u00a0", "\n\n"])
+# A pronoun, with any word that is fused to it.
+_REPLACEABLE = {
+    "en": r"(?:he|him|his|she|hers?|its?|they|them|theirs?)(?:\W*['’](?:s|d|re|ve|ll))?",
+    "fr": r"(?:(?:de|à|\w*que|\w*qu['’]|[ds]['’])\W*)?(?:ils?|elles?|lui|eux)",
+}
+
+
+@given(st.lists(st.tuples(_PIECES, _GAPS), max_size=20), st.sampled_from(["en", "fr"]), st.data())
+def test_nothing_changes_but_pronouns_that_are_mentions(pieces, language, data):
+    text = "".join(word + gap for word, gap in pieces)
+    document, entities = tokenise(text, language), {}
+    for start in range(size := len(document.tokens)):
+        for width in data.draw(st.sets(st.sampled_from([1, 1, 2, 3]), max_size=2)):
+            if start + width <= size:
+                entity = entities.setdefault(data.draw(st.integers(0, 2)), [])
+                entity.append(Mention.over(start, start + width))
+    document = replace(document, entities=list(entities.values()))
+    for mention in document.mentions:
+        assert mention.text == text[mention.start_char : mention.end_char]
+
+    free = set()
+    for mention in document.mentions:
+        for first, last in (0, 0), (1, 0), (0, 1):
+            if mention.end - mention.start == 1 and first <= mention.start < size - last:
+                start = document.offsets[mention.start - first].start
+                end = document.offsets[mention.start + last].end
+                if re.fullmatch(_REPLACEABLE[language], text[start:end], re.IGNORECASE):
+                    free.update(range(start, end))
+    kept = "".join("\ud800" if n in free else each for n, each in enumerate(text))
+    pattern = ".+".join(map(re.escape, re.split("\ud800+", kept)))
+    assert re.fullmatch(pattern, corefkit.resolve(document), re.DOTALL)

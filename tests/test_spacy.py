@@ -1,0 +1,76 @@
+import pickle
+
+import pytest
+import spacy
+from spacy.tokens import Doc, DocBin
+
+from corefkit import CorefkitError
+
+TEXT = "Ann told  her brother that she was late.\n\nHe thanked her."
+
+
+@pytest.fixture(scope="module")
+def config(tiny, tmp_path_factory):
+    tiny.save(folder := tmp_path_factory.mktemp("spacy") / "model")
+    return {"model": str(folder)}
+
+
+@pytest.fixture(scope="module")
+def nlp(config):
+    (nlp := spacy.blank("en")).add_pipe("corefkit", config=config)
+    return nlp
+
+
+def clusters(doc):
+    return {key: [(s.start_char, s.end_char) for s in group] for key, group in doc.spans.items()}
+
+
+def test_it_finds_what_the_model_does(nlp, tiny):
+    linked = [entity for entity in tiny.predict(TEXT)[0].entities if len(entity) > 1]
+    assert linked
+    assert clusters(nlp(TEXT)) == {
+        f"coref_clusters_{number}": [(m.start_char, m.end_char) for m in entity]
+        for number, entity in enumerate(linked, 1)
+    }
+
+
+def test_the_ready_model_is_the_default(en):
+    (nlp := spacy.blank("en")).add_pipe("corefkit")
+    group = (_doc := nlp(TEXT)).spans["coref_clusters_1"]
+    assert ([span.text for span in group], group.attrs) == (
+        ["Ann", "her", "she", "her"],
+        {"name": "Ann"},
+    )
+    with pytest.raises(CorefkitError, match='no ready model for the language "de"'):
+        spacy.blank("de").add_pipe("corefkit")
+
+
+def test_spacys_own_tokens_are_kept(nlp):
+    words = ["She", "said", " ", "that", "she", "can't", "leave New York", "."]
+    doc = nlp(Doc(nlp.vocab, words))
+    assert [token.text for token in doc] == words
+    assert [span.start for span in doc.spans["coref_clusters_1"]][:2] == [0, 4]
+
+
+def test_pipe_batches_and_keeps_order(nlp, monkeypatch):
+    texts = [TEXT, "", " ", "Hi", TEXT * 3]
+    expected, model = [clusters(nlp(text)) for text in texts], nlp.get_pipe("corefkit")._model
+    calls, predict = [], model.predict
+    monkeypatch.setattr(model, "predict", lambda inputs: calls.append(1) or predict(inputs))
+    assert list(map(clusters, nlp.pipe(texts, batch_size=3))) == expected
+    assert len(calls) == 2
+
+
+def test_a_second_run_replaces_only_its_own_spans(nlp):
+    doc = nlp.make_doc("Go!")
+    doc.spans["coref_clusters_9"] = doc.spans["mine"] = [doc[:1]]
+    assert list(nlp(doc).spans) == ["mine"]
+
+
+def test_documents_and_the_pipeline_survive_storage(nlp, tmp_path):
+    doc = nlp(TEXT)
+    [back] = DocBin().from_bytes(DocBin(docs=[doc]).to_bytes()).get_docs(spacy.blank("en").vocab)
+    nlp.to_disk(tmp_path)
+    copied = pickle.loads(pickle.dumps(nlp.get_pipe("corefkit")))
+    for other in back, spacy.load(tmp_path)(TEXT), copied(nlp.make_doc(TEXT)):
+        assert clusters(other) == clusters(doc)
