@@ -61,7 +61,7 @@ def parts(document, size=1000, *, given=False):
     ],
 )
 def test_documents_stepped_together_end_as_they_do_one_span_at_a_time(sample, options, given):
-    network = network_of(**options)
+    network = network_of(spans_per_token=0.12, **options)
     documents = [parts(d, 30, given=given) for d in [*sample["dev"][:3], Document("empty", ())]]
     predictions = decode(network, documents, encode, explain=True)
     for document, (entities, non_referring) in zip(documents, predictions, strict=True):

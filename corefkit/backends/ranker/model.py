@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property, partial
-from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -24,7 +23,6 @@ from corefkit.backends.ranker.network import Network
 from corefkit.backends.ranker.options import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, RankerOptions
 from corefkit.backends.ranker.oracle import Gold
 from corefkit.backends.ranker.passage import Passage, Setting, passages
-from corefkit.backends.ranker.snippets import snippets
 from corefkit.backends.ranker.stored import Stored
 from corefkit.backends.ranker.tokens import Inputs
 from corefkit.backends.ranker.training import Outcome, Step, Trainer, fault_of
@@ -38,11 +36,6 @@ from corefkit.schema import to_json
 from corefkit.scoring import Scores
 
 _LEAST_PROBE_COSINE = 0.98
-
-
-class _Example(NamedTuple):
-    passage: Passage
-    gold: Gold
 
 
 class ClusterRanker:
@@ -104,9 +97,15 @@ class ClusterRanker:
         self.prepare()
         train = list(map(oracle.with_expletives, train)) if self.options.expletives else train
         self._take_stock(train, dev)
-        short = snippets(train, self.options.snippets, self.task.language, self.task.seed)
-        training, tuning = self._examples(train), self._parts(dev)
-        brief = self._examples(short)
+        # Each is learned, and scored, by its own corpus's guidelines.
+        training, tuning = (
+            [
+                self._passages(*each)
+                for each in zip(self.task.inputs(part), map(scheme_of, part), strict=True)
+            ]
+            for part in (train, dev)
+        )
+        golds = [Gold.of(document, self.inventory.types, self.options) for document in train]
 
         scored: dict[float, Scores] = {}
 
@@ -122,16 +121,13 @@ class ClusterRanker:
                 self.network.inherit(self._earlier.head, self._earlier.inventory)
             source = self._source()
             with source.cache as cache:
-                read = [*(each.passage for each in (*training, *brief)), *chain(*tuning)]
-                cache.fill([passage.text for passage in read])
-                # Snippets go together, so that every step weighs about the same.
-                count = -(-sum(len(each.passage) for each in brief) // self.options.stretch)
-                groups = [[each] for each in training] + [brief[n::count] for n in range(count)]
+                cache.fill([passage.text for parts in (*training, *tuning) for passage in parts])
                 steps = [
-                    Step(partial(self._loss, source, group), sum(len(e.passage) for e in group))
-                    for group in groups
+                    Step(partial(self._loss, source, passage, gold), len(passage))
+                    for parts, gold in zip(training, golds, strict=True)
+                    for passage in parts
                 ]
-                checkpoint = Checkpoint(self._key(train, dev))
+                checkpoint = Checkpoint(self._key(train, dev, golds))
                 trainer = Trainer(self.network, source, steps, self.options, self.task.seed)
                 from_cache = partial(evaluate, partial(map, source))
                 outcome = trainer.train(from_cache, checkpoint)
@@ -162,30 +158,19 @@ class ClusterRanker:
             return Tuned(self.encoder.spec, self.options, self.device, self._tuned)
         return Frozen(self.encoder, self._tuned)
 
-    def _parts(self, documents: Sequence[Document]) -> list[list[Passage]]:
-        """Each is learned, and scored, by its own corpus's guidelines."""
-        return list(map(self._passages, self.task.inputs(documents), map(scheme_of, documents)))
+    def _loss(self, source: Frozen | Tuned, passage: Passage, gold: Gold) -> Tensor:
+        return oracle.loss(self.network, passage, source(passage.text), gold)
 
-    def _examples(self, documents: Sequence[Document]) -> list[_Example]:
-        pairs = zip(self._parts(documents), map(self._gold, documents), strict=True)
-        return [_Example(passage, gold) for parts, gold in pairs for passage in parts]
-
-    def _gold(self, document: Document) -> Gold:
-        return Gold.of(document, self.inventory.types, self.options)
-
-    def _loss(self, source: Frozen | Tuned, examples: Sequence[_Example]) -> Tensor:
-        losses = [oracle.loss(self.network, p, source(p.text), gold) for p, gold in examples]
-        return torch.stack(losses).sum()
-
-    def _key(self, train: Sequence[Document], dev: Sequence[Document]) -> str:
-        data = [*train, *dev]
+    def _key(self, train: Sequence[Document], dev: Sequence[Document], golds: list[Gold]) -> str:
         documents = [
-            digest([d.tokens, d.sentences, d.speakers, d.genre, scheme_of(d)]) for d in data
+            digest([d.tokens, d.sentences, d.speakers, d.genre, scheme_of(d)])
+            for d in (*train, *dev)
         ]
-        labels = [digest([list(part.items()) for part in self._gold(d)]) for d in data]
+        golds = golds + [Gold.of(d, self.inventory.types, self.options) for d in dev]
+        labels = [digest([list(part.items()) for part in gold]) for gold in golds]
         start = [each.double().sum().item() for each in self.network.state_dict().values()]
         system = [to_json(self.options), to_json(self.encoder.spec), self.task, start]
-        return digest([__version__, system, documents, labels, len(train), self.device])
+        return digest([__version__, system, documents, labels, self.device])
 
     def _adopt(self, outcome: Outcome, source: Frozen | Tuned) -> None:
         if not outcome.history:

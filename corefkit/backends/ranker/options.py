@@ -124,9 +124,6 @@ class RankerOptions:
     expletives: bool = option(
         False, 'Also learn as non-referring the words that the training parses mark "expl".'
     )
-    snippets: float = option(
-        0.0, "Also learn from short texts cut from the documents: this share of their tokens.", 0, 3
-    )
     filtering: Literal["prefilter", "hybrid"] = option(
         "prefilter",
         "prefilter, or hybrid: a doubtful non-referring span may still join a cluster.",
