@@ -13,6 +13,7 @@ from corefkit.api import plan_training
 from corefkit.backends.protocol import Task
 from corefkit.backends.ranker import lexical, oracle, training
 from corefkit.backends.ranker.options import RankerOptions
+from corefkit.document import Word
 from corefkit.files import checkpoint_folder
 from corefkit.formats import ReadOptions
 from tests import tiny_encoder
@@ -68,6 +69,18 @@ def test_it_can_learn_without_singletons_and_types(train, given):
     for gold, answer in zip(TWO, model.predict(TWO), strict=True):
         assert answer.entities == tuple(entity for entity in gold.entities if len(entity) > 1)
         assert not answer.non_referring
+
+
+@pytest.mark.parametrize("expletives", [True, False])
+def test_it_can_learn_expletives_that_only_the_parse_marks(train, expletives):
+    def parsed(document):
+        [(start, _)] = [mention.hull for mention in document.non_referring]
+        roles = ["expl" if index == start else "dep" for index in range(len(document.tokens))]
+        return replace(document, non_referring=(), syntax=[Word(deprel=role) for role in roles])
+
+    answers = train(list(map(parsed, TWO)), expletives=expletives, **BY_HEART).predict(TWO)
+    found = [mention.text for answer in answers for mention in answer.non_referring]
+    assert found == (["It", "There"] if expletives else [])
 
 
 class OneDevice(TorchFunctionMode):

@@ -76,6 +76,7 @@ def test_flags_override_a_recipe_and_its_paths_are_its_own(here, sample):
         ("[experiment]\nseeds = 1", r"Start each with \[\[experiment\]\]"),
         ("version = 2", "Upgrade corefkit"),
         ("backend = []", "nothing to run"),
+        ("hold_out = 5", "hold_out is 5, which is not a share"),
         ('split = "train"', 'unknown split to score "train"'),
         ('preset = "crock"', 'Did you mean "croc"'),
         ("set.kernal = 1", 'Did you mean "kernel"'),
@@ -103,6 +104,14 @@ def test_one_model_is_scored_on_several_corpora_now_or_later(here, sample, fits)
     assert "string-match (trained on sample)" in (here / "out/report.md").read_text("utf-8")
     with pytest.raises(CorefkitError, match="also among the training or dev documents"):
         corefkit.bench("sample:dev", train="sample", **QUICK)
+
+
+def test_a_recipe_says_how_much_is_held_out_as_dev(here, sample, fits):
+    corefkit.write(sample["train"], "mine.jsonl")
+    (here / "r.toml").write_text('train = "mine.jsonl"\nhold_out = 0.25')
+    corefkit.bench(recipe="r.toml", **QUICK)
+    [training] = fits
+    assert (len(training.data.train), len(training.data.dev)) == (18, 6)
 
 
 def test_folds_test_each_document_once_and_pool_their_counts(command, here, sample):

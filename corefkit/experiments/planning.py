@@ -143,6 +143,11 @@ def _systems(experiment: Experiment) -> list[_System]:
         raise CorefkitError(
             "there is nothing to run.\nGive at least one corpus, back-end, fold and seed."
         )
+    if not 0 < experiment.hold_out < 1:
+        raise CorefkitError(
+            f"hold_out is {experiment.hold_out:g}, which is not a share.\n"
+            "Give a number between 0 and 1, such as 0.05."
+        )
     backends = list(map(find_backend, dict.fromkeys(experiment.backend)))
     keys = {backend: [each.name for each in fields(backend.options_class)] for backend in backends}
     for kind, asked, known in (
