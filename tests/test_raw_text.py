@@ -24,6 +24,7 @@ RETYPED = {
     "CRLF": STORY.replace(" ", "\r\n"),
     "combining accents": unicodedata.normalize("NFD", STORY),
     "control characters": "\x00" + STORY.replace(" ", "\x07 \u200b"),
+    "colour codes": STORY.replace("brother", "\x1b[1;32m\x1b[Kbrother\x1b[0m"),
     "soft hyphens": STORY.replace("brother", "bro\u00adther"),
 }
 AWKWARD = {

@@ -117,6 +117,14 @@ def test_fields_pass_through_beside_the_resolved_text(predict, here):
     assert predict("a.jsonl", "--resolved", "--to", "csv")[0] == 2
 
 
+def test_a_row_with_no_text_keeps_its_place_and_is_named(predict, here):
+    (here / "a.csv").write_text("doc_key,text\none,Go!\ntotal,\ntwo,Stop!\n")
+    status, output, messages = predict("a.csv")
+    names = [json.loads(line)["doc_key"] for line in output.splitlines()]
+    assert (status, names) == (0, ["one", "total", "two"])
+    assert "these documents have no text: total." in messages
+
+
 def test_a_folder_of_texts_resolves_to_a_folder(predict, here):
     (here / "texts").mkdir()
     for name, text in ("a", b"Go!\r\n"), ("b", b""):

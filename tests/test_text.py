@@ -60,7 +60,8 @@ def test_an_unknown_language_is_an_error():
 def test_tokens_are_the_text_less_its_spaces(text, language):
     document = tokenise(text, language)
     assert list(document.tokens) == [text[start:end] for start, end in document.offsets]
-    assert "".join(document.tokens) == re.sub(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]", "", text)
+    unseen = r"\x1b\[[0-9;]*[mK]|[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]"
+    assert "".join(document.tokens) == re.sub(unseen, "", text)
 
 
 @pytest.mark.parametrize("language", ["en", "fr"])

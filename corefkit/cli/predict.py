@@ -121,11 +121,13 @@ def _documents(inputs: tuple[str, ...], reading: ReadOptions, card: Card) -> Ite
     reading = reading._replace(
         fallback_language=card.language, annotator=reading.annotator or card.annotator
     )
-    missing, unmarked = Given.parse(card.given), []
+    missing, unmarked, empty = Given.parse(card.given), [], []
     documents = (document for each in inputs for document in corpora.stream(each, reading))
     for document in warning_of_languages(documents, card.language):
         missing = missing_layers([document], missing)
-        if "mentions" in card.given and document.tokens and not document.markables:
+        if not document.tokens:
+            empty.append(document.name)
+        elif "mentions" in card.given and not document.markables:
             unmarked.append(document.name)
         yield document
     if missing.layers:
@@ -133,5 +135,7 @@ def _documents(inputs: tuple[str, ...], reading: ReadOptions, card: Card) -> Ite
             f"this model takes {missing} from its input, which has none.\n"
             "Give it annotated documents, or train a model from text."
         )
+    if empty:
+        warn(f"these documents have no text: {some(empty)}.")
     if unmarked:
         warn(f"this model takes mentions from its input, and these have none: {some(unmarked)}.")

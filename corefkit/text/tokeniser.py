@@ -19,8 +19,9 @@ from corefkit.text.language import base_language, text_language
 if TYPE_CHECKING:
     from spacy.language import Language
 
+_COLOUR_CODE = r"\x1b\[[0-9;]*[mK]"  # as in a terminal's log; it parts words, like a space
 # spaCy's affix rules take quadratic time in the length of an unbroken run, so runs are capped.
-_RUN = re.compile(r"[^\s\x00-\x1f\x7f-\x9f\ufeff\u200b]{1,500}")
+_RUN = re.compile(_COLOUR_CODE + r"|([^\s\x00-\x1f\x7f-\x9f\ufeff\u200b]{1,500})")
 _ATTACHED = ("Mn", "Mc", "Me", "Cf")  # combining marks, and the likes of a soft hyphen
 _BLANK_LINE = re.compile(r"\n\s*\n|\r[^\S\n]*\r|\u2029")
 _SENTENCE_END = re.compile(r"[.!?…]+")
@@ -67,7 +68,7 @@ def tokenise(
 def _offsets(text: str, language: str) -> Iterator[Span]:
     for run in _RUN.finditer(text):
         start = run.start()
-        for length in _token_lengths(run[0], language):
+        for length in _token_lengths(run[1], language) if run[1] else ():
             yield Span(start, start + length)
             start += length
 
