@@ -22,6 +22,11 @@ from tests.documents import in_text, marked
         ("[1Ann, who had a van,] said [1she] would drive.", "Ann"),
         ("[1The US] said [1it] would pay.", "The US"),
         ("[1They] know [1them].", "They"),
+        ("[1Ann, a nurse], said [1she] would.", "Ann"),
+        ("[1Ann Lee, chemist], said [1she] would.", "Ann Lee"),
+        ("[1Tall, thin men] came, and [1they] sat.", "Tall, thin men"),
+        ("[1The Big, Bad Wolf] came, and [1he] sat.", "The Big, Bad Wolf"),
+        ("[1Smith, Jones & Co] said [1it] would.", "Smith, Jones & Co"),
     ],
 )
 def test_the_best_name(text, name):
@@ -44,6 +49,15 @@ def test_the_best_name(text, name):
         ("[1The boys] say [1they]'re late.", "The boys say the boys are late."),
         ("[1Bo]? [1He]'s late, and [1he]'s been ill.", "Bo? Bo is late, and Bo has been ill."),
         ("[1Bo] said [1he]'d go, as [1he]'d promised.", "Bo said Bo would go, as Bo had promised."),
+        ("[1Bo] said [1he]'d slept.", "Bo said Bo had slept."),
+        ("[1Bo] says [1he]'s drunk it.", "Bo says Bo's drunk it."),
+        ("[1Ann] sat. I told [1her] not to.", "Ann sat. I told Ann not to."),
+        ("[1Ann] sat. I left [1her] alone.", "Ann sat. I left Ann alone."),
+        ("[1Ann] hurt [2[1her] back].", "Ann hurt Ann's back."),
+        ("[1Bill] paid the bill. Then [1he] left.", "Bill paid the bill. Then Bill left."),
+        ("[1Du Bois] spoke. Then [1he] left.", "Du Bois spoke. Then Du Bois left."),
+        ("I saw [1The Hague], and liked [1it].", "I saw The Hague, and liked The Hague."),
+        ("[1Rain] is rain, and I like [1it].", "Rain is rain, and I like rain."),
         ("[1Bo] says [1he]’ll bring [1his] van.", "Bo says Bo will bring Bo’s van."),
         ("[1Ann] met [2[1her] brother]. [2He] sang.", "Ann met Ann's brother. Ann's brother sang."),
         ("[1Ann]  left.\r\n\t[1She]\u00a0ran.", "Ann  left.\r\n\tAnn\u00a0ran."),
@@ -64,6 +78,8 @@ def test_english(text, expected):
         ("[1Éric] rit. On parle de [1lui].", "Éric rit. On parle d'Éric."),
         ("[1Le maire] rit. On parle de [1lui].", "Le maire rit. On parle du maire."),
         ("[1Les élèves] rient. On pense à [1eux].", "Les élèves rient. On pense aux élèves."),
+        ("[1Pierre] jette la pierre, puis [1il] part.", "Pierre jette la pierre, puis Pierre part."),  # noqa: E501
+        ("Voici [1Le Goff]. On parle de [1lui].", "Voici Le Goff. On parle de Le Goff."),
         ("On parle [1du maire]. [1Il] rit.", "On parle du maire. Le maire rit."),
         ("Il a [1sa maison]. [1La villa] plaît. [1Elle] luit.", "Il a sa maison. La villa plaît. La villa luit."),  # noqa: E501
     ],
@@ -77,6 +93,7 @@ def test_french(text, expected):
     [
         ("[1Ann] said [0it] rains.", "en"),
         ('"[1I] told [2you]," [1Ann] said to [2Bo].', "en"),
+        ("[1Ann] was late, so I drove [1her] back.", "en"),
         ("[1Tom] hurt [1himself].", "en"),
         ("[1Tom] is late, isn't [1he]?", "en"),
         ("[1They] know [1them].", "en"),

@@ -20,11 +20,15 @@ _PRONOUNS = word_set(
     "ceux celles ci là même mêmes qui que qu dont où lequel laquelle lesquels lesquelles tous"
 )
 _INDEFINITE = word_set("a an some any several many no un une des quelques plusieurs")
-DETERMINERS = _INDEFINITE | word_set(
-    "the this that these those my our your his her its their each every both all another one two "
-    "three four five six seven eight nine ten most few le la l les du au aux ce cet cette ces mon "
-    "ma mes ton ta tes son sa ses notre nos votre vos leur leurs chaque tous toutes deux trois"
+ENGLISH_DETERMINERS = word_set(
+    "a an some any several many no the this that these those my our your his her its their each "
+    "every both all another one two three four five six seven eight nine ten most few"
 )
+FRENCH_DETERMINERS = word_set(
+    "un une des quelques plusieurs le la l les du au aux ce cet cette ces mon ma mes ton ta tes "
+    "son sa ses notre nos votre vos leur leurs chaque tous toutes deux trois"
+)
+_DETERMINERS = ENGLISH_DETERMINERS | FRENCH_DETERMINERS
 # These lean on their context. An English possessive does too, but a name can take its place.
 _POINTING = word_set("this that these those ce cet cette ces son sa ses leur leurs")
 _PARTICLES = word_set("the of de du d la le l les van von der al el bin da di")
@@ -77,10 +81,8 @@ def is_pronoun(text: str) -> bool:
 def _name(number: int, text: str) -> Name:
     """A mention less its asides, and any possessive ending."""
     kept = _ASIDE.sub("", text)
-    if (apposition := _APPOSITION.search(kept)) and (
-        apposition[1] in DETERMINERS or _proper_words(kept[: apposition.start()], set())
-    ):
-        kept = kept[: apposition.start()]
+    if (comma := _APPOSITION.search(kept)) and _is_apposition(kept[: comma.start()], comma[1]):
+        kept = kept[: comma.start()]
     if len(kept.split()) > _SHORT:
         kept = _CLAUSE.sub("", kept)
     kept = _POSSESSIVE.sub("", text if is_pronoun(kept) else kept) or text
@@ -89,6 +91,13 @@ def _name(number: int, text: str) -> Name:
     if rest and first.lower() in _CONTRACTED and (first.islower() or rest[0].islower()):
         first = _CONTRACTED[first.lower()]
     return Name(number, len(kept), " ".join([first, *rest]))
+
+
+def _is_apposition(before: str, word_after: str) -> bool:
+    """As in *Ann, a nurse* or *Ann Lee, chemist*, but not *Tall, thin men* or *Smith, Jones*."""
+    if word_after in _DETERMINERS or word_after.isdigit():
+        return True
+    return word_after.islower() and len(_proper_words(before, set())) > 1
 
 
 def _proper_words(text: str, common: set[str]) -> frozenset[str]:

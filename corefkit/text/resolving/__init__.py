@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from corefkit.document import Document, Mention, Span
-from corefkit.document.naming import DETERMINERS, Name, best_name
+from corefkit.document.naming import Name, best_name
 from corefkit.text.language import base_language, guess_language
 from corefkit.text.lexicon import plain
 from corefkit.text.resolving import english, french
@@ -96,9 +96,10 @@ class _Resolver:
         # In "Paul, il dort" the name is there already.
         if place.previous == "," and self.spans.get(Span(first, index - 1)) == number:
             return None
-        edit: Edit | None = self.grammar.replaced(
-            place, self._spelled(name, source, (*within, number))
-        )
+        text = self._spelled(name, source, (*within, number))
+        if self._is_common(text, number, place.word):
+            text = text[0].lower() + text[1:]
+        edit: Edit | None = self.grammar.replaced(place, text)
         return edit
 
     def _suits(self, name: Name, source: Mention, index: int) -> bool:
@@ -116,20 +117,33 @@ class _Resolver:
         return same_voice or not _PARTICIPANT.search(name.text)
 
     def _spelled(self, name: Name, source: Mention, within: tuple[int, ...]) -> str:
-        """As in the middle of a sentence, with its own pronouns resolved."""
+        """With its own pronouns resolved."""
         start, end = source.start_char or 0, _end(name, source)
         text = (
             self.rewritten(start, end, within) if len(source.spans) == 1 else self.text[start:end]
         )
-        text = name.text if text == self.text[start:end] else " ".join(text.split())
-        first = re.match(r"\w*", text)
-        word = first[0] if first else ""
-        is_common = word.lower() in self._lower_case or (
-            word.lower() in DETERMINERS and word != text
-        )
-        if is_common and word[1:] == word[1:].lower() and word not in self._names and word != "I":
-            return text[0].lower() + text[1:]
-        return text
+        return name.text if text == self.text[start:end] else " ".join(text.split())
+
+    def _is_common(self, name: str, entity: int, pronoun: str) -> bool:
+        """Whether it owes its capital only to standing first in a sentence."""
+        word = re.split(r"\W", name, maxsplit=1)[0]
+        if word == "I" or word[1:] != word[1:].lower():
+            return False
+        if word != name and word.lower() in self.grammar.DETERMINERS:
+            return (entity, name) not in self._capitalised  # as "Le Pen" is
+        if word == name and pronoun in self.grammar.PERSONAL:
+            return False
+        return word.lower() in self._lower_case and word not in self._names
+
+    @cached_property
+    def _capitalised(self) -> set[tuple[int, str]]:
+        """Each entity's mentions that begin with a capital within a sentence."""
+        return {
+            (number, " ".join(mention.text.split()))
+            for number, entity in enumerate(self.document.entities)
+            for mention in entity
+            if self._has_own_capital(mention.start)
+        }
 
     @cached_property
     def _lower_case(self) -> set[str]:
@@ -143,13 +157,15 @@ class _Resolver:
             token
             for start, end in self.document.sentences
             for n, token in enumerate(tokens[start:end], start)
-            if token[0].isupper()
-            and token.lower() not in DETERMINERS
-            and (
-                (n > start and (tokens[n - 1][-1].isalnum() or tokens[n - 1] == ","))
-                or (n + 1 < end and tokens[n + 1].istitle())
-            )
+            if self._has_own_capital(n)
+            or (token[0].isupper() and n + 1 < end and tokens[n + 1].istitle())
         }
+
+    def _has_own_capital(self, index: int) -> bool:
+        tokens = self.document.tokens
+        if not tokens[index][0].isupper() or index == self._sentence(index).start:
+            return False
+        return tokens[index - 1][-1].isalnum() or tokens[index - 1] == ","
 
     def _sentence(self, index: int) -> Span:
         sentences = self.document.sentences

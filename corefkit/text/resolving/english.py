@@ -1,8 +1,11 @@
 """An English name in a pronoun's place. Reflexives stay: *Tom hurt Tom* means something else."""
 
-from corefkit.document.naming import DETERMINERS, word_set
+from corefkit.document.naming import ENGLISH_DETERMINERS, word_set
 from corefkit.text.resolving.place import Edit, Place
 
+DETERMINERS = ENGLISH_DETERMINERS
+# One word that these stand for is a name, even if it is also a common word: *Bill*, *Will*.
+PERSONAL = word_set("he him his she her hers")
 _POSSESSIVES = word_set("his hers its their theirs")
 PRONOUNS = _POSSESSIVES | word_set("he him she her it they them")
 
@@ -18,19 +21,32 @@ _FUNCTION_WORDS = (
     "and or but nor if as so than because when while that what why how where who to of in on at by "
     "for from with about into over under after before up down out off away around through again "
     "too then now there here yet today yesterday tomorrow tonight home is was are were has had "
-    "will would can could i you he she we they it me him them something anything nothing"
+    "will would can could i you he she we they it me him them something anything nothing "
+    "not never always twice alone until till during without since against across behind beside "
+    "between toward towards upon onto along like though although unless whether"
 )
+# What can follow either: *drove her back*, *hurt her back*.
+_AFTER_EITHER = word_set("back very once well past inside outside more much still")
 _BEFORE_SMALL_CLAUSE = word_set("let lets letting make makes made making help helps helped heard")
 _PARTICIPLES = word_set(
-    "been got gotten had gone done seen taken given known made said told found left lost brought "
-    "bought thought kept held met paid sent spent won written eaten fallen forgotten heard begun "
-    "chosen driven grown spoken stolen thrown built caught felt sold taught worn broken shown"
+    "arisen awoken beaten been begun bent bitten bled blown borne bought bound bred broken brought "
+    "built burnt caught chosen clung crept dealt done drawn dreamt driven drunk dug eaten fallen "
+    "fed felt fled flown flung forbidden forgiven forgotten fought found frozen given gone got "
+    "gotten grown had heard held hidden hung kept knelt known laid lain leapt learnt led left lent "
+    "lit lost made meant met mistaken paid ridden risen rung said sat seen sent shaken shone shot "
+    "shown shrunk slept slid smelt sold sought spent spoken sprung spun stolen stood struck stuck "
+    "stung sung sunk sworn swept swum swung taken taught thought thrown told torn understood "
+    "undergone undertaken wept withdrawn woken won worn wound written agreed disagreed freed"
 )
-_BOTH_FORMS = word_set("come become run put read set let cut hit hurt shut cost quit")
+_BOTH_FORMS = word_set(
+    "become bet burst cast come cost cut hit hurt let overcome put quit read run set shed shut "
+    "split spread upset"
+)
 
 
 def replaced(place: Place, name: str) -> Edit | None:
-    if _is_in_tag_question(place):
+    is_doubtful = place.word == "her" and place.next in _AFTER_EITHER and not place.begins_phrase
+    if is_doubtful or _is_in_tag_question(place):
         return None
     if place.word in _POSSESSIVES or (place.word == "her" and _is_determiner(place)):
         is_plural = place.word.startswith("their") and name.endswith("s")

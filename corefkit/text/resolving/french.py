@@ -6,9 +6,12 @@ Object clitics, possessives and inverted subjects stay, since a name would have 
 import re
 import unicodedata
 
+from corefkit.document.naming import FRENCH_DETERMINERS
 from corefkit.text.resolving.place import Edit, Place
 
 PRONOUNS = frozenset({"il", "ils", "elle", "elles", "lui", "eux"})
+DETERMINERS = FRENCH_DETERMINERS
+PERSONAL = PRONOUNS  # a French noun with no determiner is a name
 
 _PREPOSITIONS = (
     "à de d' pour par avec sans sur sous chez contre vers envers entre devant derrière après avant "
