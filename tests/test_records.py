@@ -20,7 +20,7 @@ def rows_of(path):
 
 @pytest.mark.parametrize("delimiter", ",;\t|")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
-@pytest.mark.parametrize("title", ["", "Survey of 2024\r\n\r\n"])
+@pytest.mark.parametrize("title", ["", "Survey of 2024\r\n", "Survey, 2024\r\n\r\n"])
 def test_a_table_however_it_was_saved(here, delimiter, encoding, title):
     with (here / "a.csv").open("w", encoding=encoding, newline="") as file:
         file.write(title)
@@ -47,6 +47,7 @@ def test_a_column_of_another_name(here):
     ("content", "line", "words"),
     [
         ("id,body\n1,Ann\n", None, 'no column "text". The header has: id, body'),
+        ("id,type,body\n1,text,Ann\n2,image,Bo\n", None, "The header has: id, type, body"),
         ("id,text\n1,Ann\n2,Bo, who left\n", 3, "3 cells, for 2 columns"),
         ('id,text\n1,"Ann\n2,Bo\n', 2, "does not end with one"),
     ],
@@ -73,6 +74,20 @@ def test_a_dialogue_in_each_form(here):
         assert document.speakers == ("Ann",) * 2 + ("Dr. Bo",) * 4
     assert documents[0].fields == {"turns": turns, "turn_offsets": [[0, 6], [7, 16]]}
     assert documents[2].text == labelled
+
+
+def test_a_dialogue_s_own_columns_describe_it(here):
+    rows = ["doc_key,who,text,shop,genre,at", "a,Ann,Hi,Leeds,call,1", "a,Bo,Yes,Leeds,call,2"]
+    (here / "a.csv").write_text("\n".join([*rows, "b,Cy,No,York,chat,1"]))
+    documents = corefkit.read("a.csv", reader={"speaker": "who"})
+    described = [(d.name, d.genre, d.fields["shop"], "at" in d.fields) for d in documents]
+    assert described == [("a", "call", "Leeds", False), ("b", "chat", "York", False)]
+
+
+def test_a_field_called_turns_is_kept_where_there_is_no_dialogue(here):
+    corefkit.write([replace(in_text("[1Ann] left."), fields={"turns": 3})], "a.csv")
+    [row] = csv.DictReader((here / "a.csv").read_text("utf-8-sig").splitlines())
+    assert row["turns"] == "3"
 
 
 @pytest.mark.parametrize(

@@ -65,34 +65,50 @@ def read(source: Source) -> Located:
 def _dialogues(
     rows: Sequence[Row], roles: dict[str, str], renamed: dict[str, str], source: Source
 ) -> Located:
-    """Each row, with all its cells, is a turn."""
-    renamed = renamed | (
-        {"speaker": "speaker_", roles["speaker"]: "speaker"} if "speaker" in roles else {}
-    )
-    groups: dict[str, list[Row]] = {}
+    """Each row, with all its cells, is a turn. What no dialogue varies in describes it too."""
+    if "speaker" in roles:
+        renamed = renamed | {"speaker": "speaker_", roles["speaker"]: "speaker"}
+    groups: dict[str, tuple[int, list[dict[str, str]]]] = {}
     for line, row in rows:
-        groups.setdefault(row[roles["dialogue"]] if "dialogue" in roles else "", []).append(
-            (line, row)
-        )
-    for name, group in groups.items():
-        turns = [{renamed.get(column, column): c for column, c in row.items()} for _, row in group]
-        record = {"doc_key": name, "language": turns[0].get("language"), "turns": turns}
-        yield group[0][0], raw_document(record, source.name, source)
+        turn = {renamed.get(column, column): cell for column, cell in row.items()}
+        name = row[roles["dialogue"]] if "dialogue" in roles else turn.get("doc_key", "")
+        groups.setdefault(name, (line, []))[1].append(turn)
+    varying = {"text", "speaker"} | {
+        column
+        for _, turns in groups.values()
+        for turn in turns
+        for column, cell in turn.items()
+        if cell != turns[0][column] and column not in _OWN_COLUMNS
+    }
+    for name, (line, turns) in groups.items():
+        shared = {column: cell for column, cell in turns[0].items() if column not in varying}
+        yield line, raw_document(shared | {"doc_key": name, "turns": turns}, source.name, source)
 
 
 def _header(text: str, wanted: str) -> _Header | None:
+    above: list[str] = []  # since the last blank line
     for number, line in enumerate(islice(_LINE.finditer(text), _TITLE_LINES), 1):
-        splits = [
-            (each, next(csv.reader([line[0][:10_000]], delimiter=each), [])) for each in _DELIMITERS
-        ]
+        splits = [(each, _cells(line[0], each)) for each in _DELIMITERS]
         fitting = [pair for pair in splits if _plain(wanted) in map(_plain, pair[1])]
         if fitting:
             delimiter, cells = max(fitting, key=lambda pair: len(pair[1]))
             # With one column, no mark in a row is a delimiter.
-            return _Header(
-                number, line.end(), delimiter if len(cells) > 1 else "\0", _distinct(cells)
-            )
+            if len(cells) == 1:
+                return _Header(number, line.end(), "\0", _distinct(cells))
+            # Under a full row, and not a title, it is itself a row with the word in a cell.
+            if any(_filled(_cells(each, delimiter)) >= max(2, _filled(cells)) for each in above):
+                return None
+            return _Header(number, line.end(), delimiter, _distinct(cells))
+        above = [*above, line[0]] if line[0].strip(_DELIMITERS + " \r\n") else []
     return None
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:10_000]], delimiter=delimiter), [])
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _distinct(cells: Sequence[str]) -> list[str]:

@@ -24,7 +24,8 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
     fields: dict[str, None] = {}
     with filling_scratch(), tempfile.TemporaryFile("w+") as waiting:
         for document in documents:
-            own = {k: _cell(v) for k, v in document.fields.items() if k not in _OF_DIALOGUE}
+            hidden = _OF_DIALOGUE if "turn_offsets" in document.fields else ()
+            own = {k: _cell(v) for k, v in document.fields.items() if k not in hidden}
             fields |= dict.fromkeys(own)
             print(json.dumps([list(_rows(document)), own]), file=waiting)
         yield _lines([[*_COLUMNS, *(name + "_" * (name in _COLUMNS) for name in fields)]])
