@@ -13,7 +13,7 @@ from corefkit.backends.card import read_card
 from corefkit.backends.registry import find_backend
 from corefkit.backends.trained import TrainedModel, adjusted, restore
 from corefkit.document import Document
-from corefkit.errors import warn
+from corefkit.errors import CorefkitError, warn
 from corefkit.experiments import execution, planning
 from corefkit.experiments.forecast import forecast
 from corefkit.experiments.recipe import Experiment, read_recipe
@@ -157,7 +157,12 @@ def load(
     """
     layers = None if given is None else Given.parse(given)
     folder = ready.folder(model)
-    return restore(folder, adjusted(read_card(folder), options or {}, layers, annotator), device)
+    card = adjusted(read_card(folder), options or {}, layers, annotator)
+    if annotator and annotator != card.annotator:
+        raise CorefkitError(
+            f'this model takes no parses from "{annotator}".\nLeave the annotator out.'
+        )
+    return restore(folder, card, device)
 
 
 def resolve(document: Document) -> str:
@@ -192,6 +197,7 @@ def bench(
     *,
     recipe: StrPath | None = None,
     train: Iterable[StrPath] | StrPath | None = None,
+    hold_out: float | None = None,
     split: str | None = None,
     given: str | Iterable[str] | None = None,
     annotator: str | None = None,
@@ -226,6 +232,7 @@ def bench(
     changes = {
         "corpus": _names(corpora),
         "train": _names(train),
+        "hold_out": hold_out,
         "split": _names(split),
         "given": None if given is None else (str(Given.parse(given)),),
         "backend": _names(backends),

@@ -5,10 +5,14 @@ on trust. Records are named tuples or dataclasses; a field at its default is lef
 """
 
 import dataclasses
+import json
 import types
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+
+from corefkit.errors import FormatError
 
 T = TypeVar("T")
 
@@ -38,6 +42,15 @@ def to_json(value: Any) -> Any:
 def from_json(kind: type[T], value: object, where: str) -> T:
     """`value` as a `kind`. `where` names it in the error. Unknown keys of a record are ignored."""
     return cast(T, convert(kind, value, where))
+
+
+def read_versioned(kind: type[T], path: Path, noun: str, key: str, latest: int) -> T:
+    """A stored record, whose version is under `key`. A damaged one is a ValueError."""
+    value = from_json(dict[str, Any], json.loads(path.read_bytes()), f"the {noun}")
+    if (version := from_json(int, value.get(key), key)) > latest:
+        cause = f"the {noun} is in format {version}; this corefkit reads {latest}."
+        raise FormatError(str(path), None, cause, "Upgrade corefkit.")
+    return from_json(kind, value, f"the {noun}")
 
 
 def convert(kind: Any, value: Any, where: str) -> Any:

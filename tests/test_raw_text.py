@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import corefkit
-from corefkit import CorefkitWarning
+from corefkit import CorefkitError, CorefkitWarning
 from tests.documents import chains, extents, in_text
 
 STORY = "Zoé told her brother that she was “late”. He thanked her, and he didn’t mind."
@@ -121,6 +121,11 @@ def test_another_language_gets_one_warning(tiny):
     with pytest.warns(CorefkitWarning, match='seems to be in French.*Use the model "fr"') as caught:
         tiny.predict(["Marie a perdu ses clés. Elle les a retrouvées dans le jardin."] * 2)
     assert len(caught) == 1
+
+
+def test_an_annotator_that_would_be_ignored_is_refused():
+    with pytest.raises(CorefkitError, match='takes no parses from "stanza"'):
+        corefkit.load("en", annotator="stanza")
 
 
 def test_a_notebook_draws_text_as_text():

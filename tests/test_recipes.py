@@ -106,12 +106,46 @@ def test_one_model_is_scored_on_several_corpora_now_or_later(here, sample, fits)
         corefkit.bench("sample:dev", train="sample", **QUICK)
 
 
-def test_a_recipe_says_how_much_is_held_out_as_dev(here, sample, fits):
+def test_how_much_is_held_out_sets_systems_apart(command, here, sample, fits):
     corefkit.write(sample["train"], "mine.jsonl")
-    (here / "r.toml").write_text('train = "mine.jsonl"\nhold_out = 0.25')
-    corefkit.bench(recipe="r.toml", **QUICK)
-    [training] = fits
-    assert (len(training.data.train), len(training.data.dev)) == (18, 6)
+    common = 'train = "mine.jsonl"\nbackend = "string-match"\ngiven = "mentions"\n'
+    (here / "r.toml").write_text(common + "[[experiment]]\nhold_out = 0.25\n[[experiment]]")
+    command("bench", "r.toml")
+    command("bench", "r.toml", "--hold-out", 0.25)
+    assert [(len(each.data.train), len(each.data.dev)) for each in fits] == [(18, 6), (20, 4)]
+    assert list(pd.read_csv("reports/results.csv").variant) == ["hold_out=0.25", "default"]
+    assert "--hold-out 0.25" in (here / "reports/report.md").read_text("utf-8")
+
+
+def test_runs_are_pooled_only_within_one_division_of_the_same_data(command, here, sample):
+    def rows(*flags, backend="singletons"):
+        command("bench", "--corpus", "m.jsonl", "--given", "mentions", "--backend", backend, *flags)
+        table = pd.read_csv("reports/results.csv")
+        return list(table[table.backend == "singletons"].documents)
+
+    corefkit.write(sample["train"], "m.jsonl")
+    assert rows("--folds", 3) == [8, 8, 8]
+    assert rows("--folds", 2) == [12, 12]
+    assert rows(backend="string-match") == [12, 12]
+    assert rows("--seeds", 2) == rows() == [4, 4]
+    corefkit.write(sample["train"][4:], "m.jsonl", force=True)
+    assert rows() == [3]
+
+
+def test_how_a_path_or_a_device_is_spelled_makes_no_second_row(command, here, sample):
+    corefkit.write(sample["test"], "mine.jsonl")
+    corefkit.train("string-match", sample["train"], given="mentions").save("model")
+    command("bench", "--corpus", "mine.jsonl", "--model", "model")
+    command("bench", "--corpus", "./mine.jsonl", "--model", "model/", "--device", "cpu")
+    assert list(pd.read_csv("reports/results.csv").device) == ["cpu"]
+
+
+def test_a_later_release_s_run_is_not_misread(here):
+    corefkit.bench(out="out", **QUICK)
+    [path] = here.glob("out/runs/*/result.json")
+    path.write_text(path.read_text("utf-8").replace('"version": 1', '"version": 2'), "utf-8")
+    with pytest.raises(CorefkitError, match="the result is in format 2"):
+        corefkit.bench(out="out", **QUICK)
 
 
 def test_folds_test_each_document_once_and_pool_their_counts(command, here, sample):

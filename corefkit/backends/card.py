@@ -1,6 +1,5 @@
 """`model.json`: all that a model folder says about its weights."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +12,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, some
 from corefkit.files import Packed, check_writable, digest, packed, write_json
 from corefkit.given import Given
-from corefkit.schema import from_json, to_json
+from corefkit.schema import read_versioned, to_json
 from corefkit.scoring import Singletons
 
 FORMAT_VERSION = 1
@@ -77,13 +76,7 @@ def read_card(folder: Path) -> Card:
             'Give the folder that "corefkit train" wrote.'
         )
     try:
-        value = from_json(dict[str, Any], json.loads(path.read_bytes()), "the model")
-        if (
-            version := from_json(int, value.get("format_version"), "format_version")
-        ) > FORMAT_VERSION:
-            cause = f"the model is in format {version}; this corefkit reads {FORMAT_VERSION}."
-            raise FormatError(str(path), None, cause, "Upgrade corefkit.")
-        return from_json(Card, value, "the model")
+        return read_versioned(Card, path, "model", "format_version", FORMAT_VERSION)
     except (OSError, ValueError) as error:
         raise damaged(path, error) from None
 

@@ -4,6 +4,7 @@ import click
 
 from corefkit import api
 from corefkit.cli import flags, terminal
+from corefkit.corpora import HELD_OUT_SHARE
 from corefkit.experiments.forecast import Forecast, forecast
 from corefkit.experiments.recipe import DEFAULT_BACKENDS, DEFAULT_CORPUS
 from corefkit.experiments.results import PAGE, REPORT, TABLE
@@ -26,15 +27,20 @@ from corefkit.report.comparison import Comparison, label
     help=f"Repeat for several.  [default: {', '.join(DEFAULT_BACKENDS)}]",
 )  # fmt: skip
 @click.option(
-    "--model", multiple=True, metavar="MODEL", help="Score a trained model too. Repeat for several."
-)
+    "--model", multiple=True, metavar="MODEL",
+    help="Score a trained model, in place of the default back-ends. Repeat for several.",
+)  # fmt: skip
 @click.option(
     "--response", multiple=True, metavar="PATH",
-    help="Score another system's output too, as made with --given. Repeat for several.",
+    help="Likewise, score another system's output, as made with --given. Repeat for several.",
 )  # fmt: skip
 @click.option(
     "--train", multiple=True, metavar="CORPUS",
     help="Train on this, and only score on --corpus. Repeat to train on several together.",
+)  # fmt: skip
+@click.option(
+    "--hold-out", type=click.FloatRange(0, 1, min_open=True, max_open=True), metavar="SHARE",
+    help=f"How much of --train becomes dev, if it has no dev split.  [default: {HELD_OUT_SHARE}]",
 )  # fmt: skip
 @click.option(
     "--split", multiple=True, type=click.Choice(["dev", "test"]),

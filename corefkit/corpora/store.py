@@ -1,6 +1,5 @@
 """The corpora on this machine: fetched into the data folder, or registered where they lie."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -15,8 +14,9 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown
 from corefkit.files import check_vacant, data_folder, write_json
 from corefkit.formats import File, ReadOptions
-from corefkit.schema import from_json, to_json
+from corefkit.schema import read_versioned, to_json
 
+_VERSION = 1
 _REGISTRATION = ".corpus.json"
 _COREFUD_FILE = re.compile(r"([a-z]{2,3})_\w+-corefud-")
 
@@ -47,7 +47,8 @@ def find(name: str) -> Corpus:
     if not path.exists():
         return CATALOGUE[name]
     try:
-        return _registered(name, from_json(_Registration, json.loads(path.read_bytes()), "it"))
+        stored = read_versioned(_Registration, path, "registration", "version", _VERSION)
+        return _registered(name, stored)
     except ValueError as error:
         fix = f'Run "corefkit data add {name} PATH --force".'
         raise FormatError(str(path), None, f"the registration is damaged: {error}.", fix) from None
@@ -75,7 +76,7 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
     target = data_folder() / f"{name}{_REGISTRATION}"
     check_vacant(target, force=force)
     registration = _Registration(
-        1,
+        _VERSION,
         str(path.resolve()),
         options.format,
         options.language,

@@ -50,7 +50,7 @@ def _jobs(groups: Sequence[list[Run]], earlier: Sequence[Result], out: Path) -> 
         system, device = group[0].system, group[0].device
         same = (r for r in earlier if (r.model, r.row["device"]) == (system.run, device))
         if isinstance(system, Supplied):
-            job = _Job(group, system.model)
+            job = _Job(group, system.model.files if system.model else None)
         elif kept := next((r for r in same if holds_run(_model_folder(out, r), r.model)), None):
             job = _Job(group, packed(_model_folder(out, kept)), kept.row["train_seconds"])
         else:

@@ -17,6 +17,7 @@ from corefkit.experiments.runs import Run
 from corefkit.experiments.start import Start
 from corefkit.experiments.supplied import Supplied
 from corefkit.experiments.training import Training
+from corefkit.files import digest
 from corefkit.formats import ReadOptions
 from corefkit.given import Given
 
@@ -50,30 +51,31 @@ def plan(
     runs: dict[str, Run] = {}
     devices: dict[object, str] = {}
     for experiment, systems, layers in checked:
+        partitions: dict[object, str] = {}
         for benchmark in benchmarks.of(experiment, layers):
             tested, notes = benchmark.tested, benchmark.notes
+            # The first fold shows both what the data is and how it was divided.
+            partition = partitions.setdefault(
+                (benchmark.corpus, benchmark.split, benchmark.given),
+                digest([tested, benchmark.data and benchmark.data.fingerprint]),
+            )
             if absent := experiment.instead_of:
                 notes.append(f"This experiment stands in for one on {absent}, which was not there.")
             entrants: list[tuple[Training | Supplied, Flags]] = [
-                *_trainings(benchmark, systems, experiment.seeds),
+                *_trainings(benchmark, systems, experiment),
                 *_supplied(benchmark, experiment, reading),
             ]
             for system, flags in entrants:
                 if isinstance(system, Supplied):
-                    trained_on, runs_on = system.trained_on, device
+                    trained_on = system.trained_on
+                    runs_on = system.device(device) if here or not system.model else device
                 else:
-                    kind = (
-                        system.backend,
-                        system.options,
-                        system.data.language,
-                        system.data.annotator,
-                    )
+                    data = system.data
+                    kind = (system.backend, system.options, data.language, data.annotator)
                     if kind not in devices:
                         devices[kind] = system.prepared(device).device if here else device
-                    trained_on, runs_on = (
-                        "+".join(benchmark.train) or benchmark.corpus,
-                        devices[kind],
-                    )
+                    trained_on = "+".join(benchmark.train) or benchmark.corpus
+                    runs_on = devices[kind]
                 setting = {
                     "corpus": benchmark.corpus,
                     "split": benchmark.split,
@@ -82,21 +84,26 @@ def plan(
                     "singletons": benchmark.singletons,
                 }
                 command = _command(benchmark, flags, experiment.folds, reading)
-                run = Run(system, benchmark.test, tested, runs_on, setting, notes, command)
+                run = Run(
+                    system, benchmark.test, tested, partition, runs_on, setting, notes, command
+                )
                 runs.setdefault(run.name, run)
     return list(runs.values())
 
 
 def _trainings(
-    benchmark: Benchmark, systems: Sequence[_System], seeds: int
+    benchmark: Benchmark, systems: Sequence[_System], experiment: Experiment
 ) -> Iterator[tuple[Training, Flags]]:
-    for (backend, options, start), seed in product(systems, range(seeds)):
+    is_chosen = benchmark.train and experiment.hold_out != corpora.HELD_OUT_SHARE
+    hold_out = experiment.hold_out if is_chosen else None
+    for (backend, options, start), seed in product(systems, range(experiment.seeds)):
         assert benchmark.data
         if start:
             benchmark.check_unseen_by(start)
         preset, changes = settings(options)
         flags: Flags = [
             *(("--train", each) for each in benchmark.train),
+            ("--hold-out", str(hold_out) if hold_out else None),
             ("--given", ",".join(benchmark.given.layers)),
             ("--annotator", benchmark.data.annotator),
             ("--backend", backend.name),
@@ -105,7 +112,7 @@ def _trainings(
             *(("--set", each) for each in changes),
             ("--seeds", str(seed + 1) if seed else None),
         ]
-        yield Training(backend, options, benchmark.data, seed, start), flags
+        yield Training(backend, options, benchmark.data, seed, start, hold_out), flags
 
 
 def _supplied(

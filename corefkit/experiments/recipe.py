@@ -16,6 +16,7 @@ DEFAULT_CORPUS = "sample"
 DEFAULT_BACKENDS = ("pairwise-svm", "cluster-rank", "singletons", "string-match")
 
 _EXPERIMENTS = "experiment"
+_PATHS = ("corpus", "train", "model", "response")
 # Every other key takes a list, or one item of it.
 _SINGLE = ("folds", "seeds", "annotator", "init", "needs", "instead_of", "hold_out")
 
@@ -47,7 +48,13 @@ class Experiment(NamedTuple):
         """
         if (changes.get("model") or changes.get("response")) and self.backend is DEFAULT_BACKENDS:
             changes = {"backend": (), **changes}
-        return self._replace(**{**changes, "set": {**self.set, **changes.get("set", {})}})
+        paths = {key: tuple(map(_tidied, changes[key])) for key in _PATHS if key in changes}
+        return self._replace(**{**changes, **paths, "set": {**self.set, **changes.get("set", {})}})
+
+
+def _tidied(reference: str) -> str:
+    """`./mine/` and `mine` are one corpus, and belong in one table."""
+    return str(Path(reference)) if reference and Path(reference).exists() else reference
 
 
 def read_recipe(path: Path) -> list[Experiment]:
@@ -94,7 +101,7 @@ def _values(table: dict[str, Any], path: Path, lines: Sequence[str], start: int)
         except MismatchError as error:
             cause = str(error).removeprefix("the recipe.")
             raise _fault(path, line, f"{cause}.\nSee docs/experiments.md.") from None
-        if key in ("corpus", "train", "model", "response"):
+        if key in _PATHS:
             values[key] = tuple(_beside(path, each) for each in values[key])
         elif key == "init":
             values[key] = _beside(path, values[key])

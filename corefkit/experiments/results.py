@@ -1,18 +1,17 @@
 """What a run leaves behind, and the folder that collects runs."""
 
-import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from corefkit.errors import CorefkitError
 from corefkit.files import check_writable, write_json
 from corefkit.given import Given
-from corefkit.schema import from_json
+from corefkit.schema import read_versioned
 from corefkit.scoring import METRIC_TITLES, Score, pooled
 from corefkit.scoring.analysis import Analysis
 
-VERSION = 1
+VERSION = 1  # of a run's whole folder, but for its model and predictions
 RUNS, TABLE, PLOTS = "runs", "results.csv", "plots"
 REPORT, PAGE, LATEX = "report.md", "report.html", "tables.tex"
 MODEL, PREDICTIONS = "model", "predictions.jsonl"
@@ -43,6 +42,7 @@ class Result(NamedTuple):
     environment: dict[str, str]
     command: str  # that makes this row again
     finished: str  # ISO 8601, in UTC
+    partition: str = ""  # the same for the folds and seeds of one division of the same data
     # A failed run has none of the rest.
     counts: Totals = {}  # noqa: RUF012 - never changed
     tallies: tuple[tuple[str | None, list[float]], ...] = ()  # each document's genre and counts
@@ -91,21 +91,29 @@ def all_stored(out: Path) -> list[Result]:
 def stored(folder: Path) -> Result | None:
     """None if the run has not finished, or its record cannot be read: it is then run again."""
     try:
-        return from_json(Result, json.loads((folder / _RESULT).read_bytes()), "result")
+        return read_versioned(Result, folder / _RESULT, "result", "version", VERSION)
     except (OSError, ValueError):
         return None
 
 
 def with_earlier(latest: Sequence[Result], out: Path) -> list[Result]:
-    """`latest`, then the folder's other runs, less any that a newer one replaces."""
-    newest = {_setting(result): result for result in all_stored(out)}
+    """`latest`, then the folder's other runs, less any that a newer one replaces.
+
+    A system's runs are pooled, so those from an earlier partition of its data are left out too.
+    """
+    earlier = all_stored(out)
+    partitions = {system_of(result): result.partition for result in (*earlier, *latest)}
+    newest = {_setting(r): r for r in earlier if r.partition == partitions[system_of(r)]}
     replaced = {_setting(result) for result in latest}
     return [*latest, *(result for setting, result in newest.items() if setting not in replaced)]
 
 
-def _setting(result: Result) -> Iterable[object]:
-    names = (*SYSTEM, "fold", "seed")
-    return tuple(result.row.get(name) for name in names)
+def system_of(result: Result) -> tuple[str, ...]:
+    return tuple(result.row[name] for name in SYSTEM)
+
+
+def _setting(result: Result) -> object:
+    return system_of(result), result.row["fold"], result.row["seed"]
 
 
 def check_folder(out: Path, *, force: bool) -> None:

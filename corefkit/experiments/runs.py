@@ -27,7 +27,8 @@ class Run:
     system: Training | Supplied
     test: Sequence[Document]
     tested: str  # a hash of those documents
-    device: str
+    partition: str  # as in Result
+    device: str  # empty for a response
     setting: Row  # the columns that name its data
     notes: list[str]
     command: str
@@ -67,6 +68,7 @@ class Run:
             row=self.row | {name: value for name, value in outcome.items() if value is not None},
             model=self.system.run,
             tested=self.tested,
+            partition=self.partition,
             notes=self.notes,
             licence="; ".join(filter(None, licences)) or "not recorded",
             command=self.command,

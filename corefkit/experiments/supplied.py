@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from corefkit import corpora
 from corefkit._version import __version__
+from corefkit.backends.registry import find_backend
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some
 from corefkit.experiments.start import Start
 from corefkit.experiments.training import fingerprint
-from corefkit.files import Packed, digest, packed_digest
+from corefkit.files import digest, packed_digest
 from corefkit.formats import ReadOptions
 from corefkit.given import Given
 
@@ -21,7 +22,7 @@ class Supplied(NamedTuple):
     seed: int
     run: str  # a hash of what determines its answers
     trained_on: str  # empty if that is not known
-    model: Packed | None = None
+    model: Start | None = None
     response: Sequence[Document] = ()
 
     @classmethod
@@ -34,7 +35,7 @@ class Supplied(NamedTuple):
             seed=card.seed,
             run=digest([__version__, packed_digest(model.files)]),
             trained_on="+".join(str(corpus["name"]) for corpus in card.training_data.corpora),
-            model=model.files,
+            model=model,
         )
 
     @classmethod
@@ -51,3 +52,10 @@ class Supplied(NamedTuple):
         response = [answers[document.name] for document in test]
         run = digest([__version__, path, given, fingerprint(response)])
         return cls(path, "default", given, 0, run, "", response=response)
+
+    def device(self, asked: str) -> str:
+        """Where it would run on this machine. A response runs nowhere."""
+        if not self.model:
+            return ""
+        backend, card = find_backend(self.name), self.model.card
+        return backend.build(backend.parse(card.options), card.task, asked).device

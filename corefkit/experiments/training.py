@@ -119,6 +119,7 @@ class Training:
     data: Data
     seed: int
     start: Start | None = None
+    hold_out: float | None = None  # the share that became dev, if it was not the usual one
 
     def __post_init__(self) -> None:
         if not 0 <= self.seed <= MAX_SEED:
@@ -142,8 +143,10 @@ class Training:
     def variant(self) -> str:
         """What sets it apart from the back-end's defaults."""
         preset, options = settings(self.options)
-        start = self.start and f"init={self.start.folder.name}"
-        return ",".join(filter(None, [preset, *options, self.data.annotator, start])) or "default"
+        start = self.start and f"init={self.start.folder}"
+        share = f"hold_out={self.hold_out}" if self.hold_out else None
+        details = [preset, *options, self.data.annotator, start, share]
+        return ",".join(filter(None, details)) or "default"
 
     @cached_property
     def run(self) -> str:

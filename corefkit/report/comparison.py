@@ -9,13 +9,13 @@ from statistics import mean, stdev
 import numpy as np
 
 from corefkit.errors import counted
-from corefkit.experiments.results import SYSTEM, Result, Row, figures
+from corefkit.experiments.results import Result, Row, figures, system_of
 from corefkit.scoring import significance
 from corefkit.scoring.significance import Difference, Interval, Tallies
 
 COSTS = ("train_seconds", "words_per_second")
 BASELINES = ("singletons", "string-match")
-_USUAL = ("default", "cpu", "auto")
+_USUAL = ("default", "cpu", "auto", "")
 _EVERY_SPLIT = re.compile(r"([^+]+):train\+\1:dev\+\1:test(?![^+])")
 
 
@@ -134,7 +134,7 @@ class Comparison:
 def comparisons(results: Sequence[Result]) -> list[Comparison]:
     by_system: dict[tuple[str, ...], list[Result]] = {}
     for result in results:
-        by_system.setdefault(tuple(result.row[name] for name in SYSTEM), []).append(result)
+        by_system.setdefault(system_of(result), []).append(result)
     groups: dict[object, list[list[Result]]] = {}
     for runs in by_system.values():
         setting = [runs[0].row[name] for name in ("split", "given", "singletons")]
