@@ -4,8 +4,8 @@
 
 All of LitBank is joined into one document, and timed against a tenth of it: the mean of its first
 tenth, run just before, and its last, run just after. Memory is the whole process's peak. Then the
-ten test documents are scored apart, and joined. They share no entity, so any link between two is
-an error.
+ten test documents are scored apart, and joined, in LitBank's scheme. They share no entity, so any
+link between two is an error.
 """
 
 import resource
@@ -24,6 +24,7 @@ def main(folder: str) -> None:
     tenth = (first + last) / (tokens[0] + tokens[2]) * tokens[1] / 10
     peak = megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
     test = corefkit.read("litbank:test")
+    model = corefkit.load(folder, options={"scheme": "litbank"}, device="cpu")
     apart, together = (corefkit.score(key, model.predict(key)) for key in (test, [joined(test)]))
     row = {
         "tokens": tokens[1],

@@ -48,9 +48,8 @@ class Benchmark(NamedTuple):
             notes.append("Models are tuned on dev, so their scores on it are a little high.")
         for corpus in sources([*self.test, *(self.data.train if self.data else ())]):
             if corpus.credit:
-                notes.append(
-                    f"Credit for {corpus.name}: {corpus.credit}. Licence: {corpus.licence}."
-                )
+                credit = corpus.credit.removesuffix(".")
+                notes.append(f"Credit for {corpus.name}: {credit}. Licence: {corpus.licence}.")
             if corpus.caveat and found and corpus.name == found.corpus.name:
                 notes.append(corpus.caveat)
         return notes

@@ -29,9 +29,9 @@ class Plot(NamedTuple):
 
 def plots(comparison: Comparison) -> list[Plot]:
     systems = comparison.systems
-    learned = ([s for s in systems if not s.is_baseline] or systems)[:_MOST_SYSTEMS]
-    timed = [s for s in systems if s.figure("words_per_second")][:_MOST_SYSTEMS]
-    curves = [s for s in systems if s.runs[0].curve][:_MOST_SYSTEMS]
+    learned = _by_name([s for s in systems if not s.is_baseline] or systems)
+    timed = _by_name([s for s in systems if s.figure("words_per_second")])
+    curves = _by_name([s for s in systems if s.runs[0].curve])
     wanted = [
         ("scores", "CoNLL F1, with its 95% interval.", _scores, systems[:_MOST_ROWS]),
         ("speed", "Accuracy against speed in prediction.", _speed, timed * (len(timed) > 1)),
@@ -41,6 +41,11 @@ def plots(comparison: Comparison) -> list[Plot]:
     return [
         Plot(name, caption, *_drawn(draw, shown)) for name, caption, draw, shown in wanted if shown
     ]
+
+
+def _by_name(systems: Sequence[System]) -> list[System]:
+    """So that a system keeps its colour from one corpus to the next, whatever its rank."""
+    return sorted(systems[:_MOST_SYSTEMS], key=lambda system: (system.is_baseline, system.label))
 
 
 def _drawn(

@@ -52,7 +52,7 @@ def _verdict(paper: Published, comparison: Comparison) -> str:
     doubts = [
         row["corpus"] != paper.corpus and f"it is on {paper.corpus}, which has other texts",
         row["split"] != "test" and "it is on the test split",
-        row["given"] != paper.given and f"it was given {paper.given}",
+        row["given"] != paper.given and f"it was given {paper.given.replace(',', ', ')}",
         paper.folds > len(comparison.folds) and f"it pools {paper.folds} folds",
         paper.doubt,
     ]
