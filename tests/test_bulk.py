@@ -1,5 +1,6 @@
 """`predict` on many documents, and work on several workers."""
 
+import gc
 import json
 import os
 import signal
@@ -231,15 +232,24 @@ def test_a_journal_in_use_or_another_s_file_is_left_alone(command, matcher, here
         assert (here / f"{name}.partial").read_bytes() == before
 
 
+@pytest.fixture
+def no_collection():
+    """A full collection empties Python's free lists, and their refilling would look like growth."""
+    gc.collect()
+    gc.disable()
+    yield
+    gc.enable()
+
+
 def test_memory_does_not_grow_with_the_documents(
-    command, matcher, sample, monkeypatch, small_batches
+    command, matcher, sample, monkeypatch, small_batches, no_collection
 ):
     monkeypatch.setattr(pieces, "PIECE_BYTES", 10_000)
     monkeypatch.setattr(StringMatch, "load", lambda *_: None)
     empty = corefkit.given.Prediction()
     monkeypatch.setattr(StringMatch, "predict", lambda _, each, __: (empty for _ in each))
     peaks = []
-    for count in 1, 2, 8:
+    for count in 9, 2, 8:  # the first fills those lists
         corefkit.write(copies(sample, count), f"{count}.jsonl")
         tracemalloc.start()
         assert command(*matcher, f"{count}.jsonl", "--out", f"out-{count}.jsonl")[0] == 0
