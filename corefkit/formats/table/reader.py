@@ -65,7 +65,7 @@ def read(source: Source) -> Located:
 def _dialogues(
     rows: Sequence[Row], roles: dict[str, str], renamed: dict[str, str], source: Source
 ) -> Located:
-    """Each row, with all its cells, is a turn. What no dialogue varies in describes it too."""
+    """Each row is a turn. A column that is constant within every dialogue is a field too."""
     if "speaker" in roles:
         renamed = renamed | {"speaker": "speaker_", roles["speaker"]: "speaker"}
     groups: dict[str, tuple[int, list[dict[str, str]]]] = {}
