@@ -114,6 +114,17 @@ def en():
     return corefkit.load("en")
 
 
+def install_plugin(monkeypatch, name, class_name, source):
+    """As if a package with this one module were installed. Returns the module's path."""
+    (info := Path(f"plugins/{name}-1.dist-info")).mkdir(parents=True, exist_ok=True)
+    (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+    (info / "entry_points.txt").write_text(f"[corefkit.backends]\n{name} = {name}:{class_name}\n")
+    (path := info.with_name(f"{name}.py")).write_text(source)
+    monkeypatch.syspath_prepend(info.parent.resolve())
+    sys.modules.pop(name, None)
+    return path
+
+
 @pytest.fixture
 def on_screen(monkeypatch, capsys):
     monkeypatch.setattr(type(sys.stdout), "isatty", lambda stream: stream is sys.stdout)
