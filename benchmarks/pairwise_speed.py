@@ -17,9 +17,9 @@ import numpy as np
 import corefkit
 from benchmarks.measuring import joined, print_csv, seconds, timed
 from corefkit.backends.pairwise import linking
-from corefkit.backends.pairwise.features import MentionTable, pair_features
+from corefkit.backends.pairwise.features.croc import MentionTable, pair_features
+from corefkit.backends.pairwise.mentions.outline import Outline
 from corefkit.backends.pairwise.options import PairOptions
-from corefkit.backends.pairwise.outline import Outline
 from tests.plain_features import plain_features
 
 Row = tuple[str, float]

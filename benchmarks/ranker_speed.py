@@ -18,8 +18,8 @@ import corefkit
 from benchmarks import fcoref
 from benchmarks.measuring import print_csv, seconds
 from corefkit.backends import trained
-from corefkit.backends.ranker.encoder import Encoder
-from corefkit.backends.ranker.network import Network
+from corefkit.backends.ranker.network.encoder import Encoder
+from corefkit.backends.ranker.network.head import Network
 from corefkit.text import tokeniser
 
 STAGES = {

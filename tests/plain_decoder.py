@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from corefkit.backends.ranker import relations
-from corefkit.backends.ranker.network import FIRST_TYPE, NEW_ENTITY
+from corefkit.backends.ranker.inputs import relations
+from corefkit.backends.ranker.network.head import FIRST_TYPE, NEW_ENTITY
 
 
 class Member(NamedTuple):

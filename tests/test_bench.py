@@ -6,7 +6,7 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError
-from corefkit.backends.pairwise.baselines import StringMatch
+from corefkit.backends.baselines import StringMatch
 
 BASELINES = ("--backend", "singletons", "--backend", "string-match", "--given", "mentions")
 
@@ -134,7 +134,7 @@ def test_someone_else_s_report_is_not_overwritten(command, here):
 
 def test_another_package_can_add_a_back_end(command, here, monkeypatch):
     (here / "plugin.py").write_text(
-        "from corefkit.backends.pairwise.baselines import MentionOptions, Singletons\n"
+        "from corefkit.backends.baselines import MentionOptions, Singletons\n"
         "class Everything(Singletons):\n"
         "    Options = MentionOptions\n"
         "    def label(self, document, mentions): return [0] * len(mentions)\n"

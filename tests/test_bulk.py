@@ -19,7 +19,7 @@ import pytest
 import corefkit
 from corefkit import CorefkitWarning, FormatError, formats
 from corefkit.backends import batching
-from corefkit.backends.pairwise.baselines import StringMatch
+from corefkit.backends.baselines import StringMatch
 from corefkit.bulk.journal import journal_for
 from corefkit.errors import warn
 from corefkit.formats import ReadOptions, pieces

@@ -6,18 +6,19 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from corefkit import Document, Mention
-from corefkit.backends.ranker import oracle, relations
-from corefkit.backends.ranker.clusters import Clusters
-from corefkit.backends.ranker.decoding import decode
-from corefkit.backends.ranker.inventory import Inventory
-from corefkit.backends.ranker.lanes import Lane, Lanes
-from corefkit.backends.ranker.memory import Memory, States
-from corefkit.backends.ranker.network import NEW_ENTITY, Network
+from corefkit.backends.ranker.decoding.decoder import decode
+from corefkit.backends.ranker.decoding.lockstep import Lane, Lanes
+from corefkit.backends.ranker.decoding.memory import Memory, States
+from corefkit.backends.ranker.inputs import relations
+from corefkit.backends.ranker.inputs.known_clusters import Clusters
+from corefkit.backends.ranker.inputs.labels import Inventory
+from corefkit.backends.ranker.inputs.passages import Setting, passages
+from corefkit.backends.ranker.inputs.spans import Spans
+from corefkit.backends.ranker.network.head import NEW_ENTITY, Network
+from corefkit.backends.ranker.network.token_layer import Inputs
 from corefkit.backends.ranker.options import RankerOptions
-from corefkit.backends.ranker.passage import Setting, passages
-from corefkit.backends.ranker.quotations import quotations
-from corefkit.backends.ranker.spans import Spans
-from corefkit.backends.ranker.tokens import Inputs
+from corefkit.backends.ranker.training import loss as oracle
+from corefkit.text.quotations import quotations
 from tests.documents import marked
 from tests.plain_decoder import PlainDecoder
 

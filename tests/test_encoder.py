@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corefkit import CorefkitError, CorefkitWarning
-from corefkit.backends.ranker import hub, precision
-from corefkit.backends.ranker.cache import Cache
-from corefkit.backends.ranker.encoder import Encoder, EncoderSpec
+from corefkit.backends.ranker.inputs.subwords import windows
+from corefkit.backends.ranker.network import hub, precision
+from corefkit.backends.ranker.network.encoder import Encoder, EncoderSpec
 from corefkit.backends.ranker.options import RankerOptions
-from corefkit.backends.ranker.subwords import windows
-from corefkit.backends.ranker.tuning import Tuned
+from corefkit.backends.ranker.training.cache import Cache
+from corefkit.backends.ranker.training.encoders import Tuned
 
 PRECISIONS = ["float32", "bfloat16", *["int8"] * precision.processor_has("avx2")]
 
@@ -163,7 +163,7 @@ def test_processes_share_the_cache_while_trimming_it_and_being_killed(folder, mo
     monkeypatch.setenv("COREFKIT_CACHE_GB", "0")
     program = """
 import itertools, sys
-from corefkit.backends.ranker.cache import Cache
+from corefkit.backends.ranker.training.cache import Cache
 import torch
 encode = lambda texts: [torch.full((len(text), 250), float(len(text[0]))) for text in texts]
 for turn in itertools.count():

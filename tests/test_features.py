@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corefkit import Attributes
-from corefkit.backends.pairwise.attributes import Described
-from corefkit.backends.pairwise.features import MentionTable, pair_features
+from corefkit.backends.pairwise.features.croc import MentionTable, pair_features
+from corefkit.backends.pairwise.mentions.attributes import Described
+from corefkit.backends.pairwise.mentions.outline import Recurrence
 from corefkit.backends.pairwise.options import PairOptions
-from corefkit.backends.pairwise.outline import Recurrence
 from corefkit.backends.pairwise.pairs import Pairs
-from corefkit.backends.pairwise.syntax import Tree
 from corefkit.backends.protocol import Task
 from corefkit.document import Word
 from corefkit.given import Given, strip
+from corefkit.text.heads import Tree
 from corefkit.text.lexicon import guess_attributes, guess_head
 from tests.documents import documents, marked
 from tests.plain_features import plain_features, readable

@@ -14,13 +14,13 @@ import corefkit
 from corefkit import Attributes, CorefkitError, CorefkitWarning, Mention
 from corefkit.backends.nesting import uncrossed
 from corefkit.backends.pairwise import explaining, linking, sampling
-from corefkit.backends.pairwise.attributes import Described
 from corefkit.backends.pairwise.classifiers import bayes, boosting, svm, tree
 from corefkit.backends.pairwise.classifiers.base import Examples
-from corefkit.backends.pairwise.columns import FLAG, RATE
-from corefkit.backends.pairwise.hashed import cross_fitted
-from corefkit.backends.pairwise.mentions import MentionSource, grouped, labelled
-from corefkit.backends.pairwise.tuning import Scored, Thresholds, Tuner
+from corefkit.backends.pairwise.features.columns import FLAG, RATE
+from corefkit.backends.pairwise.mentions.attributes import Described
+from corefkit.backends.pairwise.mentions.finder import MentionSource, grouped, labelled
+from corefkit.backends.pairwise.mentions.hashed import cross_fitted
+from corefkit.backends.pairwise.thresholds import Scored, Thresholds, Tuner
 from corefkit.backends.protocol import Task
 from corefkit.backends.registry import find_backend
 from corefkit.given import Given

@@ -11,8 +11,10 @@ import corefkit
 from corefkit import CorefkitError, CorefkitWarning
 from corefkit.api import plan_training
 from corefkit.backends.protocol import Task
-from corefkit.backends.ranker import lexical, oracle, training
+from corefkit.backends.ranker.network import word_features as lexical
 from corefkit.backends.ranker.options import RankerOptions
+from corefkit.backends.ranker.training import loop as training
+from corefkit.backends.ranker.training import loss as oracle
 from corefkit.document import Word
 from corefkit.files import checkpoint_folder
 from corefkit.formats import ReadOptions

@@ -44,19 +44,19 @@ class Backend(NamedTuple):
 
 
 def _ours(name: str, model: str, options: str) -> Backend:
-    family = f"corefkit.backends.{model.partition('.')[0]}"
+    family = f"corefkit.backends.{'ranker' if 'ranker' in model else 'pairwise'}"
     return Backend(name, f"corefkit.backends.{model}", f"{family}.options:{options}")
 
 
 BUILT_IN = (
-    _ours("pairwise-svm", "pairwise.model:PairwiseSvm", "SvmOptions"),
-    _ours("pairwise-ocsvm", "pairwise.model:PairwiseOneClassSvm", "OneClassOptions"),
-    _ours("pairwise-tree", "pairwise.model:PairwiseTree", "TreeOptions"),
-    _ours("pairwise-nb", "pairwise.model:PairwiseBayes", "BayesOptions"),
-    _ours("pairwise-lgbm", "pairwise.model:PairwiseBoosting", "BoostingOptions"),
-    _ours("cluster-rank", "ranker.model:ClusterRanker", "RankerOptions"),
-    _ours("singletons", "pairwise.baselines:Singletons", "MentionOptions"),
-    _ours("string-match", "pairwise.baselines:StringMatch", "MentionOptions"),
+    _ours("pairwise-svm", "pairwise.backend:PairwiseSvm", "SvmOptions"),
+    _ours("pairwise-ocsvm", "pairwise.backend:PairwiseOneClassSvm", "OneClassOptions"),
+    _ours("pairwise-tree", "pairwise.backend:PairwiseTree", "TreeOptions"),
+    _ours("pairwise-nb", "pairwise.backend:PairwiseBayes", "BayesOptions"),
+    _ours("pairwise-lgbm", "pairwise.backend:PairwiseBoosting", "BoostingOptions"),
+    _ours("cluster-rank", "ranker.backend:ClusterRanker", "RankerOptions"),
+    _ours("singletons", "baselines:Singletons", "MentionOptions"),
+    _ours("string-match", "baselines:StringMatch", "MentionOptions"),
 )
 
 

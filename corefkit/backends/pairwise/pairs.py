@@ -6,12 +6,12 @@ import numpy as np
 
 from corefkit.backends.numbering import Ints
 from corefkit.backends.pairwise import linking
-from corefkit.backends.pairwise.attributes import Described
-from corefkit.backends.pairwise.columns import Columns, Kind
-from corefkit.backends.pairwise.extended import SYNTACTIC, ExtendedTable, extended_features
-from corefkit.backends.pairwise.features import ORAL, MentionTable, pair_features
+from corefkit.backends.pairwise.features.columns import Columns, Kind
+from corefkit.backends.pairwise.features.croc import ORAL, MentionTable, pair_features
+from corefkit.backends.pairwise.features.extended import SYNTACTIC, ExtendedTable, extended_features
+from corefkit.backends.pairwise.mentions.attributes import Described
+from corefkit.backends.pairwise.mentions.outline import Outline
 from corefkit.backends.pairwise.options import PairOptions
-from corefkit.backends.pairwise.outline import Outline
 from corefkit.backends.protocol import Task
 from corefkit.document import Document
 

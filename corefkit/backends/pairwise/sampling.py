@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corefkit.backends.numbering import Flags, Floats, Ints
+from corefkit.backends.pairwise.mentions.outline import Recurrence
 from corefkit.backends.pairwise.options import TrainingSet
-from corefkit.backends.pairwise.outline import Recurrence
 
 _NEGATIVES_EACH = {"small": 1, "medium": 2, "big": 3}
 _POSITIVE_SHARE = 0.2  # CROC's

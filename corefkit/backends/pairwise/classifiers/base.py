@@ -8,7 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from numpy.typing import NDArray
 
 from corefkit.backends.numbering import Flags, Floats
-from corefkit.backends.pairwise.columns import Kind
+from corefkit.backends.pairwise.features.columns import Kind
 from corefkit.backends.pairwise.options import PairOptions
 
 Options = TypeVar("Options", bound=PairOptions)

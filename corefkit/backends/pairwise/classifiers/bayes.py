@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from corefkit.backends.numbering import Floats, Ints
 from corefkit.backends.pairwise.classifiers.base import Classifier, Examples
-from corefkit.backends.pairwise.columns import Kind
+from corefkit.backends.pairwise.features.columns import Kind
 from corefkit.backends.pairwise.options import BayesOptions
 
 _BINS = 16

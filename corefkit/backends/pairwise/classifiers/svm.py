@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from corefkit.backends.numbering import Floats
 from corefkit.backends.pairwise.classifiers.base import Classifier, Examples, Options
-from corefkit.backends.pairwise.columns import scaled
+from corefkit.backends.pairwise.features.columns import scaled
 from corefkit.backends.pairwise.options import OneClassOptions, SvmOptions
 
 _ROWS_AT_ONCE = 2000  # whose likenesses stay in the processor's cache

@@ -4,7 +4,7 @@ import numpy as np
 
 from corefkit.backends.numbering import Floats
 from corefkit.backends.pairwise.classifiers.base import Classifier, Examples
-from corefkit.backends.pairwise.columns import scaled
+from corefkit.backends.pairwise.features.columns import scaled
 from corefkit.backends.pairwise.options import TreeOptions
 
 _PARENT_WEIGHT = 30  # a small leaf's estimate leans on its parent's, as if it had this many pairs

@@ -1,0 +1,70 @@
+"""What can be read off a document's mentions by rule: heads, nesting, person and recurrence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from corefkit.backends.numbering import Ints, numbered
+from corefkit.document import Document, Mention
+from corefkit.text.heads import Tree
+from corefkit.text.lexicon import guess_head, plain, pronoun_kind
+
+
+class Recurrence(NamedTuple):
+    """For each mention, where others have the same key."""
+
+    back: Ints  # mentions since the last, or 0
+    ahead: Ints  # mentions until the next, or 0
+    earlier: Ints  # how many came before
+    later: Ints
+
+    @classmethod
+    def of(cls, keys: Ints) -> "Recurrence":
+        order = np.argsort(keys, kind="stable")
+        gaps = np.where(np.diff(keys[order]) == 0, np.diff(order), 0)
+        back, ahead, earlier = np.zeros((3, len(keys)), dtype=np.int64)
+        back[order[1:]], ahead[order[:-1]] = gaps, gaps
+        earlier[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+        return cls(back, ahead, earlier, np.bincount(keys)[keys] - earlier - 1)
+
+
+class Outline:
+    """Each array has an item for each mention, in text order."""
+
+    def __init__(self, document: Document, mentions: Sequence[Mention], language: str) -> None:
+        self.words = words = list(map(plain, document.tokens))
+        hulls = np.array([m.hull for m in mentions], dtype=np.int64).reshape(-1, 2)
+        self.starts, self.ends = hulls.T
+        texts = [words[start:end] for start, end in hulls.tolist()]
+        self.tree = Tree(document) if document.syntax else None
+        if self.tree:
+            self.heads = self.tree.heads(hulls)
+        else:
+            self.heads = self.starts + np.array([guess_head(t, language) for t in texts], np.int64)
+        self.pronouns = np.array(
+            [pronoun_kind(text[0], language) if len(text) == 1 else 0 for text in texts], np.int64
+        )
+        self.head_keys = numbered(stem(words[head]) for head in self.heads.tolist())
+        self.head_recurrence = Recurrence.of(self.head_keys)
+        self.form_keys = numbered(map(tuple, texts))
+        self.form_recurrence = Recurrence.of(self.form_keys)
+        self.depths, self.outermost = _nesting(self.ends.tolist())
+
+
+def stem(word: str) -> str:
+    """Less the mark of an English or French plural. Short words are pronouns, and stay apart."""
+    return word[:-1] if len(word) > 5 and word[-1] in "sx" else word
+
+
+def _nesting(ends: Sequence[int]) -> tuple[Ints, Ints]:
+    """How many mentions enclose each one, and the outermost of them, or else itself."""
+    enclosing: list[int] = []
+    depths, outermost = np.zeros((2, len(ends)), dtype=np.int64)
+    for index, end in enumerate(ends):
+        while enclosing and ends[enclosing[-1]] < end:
+            enclosing.pop()
+        depths[index] = len(enclosing)
+        enclosing.append(index)
+        outermost[index] = enclosing[0]
+    return depths, outermost

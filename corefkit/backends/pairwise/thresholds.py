@@ -1,0 +1,89 @@
+"""Pair scores to entities, and the thresholds at which those score best on dev."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from corefkit.backends.numbering import Floats, Ints
+from corefkit.backends.pairwise import linking
+from corefkit.backends.pairwise.mentions.attributes import Described
+from corefkit.backends.pairwise.options import Linking
+from corefkit.document import Document
+from corefkit.scoring import Singletons, metrics
+from corefkit.scoring.alignment import Overlap
+
+_QUANTILES = np.linspace(0, 1, 41)
+_SINGLETON_THRESHOLDS = (0, -0.5, -0.25, 0.25, 0.5, 0.75, 1)
+
+
+class Thresholds(NamedTuple):
+    link: float = 0  # on the classifier's score
+    singleton: float = 0  # on the detector's confidence in a mention that nothing links to
+
+
+class Scored(NamedTuple):
+    described: Described
+    candidates: Ints  # (mentions, candidates)
+    scores: Floats  # the same, -inf for padding
+
+    def antecedents(self, strategy: Linking, threshold: float) -> Ints:
+        columns = linking.choices(self.scores, strategy, threshold)
+        return np.where(columns < 0, -1, self.candidates[np.arange(len(columns)), columns])
+
+    def labels(self, strategy: Linking, thresholds: Thresholds) -> Ints:
+        """For each mention, the first of its entity, or -1 if it is dropped."""
+        firsts = linking.first_mentions(self.antecedents(strategy, thresholds.link))
+        alone = np.bincount(firsts)[firsts] == 1
+        return np.where(alone & (self.described.confidence <= thresholds.singleton), -1, firsts)
+
+
+class Tuner:
+    """CoNLL F1 straight from arrays of labels, since building documents takes far longer."""
+
+    def __init__(
+        self,
+        dev: Sequence[Document],
+        scored: Sequence[Scored],
+        strategy: Linking,
+        singletons: Singletons,
+    ) -> None:
+        self._scored, self._strategy = scored, strategy
+        self._smallest = 1 if singletons == "keep" else 2
+        sizes: list[int] = []
+        gold = []
+        for document, each in zip(dev, scored, strict=True):
+            entities = [entity for entity in document.entities if len(entity) >= self._smallest]
+            entity_of = {m.extent: n for n, e in enumerate(entities, len(sizes)) for m in e}
+            gold += [entity_of.get(mention.extent, -1) for mention in each.described.mentions]
+            sizes += map(len, entities)
+        self._gold, self._key_sizes = np.array(gold, np.int64), np.array(sizes, np.int64)
+        self._offsets = np.cumsum([0, *(len(each.scores) for each in scored)])
+
+    def best(self, link: float | None, *, detected: bool) -> Thresholds:
+        """The link threshold is tuned unless it is given."""
+        tops = np.concatenate([each.scores.max(axis=1) for each in self._scored])
+        tops = np.unique(tops[np.isfinite(tops)]).astype(float)
+        if link is not None or not len(tops):
+            return Thresholds(link or 0)
+        # Between scores, so that rounding on another machine changes no link on dev.
+        gaps = np.append(tops[0] - 1, (tops[1:] + tops[:-1]) / 2)
+        coarse = np.unique((_QUANTILES * (len(gaps) - 1)).astype(int))
+        best = max((Thresholds(float(gaps[n])) for n in coarse), key=self.conll)
+        options = (best._replace(singleton=each) for each in _SINGLETON_THRESHOLDS)
+        return max(options, key=self.conll) if detected else best
+
+    def conll(self, thresholds: Thresholds) -> float:
+        parts = [each.labels(self._strategy, thresholds) for each in self._scored]
+        labels = np.concatenate(
+            [
+                np.where(part < 0, -1, part + n)
+                for part, n in zip(parts, self._offsets, strict=False)
+            ]
+        )
+        kept = (labels >= 0) & (np.bincount(labels + 1)[labels + 1] >= self._smallest)
+        _, responses, sizes = np.unique(labels[kept], return_inverse=True, return_counts=True)
+        gold, width = self._gold[kept], max(1, len(sizes))
+        cells, shared = np.unique((gold * width + responses)[gold >= 0], return_counts=True)
+        overlap = Overlap(cells // width, cells % width, shared, self._key_sizes, sizes)
+        return sum(m(overlap).score().f1 for m in (metrics.muc, metrics.bcub, metrics.ceafe)) / 3

@@ -1,0 +1,90 @@
+"""A document in stretches, each as the arrays that the ranker reads."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from corefkit.backends.numbering import Ints, numbered
+from corefkit.document import Document, Mention
+from corefkit.text.lexicon import plain
+from corefkit.text.quotations import quotations
+
+
+class Setting(NamedTuple):
+    language: str
+    genre: int  # rows in the model's inventory
+    scheme: int
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: tuple[str, ...]  # for the encoder: its tokens, after a few of those before
+    words: tuple[str, ...]  # its own tokens, lower-cased
+    sentences: Ints  # (tokens,) each token's sentence in the document
+    speakers: Ints  # (tokens,)
+    turns: Ints  # (tokens,)
+    quotations: Ints  # (tokens,) from 1, and 0 outside them
+    boundaries: Ints  # (tokens,) 0 within a sentence, 1 where one begins, 2 where a turn does
+    given: list[Mention] | None  # those that start here. None where the ranker finds them itself
+    offset: int  # of its first token in the document
+    language: str
+    genre: int
+    scheme: int
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def token(self, index: int) -> str:
+        return self.text[index - len(self)]
+
+    def is_name(self, index: int) -> bool:
+        """Whether the token has a capital that no sentence or quotation accounts for."""
+        token, before = self.token(index), self.token(index - 1) if index else ""
+        follows_word = before[:1].isalnum() or before == ","
+        return len(token) > 1 and token[0].isupper() and follows_word and not self.boundaries[index]
+
+
+def passages(
+    document: Document, setting: Setting, size: int, context: int, *, mentions_given: bool
+) -> list[Passage]:
+    """Parts of about equal length, cut where a sentence begins if one does nearby."""
+    tokens, markables = document.tokens, document.markables
+    lengths = [end - start for start, end in document.sentences]
+    sentences = np.repeat(np.arange(len(lengths)), lengths)
+    speakers = numbered(document.speakers or [None] * len(tokens))
+    turns = np.diff(speakers, prepend=speakers[:1]) != 0
+    boundaries = np.where(turns, 2, np.diff(sentences, prepend=-1) != 0)
+    turn_numbers, quoted = turns.cumsum(), quotations(tokens, boundaries > 0)
+    starts = [mention.start for mention in markables]
+    return [
+        Passage(
+            text=tokens[max(0, start - context) : end],
+            words=tuple(map(plain, tokens[start:end])),
+            sentences=sentences[start:end],
+            speakers=speakers[start:end],
+            turns=turn_numbers[start:end],
+            quotations=quoted[start:end],
+            boundaries=boundaries[start:end],
+            given=markables[bisect_left(starts, start) : bisect_left(starts, end)]
+            if mentions_given
+            else None,
+            offset=start,
+            **setting._asdict(),
+        )
+        for start, end in pairwise(_cuts(boundaries, size))
+    ]
+
+
+def _cuts(boundaries: Ints, size: int) -> list[int]:
+    length, beginnings = len(boundaries), np.flatnonzero(boundaries)
+    count = math.ceil(length / size)
+    cuts = [0]
+    for part in range(1, count):
+        ideal = part * length // count
+        nearest = int(beginnings[np.abs(beginnings - ideal).argmin()])
+        cuts.append(nearest if abs(nearest - ideal) < size / 8 else ideal)
+    return [*cuts, length] if count else []

@@ -1,0 +1,85 @@
+"""Tokens to the encoder's windows of subwords, and its output back to tokens.
+
+A text's windows follow from that text alone. So its batch changes nothing.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from torch import Tensor
+from torch.nn import functional
+
+from corefkit.backends.numbering import Ints
+from corefkit.backends.ranker.network.devices import beside
+
+Text = Sequence[str]  # tokens
+
+_SUBWORDS_PER_TOKEN = 16  # beyond this a token is a URL or noise, and its start will do
+
+
+class Layout(NamedTuple):
+    windows: list[list[int]]  # of one length, each between the special subwords
+    kept: Ints  # where each of the text's subwords is in the windows, laid end to end
+    starts: Ints  # each token's first, among those
+
+    def pooled(self, states: Tensor) -> Tensor:
+        """(windows, subwords, layers, width) to each token's normalised mean of its subwords."""
+        sums = functional.embedding_bag(
+            beside(states, self.kept),
+            states.float().flatten(2).flatten(0, 1),
+            beside(states, self.starts),
+            mode="sum",
+        ).view(len(self.starts), *states.shape[2:])
+        # Normalising makes the sum as good as the mean, and keeps it within float16's range.
+        return functional.layer_norm(sums, sums.shape[2:])
+
+
+class Subwords:
+    def __init__(self, tokeniser: Any) -> None:
+        self._tokeniser, self._tokenising = tokeniser, threading.Lock()
+        self.unknown, self.padding = tokeniser.unk_token_id or 0, tokeniser.pad_token_id or 0
+        encoded = tokeniser("a", return_special_tokens_mask=True)
+        ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
+        self._opening = ids[: special.index(0)]
+        self._closing = ids[len(ids) - special[::-1].index(0) :]
+
+    def framed(self, window: Sequence[int]) -> list[int]:
+        return [*self._opening, *window, *self._closing]
+
+    def layouts(self, texts: Sequence[Text], window: int, overlap: int) -> list[Layout]:
+        distinct = list(dict.fromkeys(chain(*texts)))
+        # The space makes byte-level tokenisers see a word's start. They refuse lone surrogates.
+        words = [" " + token[:200].encode(errors="replace").decode() for token in distinct]
+        with self._tokenising:
+            encoded = self._tokeniser(words, add_special_tokens=False)["input_ids"] if words else []
+        pieces = {
+            token: ids[:_SUBWORDS_PER_TOKEN] or [self.unknown]
+            for token, ids in zip(distinct, encoded, strict=True)
+        }
+        return [self._layout([pieces[token] for token in text], window, overlap) for text in texts]
+
+    def _layout(self, pieces: Sequence[list[int]], window: int, overlap: int) -> Layout:
+        ids = list(chain(*pieces))
+        plan = list(windows(len(ids), window, overlap))
+        framed = [self.framed(ids[read]) for read, _ in plan]
+        kept = [
+            np.arange(own.start, own.stop) - read.start + len(self._opening) + n * len(framed[n])
+            for n, (read, own) in enumerate(plan)
+        ]
+        starts = list(accumulate(map(len, pieces[:-1]), initial=0))
+        return Layout(framed, np.concatenate(kept), np.array(starts))
+
+
+def windows(length: int, size: int, overlap: int) -> Iterator[tuple[slice, slice]]:
+    """Windows of one length, so that none is padded: what each reads, and what it keeps."""
+    if not length:
+        return
+    count = max(1, -(-(length - overlap) // (size - overlap)))
+    size = min(length, -(-(length + (count - 1) * overlap) // count))
+    starts = np.linspace(0, length - size, count).round().astype(int).tolist()
+    edges = [0, *((a + size + b) // 2 for a, b in pairwise(starts)), length]
+    for number, start in enumerate(starts):
+        yield slice(start, start + size), slice(edges[number], edges[number + 1])

@@ -1,0 +1,144 @@
+"""The pretrained encoder: a vector for each token from each of its last layers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+from corefkit.backends.ranker.inputs.subwords import Layout, Subwords, Text
+from corefkit.backends.ranker.network import hub, precision
+from corefkit.backends.ranker.options import Precision, RankerOptions
+from corefkit.errors import CorefkitError
+
+_LENGTH_STEP = 8  # windows are padded to a multiple of this, and batched with their equals
+_SUBWORDS_PER_THREAD, _SUBWORDS_PER_GPU = 512, 16_384  # in a batch
+_PROBE = ("Élodie", "told", "her", "brother", "that", "it", "was", "raining", ".")
+_CALIBRATION = (
+    '" I do not mind , " he said , and the two of them walked to the station , where 12 trains '
+    "were waiting . Il pleut sur Paris , mais elle ne le sait pas ."
+)
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    """Everything beside the tokens, and any fine-tuning, that determines the encoder's output."""
+
+    name: str
+    revision: str
+    layers: tuple[int, ...]  # 0 is the embeddings, and none beyond the last is loaded
+    window: int
+    overlap: int
+    precision: Precision
+
+    @classmethod
+    def of(cls, name: str, options: RankerOptions) -> "EncoderSpec":
+        """The encoder `name` as it now stands."""
+        name, revision = hub.pin(name)
+        depth = hub.depth(name, revision)
+        layers = range(min(depth, options.encoder_layers or depth) + 1)[-options.mixed_layers :]
+        return cls(name, revision, tuple(layers), options.window, options.overlap, "float32")
+
+
+class Encoder:
+    """Frozen. `tuned` are weights that replace the pretrained ones.
+
+    Its own `spec` says which precision it took, when `wanted` is None or does not work.
+    """
+
+    def __init__(
+        self,
+        spec: EncoderSpec,
+        wanted: Precision | None,
+        device: str,
+        tuned: Mapping[str, Tensor] | None = None,
+    ) -> None:
+        self.spec = spec
+        tokeniser, network = hub.load(spec.name, spec.revision, max(1, *spec.layers))
+        self._subwords = Subwords(tokeniser)
+        self.network: nn.Module = network.eval().requires_grad_(False)
+        self.width: int = network.config.hidden_size
+        self._device = "cpu"  # for the checks, since a position out of range leaves a GPU unusable
+        self._check(network.config.num_hidden_layers, tuned or {})
+        network.load_state_dict(tuned or {}, strict=False)
+        network.to(device)
+        self._device = device
+        window = self.layouts([_CALIBRATION.split()])[0].windows[0]
+        chosen = precision.reduce(network, lambda: self._run([window]), wanted, device)
+        self.spec = replace(spec, precision=chosen)
+
+    def _check(self, depth: int, tuned: Mapping[str, Tensor]) -> None:
+        spec, shapes = self.spec, {k: v.shape for k, v in self.network.state_dict().items()}
+        if depth < max(spec.layers) or any(shapes.get(k) != v.shape for k, v in tuned.items()):
+            raise wrong_size(spec)
+        if 2 * spec.overlap > spec.window:
+            raise CorefkitError(
+                f"an overlap of {spec.overlap} is over half the window of {spec.window}.\n"
+                "Lower the option overlap."
+            )
+        try:
+            self._run([self._subwords.framed([self._subwords.unknown] * spec.window)])
+        except (IndexError, RuntimeError, ValueError, TypeError) as error:
+            raise CorefkitError(
+                f'"{spec.name}" cannot encode a window of {spec.window} subwords.\n'
+                "Choose an encoder like BERT, or lower the option window."
+            ) from error
+
+    def layouts(self, texts: Sequence[Text]) -> list[Layout]:
+        return self._subwords.layouts(texts, self.spec.window, self.spec.overlap)
+
+    def encode(self, texts: Sequence[Text]) -> Iterator[Tensor]:
+        """For each text (tokens, layers, encoder width)."""
+        layouts = self.layouts(texts)
+        return (each.pooled(s).half() for each, s in zip(layouts, self.run(layouts), strict=True))
+
+    def probe(self) -> Tensor:
+        """One short text's vectors, by which a model notices that its encoder has changed."""
+        return next(self.encode([_PROBE]))[:, -1].float().flatten().cpu()
+
+    def run(self, layouts: Sequence[Layout]) -> Iterator[Tensor]:
+        """For each (windows, subwords, layers, encoder width)."""
+        outputs = self._outputs([window for layout in layouts for window in layout.windows])
+        for layout in layouts:
+            yield torch.stack([next(outputs)[: len(window)] for window in layout.windows])
+
+    def _outputs(self, windows: Sequence[list[int]]) -> Iterator[Tensor]:
+        """In order. A window's batch is filled with later ones of its length, which then wait."""
+        on_cpu = self._device == "cpu"
+        room = _SUBWORDS_PER_THREAD * torch.get_num_threads() if on_cpu else _SUBWORDS_PER_GPU
+        waiting: dict[int, list[int]] = {}
+        for number, window in enumerate(windows):
+            waiting.setdefault(self._padded(window), []).append(number)
+        ready: dict[int, Tensor] = {}
+        for number, window in enumerate(windows):
+            if number not in ready:
+                alike = waiting[length := self._padded(window)]
+                batch = alike[: max(1, room // length)]
+                del alike[: len(batch)]
+                ready |= zip(batch, self._run([windows[each] for each in batch]), strict=True)
+            yield ready.pop(number)
+
+    def _padded(self, window: list[int]) -> int:
+        longest = self.spec.window + len(self._subwords.framed([]))
+        return min(-(-len(window) // _LENGTH_STEP) * _LENGTH_STEP, longest)
+
+    @torch.no_grad()
+    def _run(self, windows: Sequence[list[int]]) -> Tensor:
+        """Windows of one padded length to (windows, subwords, layers, encoder width)."""
+        length, padding = self._padded(windows[0]), self._subwords.padding
+        ids, mask = torch.tensor(
+            [
+                [each + [padding] * (length - len(each)) for each in windows],
+                [[1] * len(each) + [0] * (length - len(each)) for each in windows],
+            ],
+            device=self._device,
+        )
+        states = self.network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        return torch.stack([states[layer] for layer in self.spec.layers], dim=2).float()
+
+
+def wrong_size(spec: EncoderSpec) -> CorefkitError:
+    return CorefkitError(
+        f'the encoder "{spec.name}" is not of the size that this model was trained with.\n'
+        "Give a copy of the encoder named in its model.json."
+    )

@@ -1,0 +1,66 @@
+"""A trained ranker's part of its model folder."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from corefkit.backends.ranker.inputs.labels import Inventory
+from corefkit.backends.ranker.network.encoder import EncoderSpec
+from corefkit.backends.ranker.network.word_features import Vocabulary
+from corefkit.backends.ranker.training.checkpoint import Epoch
+from corefkit.files import write_json
+from corefkit.schema import from_json, to_json
+
+_WEIGHTS, _WORDS = "weights.safetensors", "words.json"
+_HEAD, _TUNED, _PROBE, _VECTORS = "head.", "encoder.", "encoder_probe", "word_vectors"
+
+
+class _State(NamedTuple):
+    encoder: EncoderSpec
+    encoder_option: str | None
+    non_referring_types: list[str]
+    genres: list[str]
+    schemes: list[str]
+    history: list[Epoch]
+
+
+class Stored(NamedTuple):
+    spec: EncoderSpec
+    encoder_option: str | None  # as it was in training, so that a change to it can be seen
+    probe: Tensor
+    tuned: Mapping[str, Tensor]  # the encoder's weights that were fine-tuned
+    head: Mapping[str, Tensor]
+    inventory: Inventory
+    vocabulary: Vocabulary | None
+    history: list[Epoch]
+
+    def write(self, folder: Path) -> dict[str, Any]:
+        tensors = {_PROBE: self.probe}
+        for prefix, weights in (_HEAD, self.head), (_TUNED, self.tuned):
+            tensors |= {prefix + name: value.cpu().clone() for name, value in weights.items()}
+        if self.vocabulary:
+            tensors[_VECTORS] = self.vocabulary.vectors
+            write_json(folder / _WORDS, self.vocabulary.words)
+        (folder / _WEIGHTS).write_bytes(save(tensors))
+        state = _State(self.spec, self.encoder_option, *self.inventory, self.history)
+        history = [epoch._asdict() for epoch in self.history]
+        return {name: to_json(v) for name, v in state._asdict().items()} | {"history": history}
+
+    @classmethod
+    def read(cls, folder: Path, state: Mapping[str, Any]) -> "Stored":
+        tensors, own = load_file(folder / _WEIGHTS), from_json(_State, dict(state), "state")
+        tuned, head = (
+            {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
+            for prefix in (_TUNED, _HEAD)
+        )
+        vocabulary = None
+        if _VECTORS in tensors:
+            words = from_json(list[str], json.loads((folder / _WORDS).read_bytes()), _WORDS)
+            vocabulary = Vocabulary(words, tensors[_VECTORS])
+        inventory = Inventory(own.non_referring_types, own.genres, own.schemes)
+        encoder = own.encoder, own.encoder_option, tensors[_PROBE], tuned
+        return cls(*encoder, head, inventory, vocabulary, own.history)

@@ -1,0 +1,126 @@
+"""The training loss. Once spans are grouped, by the gold or the system, every state is known."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from corefkit.backends.numbering import Ints
+from corefkit.backends.ranker.decoding.lockstep import Lane, Lanes
+from corefkit.backends.ranker.decoding.memory import Memory
+from corefkit.backends.ranker.inputs.known_clusters import Clusters
+from corefkit.backends.ranker.inputs.labels import type_of
+from corefkit.backends.ranker.inputs.passages import Passage
+from corefkit.backends.ranker.inputs.spans import Spans
+from corefkit.backends.ranker.network.devices import beside
+from corefkit.backends.ranker.network.head import (
+    FIRST_TYPE,
+    NEW_ENTITY,
+    NOT_A_MENTION,
+    Links,
+    Network,
+    Reading,
+)
+from corefkit.backends.ranker.options import RankerOptions
+from corefkit.document import Document, Mention, Span
+
+Words = tuple[Span, ...]
+
+
+class Gold(NamedTuple):
+    """A document's labels, by the words of each markable."""
+
+    entities: dict[Words, int]
+    types: dict[Words, int]  # of the non-referring ones
+
+    @classmethod
+    def of(cls, document: Document, types: Sequence[str], options: RankerOptions) -> "Gold":
+        entities = [each for each in document.entities if len(each) > 1 or options.singletons]
+        typed = ((m.spans, type_of(m, options)) for m in document.non_referring)
+        return cls(
+            {m.spans: number for number, entity in enumerate(entities) for m in entity},
+            {words: types.index(kind) for words, kind in typed if kind and kind in types},
+        )
+
+
+def with_expletives(document: Document) -> Document:
+    """With a label on each word that its parse calls an expletive, and its annotation skips."""
+    marked = {markable.hull for markable in document.markables}
+    found = [
+        Mention((span,), non_referring_type="expletive")
+        for index, word in enumerate(document.syntax)
+        if word.deprel == "expl" and (span := Span(index, index + 1)) not in marked
+    ]
+    return replace(document, non_referring=(*document.non_referring, *found))
+
+
+def loss(network: Network, passage: Passage, features: Tensor, gold: Gold) -> Tensor:
+    """The negative log-likelihood of all right choices, plus a binary loss on mention scores."""
+    reading = network.read(passage, features)
+    total = _mention_loss(reading.grid, passage, gold)
+    if not len(reading.spans):
+        return total
+    clusters, fallback = gold_clusters(reading.spans, gold)
+    # (spans, states): a state is right if it holds a mention of the span's gold entity.
+    holds = (clusters.owners[:, None] == clusters.owners) & (clusters.owners >= 0)
+    if network.options.clusters == "system":
+        clusters = _system_clusters(network, reading)
+        holds = holds.astype(np.float32) @ clusters.members.T.astype(np.float32) > 0
+    links = oracle_links(network, reading, clusters)
+    right_links = beside(links.states, holds).gather(1, links.states) & links.scores.isfinite()
+    right_solo = functional.one_hot(beside(links.states, fallback), reading.solo.shape[1]).bool()
+    right = torch.cat([right_solo & ~right_links.any(1, keepdim=True), right_links], dim=1)
+    scores = torch.cat([reading.solo, links.scores], dim=1)  # (spans, choices)
+    return total + (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).sum()
+
+
+def gold_clusters(spans: Spans, gold: Gold) -> tuple[Clusters, Ints]:
+    """The spans by gold entity, and each one's right choice where it has no cluster to join."""
+    unlabelled = NOT_A_MENTION if spans.passage.given is None else NEW_ENTITY
+    owners, fallback = np.full(len(spans), -1), np.full(len(spans), unlabelled)
+    firsts: dict[int, int] = {}
+    for index, mention in enumerate(spans.mentions()):
+        if mention.spans in gold.types:
+            fallback[index] = FIRST_TYPE + gold.types[mention.spans]
+        elif mention.spans in gold.entities:
+            owners[index] = firsts.setdefault(gold.entities[mention.spans], index)
+            fallback[index] = NEW_ENTITY
+        elif unlabelled == NEW_ENTITY:
+            owners[index] = index
+    return Clusters(spans.facts, owners), fallback
+
+
+@torch.no_grad()
+def _system_clusters(network: Network, reading: Reading) -> Clusters:
+    """What the network itself decides, one span at a time."""
+    nothing = Memory(network.options, network.link.no_state()).recall(reading.spans)
+    [decided] = Lanes(network, [Lane(reading, nothing)]).decode()
+    owners = np.full(len(reading.spans), -1)
+    for span in np.flatnonzero(decided.added):
+        owners[span] = span if decided.extended[span] < 0 else owners[decided.extended[span]]
+    return Clusters(reading.spans.facts, owners)
+
+
+def oracle_links(network: Network, reading: Reading, clusters: Clusters) -> Links:
+    """Every span's candidates, scored at once."""
+    members = clusters.members | np.eye(len(clusters.owners), dtype=bool)
+    saliences = network.saliences(reading.vectors, clusters.sizes)
+    # (states, spans): each state attends to its members.
+    weights = torch.where(beside(saliences, members), saliences, -torch.inf).softmax(-1)
+    return network.links(reading, clusters, weights @ network.link.members(reading))
+
+
+def _mention_loss(grid: Tensor, passage: Passage, gold: Gold) -> Tensor:
+    targets = np.zeros(grid.shape, dtype=np.float32)
+    for (start, end), *others in (*gold.entities, *gold.types):
+        row, column = start - passage.offset, end - start - 1
+        if not others and 0 <= row < grid.shape[0] and 0 <= column < grid.shape[1]:
+            targets[row, column] = 1
+    possible = grid.isfinite()
+    return functional.binary_cross_entropy_with_logits(
+        grid.masked_fill(~possible, 0), beside(grid, targets), possible.float(), reduction="sum"
+    )
