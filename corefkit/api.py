@@ -22,7 +22,7 @@ from corefkit.experiments.start import Start
 from corefkit.experiments.training import Data, Training
 from corefkit.files import StrPath
 from corefkit.formats import Output, ReadOptions
-from corefkit.formats.viewer.notebook import Drawing
+from corefkit.formats.views.notebook import Drawing
 from corefkit.given import Given
 from corefkit.parallel import Cluster
 from corefkit.progress import track

@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 from corefkit.formats import FORMATS, File, ReadOptions
-from corefkit.formats.source import Faults, Source
+from corefkit.formats.io.source_text import Faults, Source
 
 
 def written(document, format):

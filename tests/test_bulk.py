@@ -22,7 +22,8 @@ from corefkit.backends import batching
 from corefkit.backends.baselines import StringMatch
 from corefkit.bulk.journal import journal_for
 from corefkit.errors import warn
-from corefkit.formats import ReadOptions, pieces
+from corefkit.formats import ReadOptions
+from corefkit.formats.io import long_files as pieces
 from corefkit.parallel import Cluster, Lost, threads
 
 

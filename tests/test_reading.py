@@ -8,7 +8,7 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning, FormatError
-from corefkit.formats import storage
+from corefkit.formats.io import input_files as storage
 from tests.conftest import SHARED, needs_shared
 from tests.documents import chains, marked
 from tests.files import written

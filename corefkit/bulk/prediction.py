@@ -16,7 +16,7 @@ from corefkit.bulk.journal import journal_for
 from corefkit.document import Document
 from corefkit.errors import counted, reason
 from corefkit.files import Packed, digest, filling_scratch, packed_digest, unpacked
-from corefkit.formats import jsonl
+from corefkit.formats.json import jsonl
 from corefkit.parallel import Cluster, Lost, Pool
 from corefkit.progress import note, track
 

@@ -8,7 +8,7 @@ from corefkit import formats
 from corefkit.corpora.corpus import Corpus, Entry
 from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.formats import FORMATS, File
-from corefkit.formats.masxml import GOLD, SILVER
+from corefkit.formats.standoff.masxml import GOLD, SILVER
 
 _SPLIT_WORDS = {
     **dict.fromkeys(["train", "training"], "train"),

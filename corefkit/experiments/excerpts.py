@@ -6,7 +6,7 @@ from pathlib import Path
 
 from corefkit.document import Document, Extent
 from corefkit.files import write_text
-from corefkit.formats.viewer import Pane, Shown
+from corefkit.formats.views.viewer import Pane, Shown
 from corefkit.schema import from_json
 from corefkit.scoring import Singletons
 from corefkit.scoring.alignment import pair_documents

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from corefkit.corpora import HELD_OUT_SHARE
 from corefkit.errors import CorefkitError, FormatError, unknown
-from corefkit.formats.decoding import decode
+from corefkit.formats.io.decoding import decode
 from corefkit.schema import MismatchError, from_json
 
 VERSION = 1

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from corefkit.document import Document, Entity, Extent, Mention
-from corefkit.formats.source import Source
+from corefkit.formats.io.source_text import Source
 
 # A reader yields each document with the line at which it starts.
 Located = Iterator[tuple[int, Document]]

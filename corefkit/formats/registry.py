@@ -6,25 +6,14 @@ from pathlib import PurePath
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, unknown
-from corefkit.formats import (
-    brat,
-    conll,
-    conllu,
-    conllua,
-    crac,
-    glozz,
-    jsonl,
-    masxml,
-    mmax2,
-    sacr,
-    table,
-    tei,
-    text,
-    viewer,
-)
 from corefkit.formats.assembly import Located
+from corefkit.formats.columns import conll, conllu, conllua, crac
+from corefkit.formats.io.source_text import Source
+from corefkit.formats.json import jsonl
 from corefkit.formats.layers import Layer
-from corefkit.formats.source import Source
+from corefkit.formats.raw import table, text
+from corefkit.formats.standoff import brat, glozz, masxml, mmax2, sacr, tei
+from corefkit.formats.views import mention_table, viewer
 
 HEAD_SIZE = 65_536  # how much of a file tells its format
 
@@ -60,7 +49,7 @@ _FORMATS = (
         keeps=~Layer.NONE, between=rb"\}\s*\n(?=\{)",
     ),
     Format(
-        "csv", (".csv", ".tsv"), table.recognise, table.read, table.READER_KEYS, write=table.write,
+        "csv", (".csv", ".tsv"), table.recognise, table.read, table.READER_KEYS, write=mention_table.write,
         keeps=_A_VIEW, is_raw=True,
     ),
     Format("tei", (".tei", "-urs.xml"), tei.recognise, tei.read),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from corefkit.experiments.results import COLUMNS, Row
-from corefkit.formats.table import inert
+from corefkit.formats.views.mention_table import inert
 
 
 def frame(rows: Sequence[Row]) -> pd.DataFrame:

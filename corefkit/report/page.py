@@ -8,8 +8,8 @@ import jinja2
 
 from corefkit.experiments import excerpts
 from corefkit.experiments.results import run_folder
-from corefkit.formats import viewer
-from corefkit.formats.viewer import Shown
+from corefkit.formats.views import viewer
+from corefkit.formats.views.viewer import Shown
 from corefkit.report import tables
 from corefkit.report.answer import answer, subject
 from corefkit.report.comparison import Comparison

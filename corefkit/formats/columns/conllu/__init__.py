@@ -1,0 +1,6 @@
+"""CoNLL-U with CorefUD's `Entity` attribute."""
+
+from corefkit.formats.columns.conllu.reader import read, recognise
+from corefkit.formats.columns.conllu.writer import write
+
+__all__ = ["read", "recognise", "write"]

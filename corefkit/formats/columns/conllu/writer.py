@@ -1,0 +1,98 @@
+"""Documents to CoNLL-U. Entities are renumbered, since CorefUD's ids are unique in a file."""
+
+import re
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, pairwise
+
+from corefkit.document import Document, Mention, Span, Word, merged
+from corefkit.formats.columns.brackets import Bracket, marks
+from corefkit.formats.columns.conllu.fields import (
+    ENTITY,
+    LINKS,
+    NON_REFERRING,
+    STANDARD_FIELDS,
+    to_fields,
+)
+from corefkit.formats.columns.treebank import Row, TreebankWriter, row_order
+
+
+def write(documents: Iterable[Document]) -> Iterator[str]:
+    numbers = count(1)
+    for document in documents:
+        yield _Writer(document, [f"e{next(numbers)}" for _ in document.entities]).text()
+
+
+class _Writer(TreebankWriter):
+    unparsed = Word(head=-1)  # udapi warns of every word that has no head
+
+    def __init__(self, document: Document, labels: list[str]) -> None:
+        super().__init__(document)
+        nodes = (node.id for node in document.empty_nodes)
+        self.rows: list[Row] = sorted([*nodes, *range(len(document.tokens))], key=row_order)
+        self.row_of = {row: number for number, row in enumerate(self.rows)}
+        self.coreference: dict[Row, list[str]] = defaultdict(list)
+        mentions = [
+            (label, mention)
+            for label, entity in zip(labels, document.entities, strict=True)
+            for mention in entity
+        ]
+        self._mark(ENTITY, mentions)
+        self._mark(NON_REFERRING, [(f"n{n}", m) for n, m in enumerate(document.non_referring, 1)])
+        self._link(mentions)
+
+    def _parts(self, mention: Mention) -> tuple[Span, ...]:
+        spans = [(self.row_of[a], self.row_of[b - 1] + 1) for a, b in mention.spans if a < b]
+        nodes = [(self.row_of[node], self.row_of[node] + 1) for node in mention.empty_nodes]
+        return merged(spans + nodes)
+
+    def _mark(self, key: str, mentions: list[tuple[str, Mention]]) -> None:
+        brackets = []
+        reach: dict[str, int] = {}  # of each entity's discontinuous mentions so far
+        for label, mention in mentions:
+            parts, gaps = self._parts(mention), []
+            if len(parts) > 1 and parts[0].start < reach.get(label, 0):
+                # Numbered parts cannot tell two of one entity apart, so this one lists its gaps.
+                gaps = [row for a, b in pairwise(parts) for row in self.rows[a.end : b.start]]
+                parts = (Span(parts[0].start, parts[-1].end),)
+            elif len(parts) > 1:
+                reach[label] = parts[-1].end
+            rows = [row for start, end in parts for row in self.rows[start:end]]
+            fields = to_fields(mention, rows, gaps, in_parts=len(parts) > 1)
+            for nth, part in enumerate(parts, 1):
+                suffix = f"[{nth}/{len(parts)}]" if len(parts) > 1 else ""
+                brackets.append(Bracket(label + suffix, fields, 0, *part))
+        for number, row_marks in marks(brackets).items():
+            self.coreference[self.rows[number]].append(f"{key}={''.join(row_marks)}")
+
+    def _link(self, mentions: list[tuple[str, Mention]]) -> None:
+        renamed = {m.extra["eid"]: label for label, m in mentions if "eid" in m.extra}
+        for key in LINKS:
+            links = defaultdict(list)
+            for label, mention in mentions:
+                for source, kind in re.findall(
+                    r"([^,<]+)<[^,:]+([^,]*)", mention.extra.get(key, "")
+                ):
+                    if source in renamed:
+                        row = self.rows[self._parts(mention)[0].start]
+                        links[row].append(f"{renamed[source]}<{label}{kind}")
+            for row, listed in links.items():
+                self.coreference[row].append(f"{key}={','.join(listed)}")
+
+    def crossed_sentences(self) -> set[int]:
+        """CorefUD allows no mention across sentences. Trees cannot be joined, so they are left."""
+        document = self.document
+        if document.syntax or document.empty_nodes:
+            return set()
+        starts = [sentence.start for sentence in document.sentences]
+        crossed = (
+            starts[bisect(starts, m.start) : bisect(starts, m.end - 1)] for m in document.mentions
+        )
+        return set().union(*crossed)
+
+    def declarations(self) -> Sequence[str]:
+        return [f"# global.Entity = {'-'.join(STANDARD_FIELDS)}"]
+
+    def attributes(self, row: Row) -> Sequence[str]:
+        return self.coreference.get(row, ())

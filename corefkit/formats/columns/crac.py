@@ -1,0 +1,116 @@
+"""The CRAC 2018 shared task's columns: one document a file, without sentences or speakers.
+
+`@` stacks markables, in parallel across the columns. As for the task's scorer, a markable runs from
+`B-` to its last `I-`, so gaps are filled.
+"""
+
+import re
+from dataclasses import dataclass
+
+from corefkit.document import Attributes, Document, Mention, Span
+from corefkit.formats.assembly import Located, Markable, assemble, cell
+from corefkit.formats.flattening import flattened, labelled, minimal_hull
+from corefkit.formats.io.source_text import Source
+
+_HEADER = re.compile(r"\s*TOKEN[ \t]+MARKABLE\b")
+_BETWEEN_CELLS = re.compile(r" *\t| +(?=[BI]-\S+=|[-_](?:\s|$))")  # a token may hold a space
+_MARK = re.compile(r"([BI])-([^=]+)=(.+)")
+_MIN = re.compile(r"word_(\d{1,9})(?:\S*word_(\d{1,9}))?")
+_NEW = {"new": True, "old": False}
+_NON_REFERRING = "non_referring"
+
+
+@dataclass
+class _Open:
+    entity: str
+    line: int
+    span: Span
+    minimal: tuple[Span, ...]
+    reference: str
+
+
+def recognise(head: str) -> bool:
+    return bool(_HEADER.match(head) or re.search(r"[\t ]B-markable_\w+=", head))
+
+
+def read(source: Source) -> Located:
+    tokens: list[str] = []
+    found: dict[str, _Open] = {}
+    for line, text in enumerate(source.table_lines, 1):
+        if not (text := text.strip(" \t")) or _HEADER.match(text):
+            continue
+        token, *cells = _BETWEEN_CELLS.split(text, maxsplit=1)
+        cells = cells[0].split() if cells else []
+        if cells and cells[0] not in ("-", "_"):
+            _read_marks(cells, len(tokens), line, found, source)
+        tokens.append(token)
+    entities, non_referring = assemble(map(_markable, found.values()), source)
+    yield 1, Document(source.name, tuple(tokens), entities=entities, non_referring=non_referring)
+
+
+def _read_marks(
+    cells: list[str], token: int, line: int, found: dict[str, _Open], source: Source
+) -> None:
+    marks, *others = (cell.strip().split("@") for cell in cells)
+    if any(len(column) != len(marks) for column in others):
+        cause = "the columns of this row have different numbers of markables."
+        raise source.error(line, cause, 'Give each markable a value in each, separated by "@".')
+    for text, *values in zip(marks, *others, strict=True):
+        if not (mark := _MARK.fullmatch(text)):
+            fix = (
+                'Write "B-markable_1=set_1" where one begins, and "I-markable_1=set_1" after that.'
+            )
+            raise source.error(line, f'"{text}" is not a markable.', fix)
+        edge, name, entity = mark.groups()
+        if (edge == "B") == (name in found):
+            cause = (
+                f"{name} {'begins a second time' if edge == 'B' else 'goes on, but never began'}."
+            )
+            raise source.error(line, cause, 'Mark its first token "B-" and the others "I-".')
+        if edge == "B":
+            if (
+                values
+                and values[-1] != _NON_REFERRING
+                and _NON_REFERRING.startswith(values[-1] or "?")
+            ):
+                raise source.error(
+                    line, f'"{values[-1]}" is cut short.', f"Write {_NON_REFERRING}."
+                )
+            least = _MIN.match(values[0]) if values else None
+            edges = sorted(int(number) for number in least.groups() if number) if least else []
+            minimal = (Span(edges[0] - 1, edges[-1]),) if edges else ()
+            found[name] = _Open(
+                entity, line, Span(token, token), minimal, values[-1] if values else ""
+            )
+        found[name].span = Span(found[name].span.start, token + 1)
+
+
+def _markable(found: _Open) -> Markable:
+    mention = Mention(
+        (found.span,),
+        minimal=found.minimal,
+        non_referring_type="unknown" if found.reference == _NON_REFERRING else None,
+        attributes=Attributes(new=_NEW.get(found.reference)),
+    )
+    return Markable(found.entity, mention, found.line)
+
+
+def write(document: Document) -> dict[str, str]:
+    markables = labelled(flattened(document, gaps=False))
+    with_min = any(minimal_hull(mention) for _, mention in markables)
+    stacks: list[list[list[str]]] = [[] for _ in document.tokens]
+    seen: set[int] = set()
+    for number, (entity, mention) in enumerate(markables, 1):
+        start, end = minimal_hull(mention) or mention.hull
+        least = f"word_{start + 1}" + (f"..word_{end}" if end > start + 1 else "")
+        reference = (
+            _NON_REFERRING if mention.non_referring_type else "old" if entity in seen else "new"
+        )
+        seen.add(entity)
+        for token in range(*mention.hull):
+            mark = f"{'B' if token == mention.start else 'I'}-markable_{number}=set_{entity}"
+            stacks[token].append([mark, least, reference] if with_min else [mark, reference])
+    lines = ["TOKEN\tMARKABLE\tMIN\tREFERENCE" if with_min else "TOKEN\tMARKABLE\tREFERENCE"]
+    for word, stack in zip(document.tokens, stacks, strict=True):
+        lines.append("\t".join([cell(word), *map("@".join, zip(*stack, strict=True))]))
+    return {".CONLL": "".join(line + "\n" for line in lines)}

@@ -1,0 +1,53 @@
+"""A long file of many documents as a series of short ones, cut where a document begins."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from corefkit.errors import FormatError
+from corefkit.formats import registry
+from corefkit.formats.io import input_files as storage
+from corefkit.formats.io.decoding import decode, decode_head
+from corefkit.formats.io.input_files import File
+from corefkit.formats.io.source_text import Faults, ReadOptions, Source
+from corefkit.formats.registry import HEAD_SIZE, Format
+
+PIECE_BYTES = 2**20
+
+
+def opening(file: File, format: Format | None) -> re.Pattern[bytes] | None:
+    """What ends where one of the file's documents begins. None if it must be read whole."""
+    head = file.head(HEAD_SIZE)
+    text = decode_head(head)
+    format = format or registry.guess(file.path, text)
+    if not format or not format.between or b"\0" in head or text.lstrip().startswith("["):
+        return None  # in UTF-16 a line's end is not a byte, and an array is one value
+    return re.compile(format.between)
+
+
+def sources(
+    file: File, between: re.Pattern[bytes], name: str, options: ReadOptions, faults: Faults
+) -> Iterator[Source]:
+    lines = 0
+    memory: dict[str, Any] = {}
+    for data, is_last in _cut(file, between):
+        try:
+            text = decode(data, file.path)
+        except FormatError as error:
+            line = error.line and error.line + lines
+            raise FormatError(error.path, line, error.cause, error.fix) from None
+        yield Source(file, text, name, options, faults, lines, bool(lines) or not is_last, memory)
+        lines += data.count(b"\n")
+
+
+def _cut(file: File, between: re.Pattern[bytes]) -> Iterator[tuple[bytes, bool]]:
+    held = bytearray()
+    for chunk in file.chunks(PIECE_BYTES):
+        if (searched := len(held)) > storage.MAX_FILE_BYTES:
+            raise storage.too_large(file.path, storage.MAX_FILE_BYTES)
+        held += chunk
+        if searched and (found := between.search(held, searched)):
+            cut = found.end()
+            yield bytes(held[:cut]), False
+            held = held[cut:]
+    yield bytes(held), True

@@ -1,0 +1,162 @@
+"""Documents from a file, a folder, a zip or standard input."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
+from corefkit.formats import registry
+from corefkit.formats.io import input_files as storage
+from corefkit.formats.io import long_files as pieces
+from corefkit.formats.io.decoding import decode_head
+from corefkit.formats.io.input_files import File
+from corefkit.formats.io.source_text import Faults, ReadOptions, Source
+from corefkit.formats.json import jsonl
+from corefkit.formats.raw import table
+from corefkit.formats.registry import FORMATS, HEAD_SIZE, Format
+from corefkit.formats.standoff.tei import ANNOTATION_SUFFIX
+from corefkit.progress import track
+from corefkit.text import language_code
+
+# Files that describe a corpus, and are passed over without a word.
+_NOTES = re.compile(r"(readme|licen[cs]es?|copying|changelog|manifest|splits)\b", re.IGNORECASE)
+
+Found = tuple[File, Format | None]  # None: to be told when it is read
+
+
+def read(path: Path, options: ReadOptions) -> list[Document]:
+    """Every document at `path`. `-` is standard input."""
+    return [document for _, document in read_files(find(path, options), options, path.name)]
+
+
+def stream(path: Path, options: ReadOptions) -> Iterator[Document]:
+    """As `read`, with a long file taken in pieces, so that it may be of any size."""
+    found = find(path, options)
+    return (document for _, document in read_files(found, options, path.name, in_pieces=True))
+
+
+def find(path: Path, options: ReadOptions) -> list[Found]:
+    """The file itself, or a folder's corpus files. Text beside annotated ones is left out."""
+    chosen = registry.by_name(options.format) if options.format else None
+    if (files := storage.listing(path)) is None:
+        return [(storage.single(path), chosen)]
+    guesses = {}
+    for file in files:
+        with options.skippable("file"):
+            guesses[file] = guess(file)
+    files = list(guesses)
+    files = [
+        f for f in files if guesses[f] not in (None, FORMATS["text"]) or not _NOTES.match(f.stem)
+    ]
+    if chosen:
+        kept = [file for file in files if guesses[file] is chosen] or files
+    else:
+        known = {file: format for file in files if (format := guesses[file])}
+        kept = [file for file, format in known.items() if not format.is_raw] or list(known)
+    if not kept:
+        fix = f"Check the path, or name the format with --from: {', '.join(FORMATS)}."
+        raise FormatError(str(path), None, "there is no file here in a known format.", fix)
+    found = [(file, chosen or guesses[file]) for file in kept]
+    if left := _left_out(files, found):
+        warn(f"{path}: {counted(len(left), 'other file')} left out: {some(left)}.")
+    return _without_halves(found)
+
+
+def guess(file: File) -> Format | None:
+    """The format of a file among others, from its first bytes. None for a companion."""
+    head, named = decode_head(file.head(HEAD_SIZE)), registry.by_ending(file.path)
+    found = registry.guess(file.path, head)
+    if found is FORMATS["jsonl"] and not jsonl.has_our_keys(head):
+        return named  # a list of splits, say
+    if found is FORMATS["csv"] and not table.has_text_column(head):
+        return None
+    return None if found and file.path.lower().endswith(found.companions or ()) else found
+
+
+def _without_halves(found: Sequence[Found]) -> list[Found]:
+    """Democrat's text and annotation are both TEI, and either leads to the other."""
+    stems = {file.stem for file, _ in found}
+    return [pair for pair in found if pair[0].stem + ANNOTATION_SUFFIX not in stems]
+
+
+def _left_out(files: list[File], found: list[Found]) -> list[str]:
+    """Among projects of many files, only a text with no annotation is worth a word."""
+    left = set(files).difference(file for file, _ in found)
+    projects = {
+        format.companions for _, format in found if format and format.companions is not None
+    }
+    if projects:
+        stems, endings = {file.stem for file, _ in found}, sum(projects, ())
+        left = {f for f in left if f.path.lower().endswith(endings) and f.stem not in stems}
+    return sorted(str(file.relative) for file in left)
+
+
+def read_files(
+    found: Sequence[Found], options: ReadOptions, label: str, *, in_pieces: bool = False
+) -> Iterator[tuple[File, Document]]:
+    """The files' documents, each after its file."""
+    options = _checked(options)
+    stems = Counter(file.stem for file, _ in found)
+    seen: dict[str, str] = {}
+    faults = Faults()
+    for file, format in track(found, f"Reading {label}"):
+        name = unquote(file.stem) if stems[file.stem] == 1 else file.relative.as_posix()
+        with options.skippable("file"):
+            if in_pieces and (opening := pieces.opening(file, format)):
+                sources = pieces.sources(file, opening, name, options, faults)
+            else:
+                sources = iter([Source.of(file, name, options, faults)])
+            for source in sources:
+                format = format or registry.detect(source)
+                for document in _claimed(source, format, seen):
+                    yield file, document
+    faults.warn(options)
+    if found and not seen:
+        raise CorefkitError(f"no document of {label} could be read.\nMend the faults named above.")
+
+
+def _claimed(source: Source, format: Format, seen: dict[str, str]) -> Iterator[Document]:
+    for line, document in _read_source(source, format):
+        with source.options.skippable("document"):
+            _claim(document.name, line, source, seen)
+            language = source.options.language or document.language
+            same = language == document.language
+            yield document if same else replace(document, language=language)
+
+
+def _checked(options: ReadOptions) -> ReadOptions:
+    if strangers := [key for key in options.reader if key not in registry.READER_KEYS]:
+        raise unknown("key for --reader", strangers[0], registry.READER_KEYS)
+    return options._replace(language=options.language and language_code(options.language))
+
+
+def _claim(name: str, line: int, source: Source, seen: dict[str, str]) -> None:
+    if name in seen:
+        cause = f'a document named "{name}" is already at {seen[name]}.'
+        raise source.error(
+            line, cause, "Give each a name of its own, or choose one format with --from."
+        )
+    seen[name] = source.place(line)
+
+
+def _read_source(source: Source, format: Format) -> Iterable[tuple[int, Document]]:
+    if format.reader_keys and (strangers := set(source.options.reader) - set(format.reader_keys)):
+        raise unknown(f"--reader key for {format.name}", min(strangers), format.reader_keys)
+    # brat leaves an empty file beside a text that has no annotation.
+    if format.name not in ("text", "brat") and not source.text.strip():
+        raise source.error(None, "the file is empty.", "Check the path, or export it again.")
+    assert format.read
+    try:
+        documents = list(format.read(source))
+    except FormatError:
+        raise
+    except CorefkitError as error:  # the document model refused what the reader found
+        cause, _, fix = str(error).partition("\n")
+        raise source.error(None, cause, fix or f"Check that the file is {format.name}.") from None
+    if not documents and not source.is_piece:
+        raise source.error(None, "the file holds no document.", f"Check that it is {format.name}.")
+    return documents

@@ -1,0 +1,150 @@
+"""A file as every reader sees it."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from corefkit.document import Document
+from corefkit.errors import FormatError, counted, place, some, warn
+from corefkit.formats.io.decoding import decode
+from corefkit.formats.io.input_files import File
+from corefkit.text import from_text
+from corefkit.text.dialogue import Turn
+
+_QUOTING = re.compile(r'^"#[^\t\n]*"\t*$|(?<![^\t\n])""""(?![^\t\n])', re.MULTILINE)
+_QUOTED = re.compile(r'(?<![^\t])"((?:[^"\t]|"")+)"(?![^\t])')
+
+
+class ReadOptions(NamedTuple):
+    """What a user may say about the files. None leaves it to the file."""
+
+    format: str | None = None
+    language: str | None = None
+    reader: Mapping[str, str] = MappingProxyType({})  # a project's own names for things
+    skip_invalid: bool = False
+    annotator: str | None = None  # whose tokens raw text gets
+    fallback_language: str | None = None  # for raw text, in place of a guess
+    response: bool = False  # where a file holds gold and predicted entities, take the predicted
+
+    def names(self, key: str) -> list[str] | None:
+        """The names in `--reader KEY=A,B`."""
+        value = self.reader.get(key)
+        return (
+            None if value is None else [name.strip() for name in value.split(",") if name.strip()]
+        )
+
+    @contextmanager
+    def skippable(self, what: str) -> Iterator[None]:
+        """With `skip_invalid`, a fault within leaves out only this document or file."""
+        try:
+            yield
+        except FormatError as error:
+            if not self.skip_invalid:
+                raise
+            warn(f"{place(error.path, error.line)}: {error.cause} The {what} is left out.")
+
+
+@dataclass
+class Faults:
+    """Faults that readers got round. Each kind gets one warning, however many files have it."""
+
+    places: dict[tuple[str, str], list[str]] = field(default_factory=dict)
+    names: dict[str, set[str]] = field(default_factory=dict)  # met, for each key of --reader
+
+    def warn(self, options: ReadOptions) -> None:
+        for key, met in self.names.items():
+            if absent := [name for name in options.names(key) or () if name not in met]:
+                warn(
+                    f"--reader {key} names {some(absent)}, but the files have "
+                    f"{some(sorted(met), 30) or 'none'}."
+                )
+        for (noun, what), places in self.places.items():
+            more = ", the first here" if len(places) > 1 else ""
+            warn(f"{places[0]}: {counted(len(places), noun)} {what}{more}.")
+
+
+@dataclass(frozen=True)
+class Source:
+    file: File
+    text: str
+    name: str  # for a document that has none of its own
+    options: ReadOptions
+    faults: Faults
+    lines_before: int = 0  # where the text is a piece of its file
+    is_piece: bool = False
+    memory: dict[str, Any] = field(default_factory=dict)  # a reader's, from piece to piece
+
+    @classmethod
+    def of(cls, file: File, name: str, options: ReadOptions, faults: Faults) -> "Source":
+        return cls(file, decode(file.read(), file.path), name, options, faults)
+
+    @cached_property
+    def lines(self) -> list[str]:
+        # Not splitlines(), which also breaks at characters that may stand inside a token.
+        text = (
+            self.text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in self.text else self.text
+        )
+        # Files joined end to end keep their byte order marks.
+        return text.replace("\n\ufeff", "\n").split("\n")
+
+    @cached_property
+    def table_lines(self) -> list[str]:
+        """The lines, less the quotes that a spreadsheet puts around cells."""
+        if ('""' not in self.text and '"#' not in self.text) or not _QUOTING.search(
+            "\n".join(self.lines)
+        ):
+            return self.lines
+        return [_QUOTED.sub(lambda cell: cell[1].replace('""', '"'), line) for line in self.lines]
+
+    def line_at(self, position: int) -> int:
+        before = self.text[:position]
+        return (before.count("\n") or before.count("\r")) + 1
+
+    def text_language(self, declared: str | None = None) -> str | None:
+        """The language in which to tokenise."""
+        return self.options.language or declared or self.options.fallback_language
+
+    def raw_text(
+        self, text: str, language: str | None = None, turns: Sequence[Turn] | None = None
+    ) -> Document:
+        language = self.text_language(language)
+        return from_text(text, language, self.name, self.options.annotator, turns)
+
+    def neighbour(self, *paths: str) -> "Source | None":
+        """The first of these files that exists, from this one's folder."""
+        found = next(filter(None, map(self.file.neighbour, paths)), None)
+        return found and Source.of(found, self.name, self.options, self.faults)
+
+    def companion(self, what: str, *paths: str) -> "Source":
+        """As `neighbour`, for a file without which this one means nothing."""
+        if found := self.neighbour(*paths):
+            return found
+        cause = f"its {what} is missing: there is no {' or '.join(dict.fromkeys(paths))}."
+        raise self.error(None, cause, "Put it there, and give the path of the file or its folder.")
+
+    def names(self, key: str, present: Iterable[str] | None = None) -> list[str] | None:
+        """The user's names for `key`. One that is `present` in no file gets a warning."""
+        if present is not None:
+            self.faults.names.setdefault(key, set()).update(present)
+        return self.options.names(key)
+
+    def error(self, line: int | None, cause: str, fix: str) -> FormatError:
+        return FormatError(self.file.path, line and line + self.lines_before, cause, fix)
+
+    def place(self, line: int) -> str:
+        return place(self.file.path, line + self.lines_before)
+
+    def unrecognised(self, what: str, key: str, found: Iterable[str]) -> FormatError:
+        """The error for a project whose names are not the ones that were looked for."""
+        names = sorted(set(found))
+        cause = f"no {what} is recognised. The file has: {some(names, 30) or 'none'}."
+        return self.error(None, cause, f"Name yours with --reader {key}={(names or ['NAME'])[0]}.")
+
+    def warn_of(self, lines: Collection[int], noun: str, what: str) -> None:
+        if lines:
+            places = self.faults.places.setdefault((noun, what), [])
+            places += map(self.place, sorted(lines))

@@ -1,0 +1,286 @@
+"""JSON Lines in e2e-coref's layout, a document a line.
+
+Other tools read and edit the outer keys, so those decide what the mentions are. All else lies under
+one versioned key, `corefkit`, which makes the format lossless. Keys that are not ours are kept;
+one that has the name of ours gains a final underscore.
+"""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, replace
+from itertools import accumulate
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from corefkit.document import Carried, Document, EmptyNode, Mention, Span, Word, cut_at
+from corefkit.errors import CorefkitError, FormatError
+from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
+from corefkit.formats.io.input_files import File
+from corefkit.formats.io.source_text import Faults, ReadOptions, Source
+from corefkit.formats.raw.text_records import raw_document
+from corefkit.schema import MismatchError, from_json, to_json
+
+VERSION = 1
+
+# The third number that the dali system adds to a span, counted from 1.
+_DALI_TYPES = dict(enumerate(["expletive", "predicate", "quantifier", "coordination", "idiom"], 1))
+_PREDICTED = "predicted_clusters"  # where e2e-coref puts its answer, beside the gold clusters
+_BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_EXAMPLE = (
+    'A record looks like {"doc_key": "a", "sentences": [["Bo", "hurt", "himself"]], '
+    '"clusters": [[[0, 0], [2, 2]]]}: spans count tokens from 0, and include both ends.'
+)
+_BARE = Mention.over(0, 1)
+
+
+class _Inner(NamedTuple):
+    version: int
+    corpus: str | None = None
+    scheme: str | None = None
+    # What a mention has beyond its hull, keyed "CLUSTER.INDEX" or "non_referring.INDEX".
+    mentions: dict[str, dict[str, Any]] = {}  # noqa: RUF012 - never changed
+    syntax: tuple[Word, ...] = ()
+    empty_nodes: tuple[EmptyNode, ...] = ()
+    carried: Carried = Carried()
+
+
+class _Record(NamedTuple):
+    doc_key: str | int | None = None
+    sentences: list[list[str]] | None = None
+    speakers: list[list[str | int | None]] | None = None
+    clusters: tuple[list[list[int]], ...] = ()
+    non_referring: tuple[list[int | str], ...] = ()
+    language: str | None = None
+    genre: str | None = None
+    text: str | None = None
+    offsets: tuple[Span, ...] = ()
+    corefkit: _Inner = _Inner(VERSION)
+
+
+def recognise(head: str) -> bool:
+    return bool(re.match(r'\s*(\[\s*)?\{\s*"', head))
+
+
+def has_our_keys(head: str) -> bool:
+    return bool(re.search(r'"(sentences|text|doc_key)"\s*:', head))
+
+
+def read(source: Source) -> Located:
+    for number, (line, value) in enumerate(_values(source), source.memory.get("records", 0) + 1):
+        source.memory["records"] = number
+        with source.options.skippable("document"):
+            try:
+                yield line, _document(value, f"{source.name}-{number}", line, source)
+            except FormatError:
+                raise
+            except (MismatchError, CorefkitError) as error:
+                raise source.error(line, f"{str(error).rstrip('.')}.", _EXAMPLE) from None
+
+
+def _values(source: Source) -> Iterator[tuple[int, object]]:
+    """Each record and its first line, whether they stand a line each, indented, or in an array."""
+    text = "\n".join(source.lines).rstrip()
+    position, line, decoder = 0, 1, json.JSONDecoder()
+    if text.lstrip().startswith("[") and text.endswith("]"):
+        text = text.replace("[", " ", 1)[:-1]
+    while (start := _skip(text, position)) < len(text):
+        line += text.count("\n", position, start)
+        position = text.find("\n", start) % (len(text) + 1)  # where to go on if this is skipped
+        with source.options.skippable("record"):
+            try:
+                value, position = decoder.raw_decode(text, start)
+            except (ValueError, RecursionError) as error:
+                why = getattr(error, "msg", "too deeply nested, or too long a number")
+                cause = (
+                    f"the record that starts here is not valid JSON ({why.removesuffix(' at')})."
+                )
+                raise source.error(
+                    line, cause, "Mend or remove it: the file may be cut short."
+                ) from None
+            yield line, value
+        line += text.count("\n", start, position)
+
+
+def _skip(text: str, position: int) -> int:
+    match = _BETWEEN_RECORDS.match(text, position)
+    return match.end() if match else position
+
+
+def _document(value: object, default_name: str, line: int, source: Source) -> Document:
+    if isinstance(value, dict) and _is_raw(value):
+        try:
+            return raw_document(value, default_name, source)
+        except TypeError as error:
+            fix = 'Write "turns": [{"speaker": "Ann", "text": "Hello."}, ...].'
+            raise source.error(line, f"{error}.", fix) from None
+    if not isinstance(value, dict) or value.get("sentences") is value.get("text") is None:
+        cause = 'this record has neither "sentences" nor "text".'
+        raise source.error(line, cause, 'Put raw text under "text", or a dialogue under "turns".')
+    if _PREDICTED in value and (source.options.response or "clusters" not in value):
+        value = value | {"clusters": value[_PREDICTED], "non_referring": None}
+        del value[_PREDICTED]
+    _check_version(value.get("corefkit"), line, source)
+    record = from_json(_Record, {k: v for k, v in value.items() if v is not None}, "record")
+    if record.sentences is None:
+        raise MismatchError('"clusters" count tokens, but this record has no "sentences"')
+    base = _tokenised(record, record.sentences)
+    entities, non_referring = assemble(_markables(record, len(base.tokens), line), source)
+    inner = record.corefkit
+    return replace(
+        base,
+        name=default_name if record.doc_key is None else str(record.doc_key),
+        entities=entities,
+        non_referring=non_referring,
+        genre=record.genre,
+        corpus=inner.corpus,
+        scheme=inner.scheme,
+        syntax=inner.syntax,
+        empty_nodes=inner.empty_nodes,
+        carried=inner.carried,
+        fields={key: item for key, item in value.items() if key not in _Record._fields},
+    )
+
+
+def _is_raw(record: dict[str, Any]) -> bool:
+    """Beside raw text, a "sentences" that holds no tokens is one of the user's own fields."""
+    sentences, text = record.get("sentences"), record.get("text")
+    has_tokens = isinstance(sentences, list) and all(isinstance(s, list) for s in sentences[:1])
+    has_text = isinstance(text, str) or (text is None and isinstance(record.get("turns"), list))
+    return has_text and not (has_tokens or record.get("clusters") or record.get(_PREDICTED))
+
+
+def _check_version(inner: object, line: int, source: Source) -> None:
+    version = inner.get("version") if isinstance(inner, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        raise source.error(
+            line,
+            f"this record is in version {version} of the format; this corefkit reads {VERSION}.",
+            "Upgrade corefkit.",
+        )
+
+
+def _tokenised(record: _Record, sentences: list[list[str]]) -> Document:
+    if record.speakers and list(map(len, record.speakers)) != list(map(len, sentences)):
+        raise MismatchError('"speakers" does not have one item for each token of "sentences"')
+    tokens = tuple(token for sentence in sentences for token in sentence)
+    speakers = (speaker for sentence in record.speakers or () for speaker in sentence)
+    return Document(
+        name=str(record.doc_key or ""),
+        tokens=tokens,
+        sentences=tuple(cut_at(accumulate(map(len, sentences)), len(tokens))),
+        speakers=tuple(None if each is None else known_speaker(str(each)) for each in speakers),
+        language=record.language,
+        text=record.text,
+        offsets=record.offsets,
+    )
+
+
+def _markables(record: _Record, size: int, line: int) -> Iterator[Markable]:
+    details = record.corefkit.mentions
+    for number, cluster in enumerate(record.clusters):
+        for index, span in enumerate(cluster):
+            refers = len(span) != 3 or span[2] < 1
+            if not refers and len(cluster) > 1:
+                raise MismatchError(f"the span {span} is not [start, end]")
+            kind = None if refers else _DALI_TYPES.get(span[2], "unknown")
+            mention = _mention(span, kind, details.get(f"{number}.{index}"), size)
+            yield Markable(number, mention, line)
+    for index, item in enumerate(record.non_referring):
+        kind = str(item[2]) if len(item) == 3 else "unknown"
+        yield Markable(
+            None, _mention(item, kind, details.get(f"non_referring.{index}"), size), line
+        )
+
+
+def _mention(
+    span: list[Any], kind: str | None, detail: dict[str, Any] | None, size: int
+) -> Mention:
+    if len(span) not in (2, 3) or not all(type(edge) is int for edge in span[:2]):
+        raise MismatchError(f"the span {span} is not [start, end]")
+    first, last = span[:2]
+    if detail:
+        mention = from_json(Mention, detail, "corefkit.mentions")
+        # Details are void once another tool has put a different mention in their place.
+        if _outer_span(mention, size) == [first, last]:
+            return replace(mention, non_referring_type=kind)
+    if first > last:
+        raise MismatchError(f"the span {span} starts after it ends")
+    if first < 0 or last >= size:
+        raise MismatchError(f"the span {span} lies outside the document's {size} tokens")
+    return Mention((Span(first, last + 1),), non_referring_type=kind)
+
+
+def _outer_span(mention: Mention, size: int) -> list[int]:
+    """The inclusive hull. A zero has none, and stands on the token before it."""
+    if mention.is_zero:
+        return [min(max(mention.start - 1, 0), size - 1)] * 2
+    return [mention.start, mention.end - 1]
+
+
+def write(documents: Iterable[Document]) -> Iterator[str]:
+    return map(dumps, documents)
+
+
+def dumps(document: Document) -> str:
+    line = json.dumps(_record(document), ensure_ascii=False)
+    return _LONE_SURROGATE.sub(lambda match: json.dumps(match[0])[1:-1], line) + "\n"
+
+
+def loads(line: str) -> Document:
+    """What `dumps` wrote."""
+    source = Source(File("", PurePath(), io.BytesIO), line, "", ReadOptions(), Faults())
+    return _document(json.loads(line), "", 1, source)
+
+
+def _record(document: Document) -> dict[str, Any]:
+    size = len(document.tokens)
+    speakers = [speaker or "-" for speaker in document.speakers] or ["-"] * size
+    groups = [*enumerate(document.entities), ("non_referring", document.non_referring)]
+    details = {
+        f"{label}.{index}": detail
+        for label, group in groups
+        for index, mention in enumerate(group)
+        if (detail := _detail(mention))
+    }
+    inner = _Inner(
+        version=VERSION,
+        corpus=document.corpus,
+        scheme=document.scheme,
+        mentions=details,
+        syntax=document.syntax,
+        empty_nodes=document.empty_nodes,
+        carried=document.carried,
+    )
+    record = {
+        "doc_key": document.name,
+        "sentences": [document.tokens[start:end] for start, end in document.sentences],
+        "speakers": [speakers[start:end] for start, end in document.sentences],
+        "clusters": [[_outer_span(m, size) for m in entity] for entity in document.entities],
+        "non_referring": [
+            [*_outer_span(m, size), m.non_referring_type] for m in document.non_referring
+        ],
+        "language": document.language,
+        "genre": document.genre,
+        "text": document.text,
+        "offsets": None if document.text is None else document.offsets,
+    }
+    own = {
+        key + "_" * (key in _Record._fields): value
+        for key, value in document.fields.items()
+        if value is not None or key not in _Record._fields
+    }
+    return {k: v for k, v in record.items() if v is not None} | own | {"corefkit": to_json(inner)}
+
+
+def _detail(mention: Mention) -> dict[str, Any]:
+    detail = {
+        field.name: to_json(value)
+        for field in fields(mention)
+        if field.init
+        and field.name not in ("spans", "non_referring_type")
+        and (value := getattr(mention, field.name)) != getattr(_BARE, field.name)
+    }
+    return {"spans": to_json(mention.spans), **detail} if detail or len(mention.spans) > 1 else {}

@@ -1,0 +1,162 @@
+"""A table's rows as texts, or as the turns of dialogues. The header shows the delimiter."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from corefkit.errors import counted, some
+from corefkit.formats.assembly import Located
+from corefkit.formats.io.source_text import Source
+from corefkit.formats.raw.text_records import raw_document
+
+READER_KEYS = ("text", "speaker", "dialogue")
+
+_DELIMITERS = ",;\t|"
+_TITLE_LINES = 10  # that may stand above the header
+_OWN_COLUMNS = ("doc_key", "language", "genre")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
+
+Row = tuple[int, dict[str, str]]  # after its line
+
+
+class _Header(NamedTuple):
+    line: int
+    end: int  # in the text
+    delimiter: str
+    columns: list[str]
+
+
+def recognise(head: str) -> bool:
+    """A first line such as `id,text`, which prose would not have."""
+    first = re.split("[\r\n]", head)[0].replace('"', "").lower()
+    cells = re.split(f"[{_DELIMITERS}]", first)
+    return len(cells) > 1 and "text" in cells and all(re.fullmatch(r"\S*", each) for each in cells)
+
+
+def has_text_column(head: str) -> bool:
+    return _header(head, "text") is not None
+
+
+def read(source: Source) -> Located:
+    named = {"text": "text", **source.options.reader}
+    if not (header := _header(source.text, named["text"])):
+        first = next(filter(str.strip, source.lines))
+        raise _no_column(source, None, "text", re.split(f"[{_DELIMITERS}]", first.replace('"', "")))
+    spelled = {_plain(column): column for column in reversed(header.columns)}
+    for key in READER_KEYS:
+        if key in named and _plain(named[key]) not in spelled:
+            raise _no_column(source, header.line, key, header.columns)
+    roles = {key: spelled[_plain(named[key])] for key in READER_KEYS if key in named}
+    renamed = {spelled[name]: name for name in _OWN_COLUMNS if name in spelled}
+    if roles["text"] != "text":
+        renamed |= {"text": "text_", roles["text"]: "text"}
+    rows = list(_rows(source, header))
+    if "speaker" in roles or "dialogue" in roles:
+        yield from _dialogues(rows, roles, renamed, source)
+        return
+    for number, (line, row) in enumerate(rows, 1):
+        record = {renamed.get(column, column): cell for column, cell in row.items()}
+        yield line, raw_document(record, f"{source.name}-{number}", source)
+
+
+def _dialogues(
+    rows: Sequence[Row], roles: dict[str, str], renamed: dict[str, str], source: Source
+) -> Located:
+    """Each row is a turn. A column that is constant within every dialogue is a field too."""
+    if "speaker" in roles:
+        renamed = renamed | {"speaker": "speaker_", roles["speaker"]: "speaker"}
+    groups: dict[str, tuple[int, list[dict[str, str]]]] = {}
+    for line, row in rows:
+        turn = {renamed.get(column, column): cell for column, cell in row.items()}
+        name = row[roles["dialogue"]] if "dialogue" in roles else turn.get("doc_key", "")
+        groups.setdefault(name, (line, []))[1].append(turn)
+    varying = {"text", "speaker"} | {
+        column
+        for _, turns in groups.values()
+        for turn in turns
+        for column, cell in turn.items()
+        if cell != turns[0][column] and column not in _OWN_COLUMNS
+    }
+    for name, (line, turns) in groups.items():
+        shared = {column: cell for column, cell in turns[0].items() if column not in varying}
+        yield line, raw_document(shared | {"doc_key": name, "turns": turns}, source.name, source)
+
+
+def _header(text: str, wanted: str) -> _Header | None:
+    above: list[str] = []  # since the last blank line
+    for number, line in enumerate(islice(_LINE.finditer(text), _TITLE_LINES), 1):
+        splits = [(each, _cells(line[0], each)) for each in _DELIMITERS]
+        fitting = [pair for pair in splits if _plain(wanted) in map(_plain, pair[1])]
+        if fitting:
+            delimiter, cells = max(fitting, key=lambda pair: len(pair[1]))
+            # With one column, no mark in a row is a delimiter.
+            if len(cells) == 1:
+                return _Header(number, line.end(), "\0", _distinct(cells))
+            # Under a full row, and not a title, it is itself a row with the word in a cell.
+            if any(_filled(_cells(each, delimiter)) >= max(2, _filled(cells)) for each in above):
+                return None
+            return _Header(number, line.end(), delimiter, _distinct(cells))
+        above = [*above, line[0]] if line[0].strip(_DELIMITERS + " \r\n") else []
+    return None
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line[:10_000]], delimiter=delimiter), [])
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _distinct(cells: Sequence[str]) -> list[str]:
+    """An empty or repeated name gets the column's number."""
+    names: list[str] = []
+    for number, cell in enumerate(map(str.strip, cells), 1):
+        names.append(cell if cell and cell not in names else f"{cell or 'column'}_{number}")
+    return names
+
+
+def _rows(source: Source, header: _Header) -> Iterator[Row]:
+    width = len(header.columns)
+    for line, cells in _records(source, header):
+        is_spacer = not cells or (width > 1 and not "".join(cells).strip())
+        with source.options.skippable("row"):
+            if "".join(cells[width:]).strip():
+                cause = f"this row has {len(cells)} cells, for {counted(width, 'column')}."
+                fix = f"Put quotes around a cell that holds {header.delimiter!r}."
+                raise source.error(line, cause, fix)
+            if not is_spacer:
+                yield line, dict(zip(header.columns, cells + [""] * width, strict=False))
+
+
+def _records(source: Source, header: _Header) -> list[tuple[int, list[str]]]:
+    body = io.StringIO(source.text[header.end :], newline="")
+    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=False, strict=True)
+    records, line = [], header.line + 1
+    limit = csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
+    try:
+        for cells in reader:
+            records.append((line, cells))
+            line = header.line + reader.line_num + 1
+    except csv.Error:
+        cause = "a cell that begins with a quotation mark does not end with one."
+        fix = 'Put the whole cell in quotes, and double each one inside: "He said ""no""."'
+        raise source.error(line, cause, fix) from None
+    finally:
+        csv.field_size_limit(limit)
+    return records
+
+
+def _plain(column: str) -> str:
+    return column.strip().strip('"').lower()
+
+
+def _no_column(source: Source, line: int | None, key: str, columns: Sequence[str]) -> Exception:
+    wanted = source.options.reader.get(key, key)
+    cause = (
+        f'there is no column "{wanted}". The header has: {some(map(str.strip, columns), 30)[:300]}.'
+    )
+    return source.error(line, cause, f"Name yours with --reader {key}=COLUMN.")
