@@ -17,9 +17,9 @@ import torch
 import corefkit
 from benchmarks import fcoref
 from benchmarks.measuring import print_csv, seconds
-from corefkit.backends import trained
 from corefkit.backends.ranker.network.encoder import Encoder
 from corefkit.backends.ranker.network.head import Network
+from corefkit.models import trained
 from corefkit.text import tokeniser
 
 STAGES = {

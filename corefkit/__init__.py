@@ -10,10 +10,10 @@ from corefkit._version import __version__
 
 if TYPE_CHECKING:
     from corefkit.api import bench, load, read, resolve, score, show, train, write
-    from corefkit.backends.trained import TrainedModel
     from corefkit.document import Attributes, Document, Entity, Mention, Span
     from corefkit.errors import CorefkitError, CorefkitWarning, FormatError
     from corefkit.given import Prediction
+    from corefkit.models.trained import TrainedModel
     from corefkit.scoring import Scores
 
 __all__ = [

@@ -8,27 +8,28 @@ from typing import TYPE_CHECKING
 
 from corefkit import corpora as catalogue
 from corefkit import scoring
-from corefkit.backends import ready
-from corefkit.backends.card import read_card
+from corefkit._util.files import StrPath
+from corefkit._util.parallel import Cluster
+from corefkit._util.progress import track
 from corefkit.backends.registry import find_backend
-from corefkit.backends.trained import TrainedModel, adjusted, restore
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.experiments import execution, planning
-from corefkit.experiments.forecast import forecast
+from corefkit.experiments.dry_run import forecast
 from corefkit.experiments.recipe import Experiment, read_recipe
 from corefkit.experiments.results import Result, check_folder
-from corefkit.experiments.start import Start
-from corefkit.experiments.training import Data, Training
-from corefkit.files import StrPath
 from corefkit.formats import Output, ReadOptions
 from corefkit.formats.views.notebook import Drawing
 from corefkit.given import Given
-from corefkit.parallel import Cluster
-from corefkit.progress import track
+from corefkit.models import ready
+from corefkit.models.card import read_card
+from corefkit.models.folder import Start
+from corefkit.models.trained import TrainedModel, adjusted, restore
+from corefkit.models.training import Data, Training
+from corefkit.postprocess import resolving
 from corefkit.report import write_reports
 from corefkit.scoring import Match, Scores, Singletons
-from corefkit.text import check_annotator, parsed, resolving
+from corefkit.text import check_annotator, parsed
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 import corefkit
-from corefkit.backends import ready
+from corefkit.models import ready
 
 _GUM = "annotations CC BY 4.0; texts CC BY 2.5, CC BY 4.0 or CC BY-SA 3.0"
 # The recipes take only the free parts of these corpora.

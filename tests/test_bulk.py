@@ -18,13 +18,13 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitWarning, FormatError, formats
+from corefkit._util.parallel import Cluster, Lost, threads
 from corefkit.backends import batching
 from corefkit.backends.baselines import StringMatch
 from corefkit.bulk.journal import journal_for
 from corefkit.errors import warn
 from corefkit.formats import ReadOptions
 from corefkit.formats.io import long_files as pieces
-from corefkit.parallel import Cluster, Lost, threads
 
 
 @pytest.fixture(scope="module")

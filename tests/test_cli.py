@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import corefkit
-from corefkit import progress
+from corefkit._util import progress
 from corefkit.cli import terminal
 from tests.documents import chains, marked
 

@@ -8,9 +8,9 @@ import click
 import pytest
 
 import corefkit
-from corefkit.backends import ready
 from corefkit.formats import FORMATS
 from corefkit.formats.layers import LAYERS
+from corefkit.models import ready
 from tests.documents import chains
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -14,8 +14,8 @@ from corefkit.backends.pairwise.pairs import Pairs
 from corefkit.backends.protocol import Task
 from corefkit.document import Word
 from corefkit.given import Given, strip
+from corefkit.languages.language import guess_attributes, guess_head
 from corefkit.text.heads import Tree
-from corefkit.text.lexicon import guess_attributes, guess_head
 from tests.documents import documents, marked
 from tests.plain_features import plain_features, readable
 

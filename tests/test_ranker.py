@@ -9,6 +9,7 @@ from torch.utils._pytree import tree_leaves
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning
+from corefkit._util.files import checkpoint_folder
 from corefkit.api import plan_training
 from corefkit.backends.protocol import Task
 from corefkit.backends.ranker.network import word_features as lexical
@@ -16,7 +17,6 @@ from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import loop as training
 from corefkit.backends.ranker.training import loss as oracle
 from corefkit.document import Word
-from corefkit.files import checkpoint_folder
 from corefkit.formats import ReadOptions
 from tests import tiny_encoder
 from tests.documents import extents, marked

@@ -9,9 +9,9 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError
-from corefkit.backends import ready
-from corefkit.backends.card import read_card
 from corefkit.corpora import CATALOGUE
+from corefkit.models import ready
+from corefkit.models.card import read_card
 from tests.documents import chains
 
 FREE_GENRES = {"academic", "bio", "court", "interview", "news", "voyage"}

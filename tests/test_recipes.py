@@ -8,7 +8,7 @@ import corefkit
 from corefkit import CorefkitError, CorefkitWarning
 from corefkit.experiments import planning
 from corefkit.experiments.recipe import read_recipe
-from corefkit.experiments.training import Training
+from corefkit.models.training import Training
 
 PIPELINES = sorted((Path(__file__).parents[1] / "pipelines").glob("*.toml"))
 QUICK = {"backends": "string-match", "given": "mentions"}

@@ -12,7 +12,7 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning
-from corefkit.experiments import training
+from corefkit.models import training
 from corefkit.report import latex
 from corefkit.report.comparison import Comparison
 from corefkit.report.published import published

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import field, fields
 from typing import Any, TypeVar
 
+from corefkit._util.schema import MismatchError, convert, describe, field_types
 from corefkit.errors import CorefkitError, unknown
-from corefkit.schema import MismatchError, convert, describe, field_types
 
 T = TypeVar("T")
 Presets = Mapping[str, Mapping[str, object]]  # an options class may have these as `PRESETS`

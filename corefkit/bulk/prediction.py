@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from corefkit._util.files import Packed, digest, filling_scratch, packed_digest, unpacked
+from corefkit._util.parallel import Cluster, Lost, Pool
+from corefkit._util.progress import note, track
 from corefkit._version import __version__
 from corefkit.backends.batching import batches
-from corefkit.backends.card import Card
-from corefkit.backends.trained import TrainedModel, answers, restore
 from corefkit.bulk.journal import journal_for
 from corefkit.document import Document
 from corefkit.errors import counted, reason
-from corefkit.files import Packed, digest, filling_scratch, packed_digest, unpacked
 from corefkit.formats.json import jsonl
-from corefkit.parallel import Cluster, Lost, Pool
-from corefkit.progress import note, track
+from corefkit.models.card import Card
+from corefkit.models.trained import TrainedModel, answers, restore
 
 
 class Failure(NamedTuple):

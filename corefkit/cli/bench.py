@@ -3,13 +3,13 @@ from pathlib import Path
 import click
 
 from corefkit import api
+from corefkit._util.parallel import Cluster
 from corefkit.cli import flags, terminal
 from corefkit.corpora import HELD_OUT_SHARE
-from corefkit.experiments.forecast import Forecast, forecast
+from corefkit.experiments.dry_run import Forecast, forecast
 from corefkit.experiments.recipe import DEFAULT_BACKENDS, DEFAULT_CORPUS
 from corefkit.experiments.results import PAGE, REPORT, TABLE
 from corefkit.formats import ReadOptions
-from corefkit.parallel import Cluster
 from corefkit.report import tables, write_reports
 from corefkit.report.answer import answer
 from corefkit.report.comparison import Comparison, label

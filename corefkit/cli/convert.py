@@ -1,9 +1,9 @@
 import click
 
 from corefkit import api
+from corefkit._util.progress import track
 from corefkit.cli import flags
 from corefkit.formats import Output, ReadOptions
-from corefkit.progress import track
 
 
 @click.command()

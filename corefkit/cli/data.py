@@ -4,12 +4,12 @@ from pathlib import Path
 import click
 
 from corefkit import api, corpora
-from corefkit.backends import ready
+from corefkit._util.files import checkpoint_folder, data_folder, feature_cache
 from corefkit.cli import flags, terminal
 from corefkit.corpora import Corpus
 from corefkit.errors import counted, unknown
-from corefkit.files import checkpoint_folder, data_folder, feature_cache
 from corefkit.formats import ReadOptions
+from corefkit.models import ready
 
 _HISTOGRAMS = {
     "chain_lengths": ("Mentions in the chain", "Entities"),

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
+from corefkit._util.parallel import Cluster
 from corefkit.backends.options import describe_options
 from corefkit.backends.protocol import DEVICES
 from corefkit.backends.registry import backends
 from corefkit.formats import FORMATS, READER_KEYS, WRITTEN, ReadOptions
 from corefkit.given import LAYERS
-from corefkit.parallel import Cluster
 from corefkit.text import ANNOTATORS
 
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 import click
 
 from corefkit import bulk, corpora
-from corefkit.backends import ready
-from corefkit.backends.card import Card, packed_model, read_card
-from corefkit.backends.trained import adjusted, warning_of_languages
+from corefkit._util.parallel import Cluster
 from corefkit.cli import colours, flags, terminal
 from corefkit.cli.explanations import explanations
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.formats import Output, ReadOptions
 from corefkit.given import Given, missing_layers
-from corefkit.parallel import Cluster
-from corefkit.text import resolve
+from corefkit.models import ready
+from corefkit.models.card import Card, packed_model, read_card
+from corefkit.models.trained import adjusted, warning_of_languages
+from corefkit.postprocess.resolving import resolve
 
 
 @click.command()

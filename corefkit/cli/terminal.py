@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from corefkit import progress
+from corefkit._util import progress
 from corefkit.errors import CorefkitWarning
 
 if TYPE_CHECKING:

@@ -4,13 +4,13 @@ from pathlib import Path
 import click
 
 from corefkit import api
-from corefkit.backends.card import read_card
 from corefkit.backends.registry import BUILT_IN
-from corefkit.backends.trained import check_place, holds_run
 from corefkit.cli import flags, terminal
 from corefkit.corpora import CATALOGUE
 from corefkit.experiments.recipe import DEFAULT_CORPUS
 from corefkit.formats import ReadOptions
+from corefkit.models.card import read_card
+from corefkit.models.trained import check_place, holds_run
 
 
 @click.command(cls=flags.ListingOptions)

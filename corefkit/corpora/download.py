@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from corefkit._util.files import check_writable, data_folder
+from corefkit._util.progress import track
 from corefkit.corpora.corpus import Corpus, PinnedFile
 from corefkit.errors import CorefkitError
-from corefkit.files import check_writable, data_folder
-from corefkit.progress import track
 
 _TIMEOUT_SECONDS = 60
 

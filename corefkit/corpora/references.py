@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corefkit import formats
+from corefkit._util.files import StrPath
 from corefkit.corpora import store
 from corefkit.corpora.corpus import SPLITS, Corpus
 from corefkit.corpora.store import Labelled, Labels
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, suggestion, unknown, warn
-from corefkit.files import StrPath
 from corefkit.formats import ReadOptions
 from corefkit.text import language_code
 

@@ -5,12 +5,12 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from corefkit._util.files import StrPath
 from corefkit.corpora import references
 from corefkit.corpora.corpus import SPLITS
 from corefkit.corpora.store import Labelled
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, warn
-from corefkit.files import StrPath
 from corefkit.formats import ReadOptions
 
 HELD_OUT_SHARE = 0.15

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corefkit import formats
+from corefkit._util.files import check_vacant, data_folder, write_json
+from corefkit._util.schema import read_versioned, to_json
 from corefkit.corpora.catalogue import CATALOGUE, own
 from corefkit.corpora.corpus import Corpus
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown
-from corefkit.files import check_vacant, data_folder, write_json
 from corefkit.formats import File, ReadOptions
-from corefkit.schema import read_versioned, to_json
 
 _VERSION = 1
 _REGISTRATION = ".corpus.json"

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
-from corefkit.document.naming import best_name
 from corefkit.errors import CorefkitError
+from corefkit.languages.naming import best_name
 
 Category = Literal["noun", "pronoun"]
 Definiteness = Literal["indefinite", "definite", "demonstrative", "expletive"]

@@ -5,16 +5,16 @@ from itertools import product
 from typing import NamedTuple
 
 from corefkit import corpora
-from corefkit.backends.card import TrainingData, token_hash
+from corefkit._util.files import digest
 from corefkit.corpora import Shelf, Splits
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some
 from corefkit.experiments.recipe import Experiment
-from corefkit.experiments.start import Start
-from corefkit.experiments.training import Data, fingerprint, official_singletons, record_of, sources
-from corefkit.files import digest
 from corefkit.formats import ReadOptions
 from corefkit.given import Given, missing_layers
+from corefkit.models.card import TrainingData, token_hash
+from corefkit.models.folder import Start
+from corefkit.models.training import Data, fingerprint, official_singletons, record_of, sources
 from corefkit.scoring import Singletons
 
 # One split for every seed, so that seeds differ in the model alone.

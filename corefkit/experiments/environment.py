@@ -7,8 +7,8 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
+from corefkit._util.parallel import threads
 from corefkit._version import __version__
-from corefkit.parallel import threads
 
 _LIBRARIES = ("torch", "transformers", "lightgbm", "scikit-learn", "numpy")
 

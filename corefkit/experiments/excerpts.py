@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from corefkit._util.files import write_text
+from corefkit._util.schema import from_json
 from corefkit.document import Document, Extent
-from corefkit.files import write_text
 from corefkit.formats.views.viewer import Pane, Shown
-from corefkit.schema import from_json
 from corefkit.scoring import Singletons
 from corefkit.scoring.alignment import pair_documents
 from corefkit.scoring.analysis import scored_entities

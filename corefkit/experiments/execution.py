@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from corefkit.backends.card import read_card
+from corefkit._util.files import Packed, packed, staged, unpack, unpacked
+from corefkit._util.parallel import Cluster, Lost
+from corefkit._util.progress import note
 from corefkit.backends.protocol import scheme_of
-from corefkit.backends.trained import TrainedModel, adjusted, holds_run, restore
 from corefkit.errors import reason
 from corefkit.experiments import results
+from corefkit.experiments.fixed_systems import Supplied
 from corefkit.experiments.results import MODEL, Result
 from corefkit.experiments.runs import Run
-from corefkit.experiments.supplied import Supplied
-from corefkit.files import Packed, packed, staged, unpack, unpacked
-from corefkit.parallel import Cluster, Lost
-from corefkit.progress import note
+from corefkit.models.card import read_card
+from corefkit.models.trained import TrainedModel, adjusted, holds_run, restore
 
 
 class _Job(NamedTuple):

@@ -8,18 +8,18 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from corefkit import corpora
+from corefkit._util.files import digest
 from corefkit.backends.options import settings
 from corefkit.backends.registry import Backend, find_backend
 from corefkit.errors import CorefkitError, unknown
 from corefkit.experiments.benchmarks import Benchmark, Benchmarks
+from corefkit.experiments.fixed_systems import Supplied
 from corefkit.experiments.recipe import Experiment
 from corefkit.experiments.runs import Run
-from corefkit.experiments.start import Start
-from corefkit.experiments.supplied import Supplied
-from corefkit.experiments.training import Training
-from corefkit.files import digest
 from corefkit.formats import ReadOptions
 from corefkit.given import Given
+from corefkit.models.folder import Start
+from corefkit.models.training import Training
 
 _SCORED_SPLITS = ("dev", "test")
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from corefkit._util.schema import MismatchError, from_json
 from corefkit.corpora import HELD_OUT_SHARE
 from corefkit.errors import CorefkitError, FormatError, unknown
 from corefkit.formats.io.decoding import decode
-from corefkit.schema import MismatchError, from_json
 
 VERSION = 1
 DEFAULT_CORPUS = "sample"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from corefkit._util.files import check_writable, write_json
+from corefkit._util.schema import read_versioned
 from corefkit.errors import CorefkitError
-from corefkit.files import check_writable, write_json
 from corefkit.given import Given
-from corefkit.schema import read_versioned
 from corefkit.scoring import METRIC_TITLES, Score, pooled
 from corefkit.scoring.analysis import Analysis
 

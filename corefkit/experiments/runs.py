@@ -7,17 +7,17 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-from corefkit.backends.card import read_card
-from corefkit.backends.trained import TrainedModel
+from corefkit._util.files import digest
+from corefkit._util.progress import track
 from corefkit.document import Document
 from corefkit.experiments import excerpts, results
 from corefkit.experiments.environment import environment
+from corefkit.experiments.fixed_systems import Supplied
 from corefkit.experiments.results import MODEL, PREDICTIONS, Result, Row
-from corefkit.experiments.supplied import Supplied
-from corefkit.experiments.training import Training, sources
-from corefkit.files import digest
 from corefkit.formats import Output
-from corefkit.progress import track
+from corefkit.models.card import read_card
+from corefkit.models.trained import TrainedModel
+from corefkit.models.training import Training, sources
 from corefkit.scoring import Singletons, score, tallies, totals
 from corefkit.scoring.analysis import analyse
 

@@ -10,8 +10,8 @@ from spacy.tokens import Doc, SpanGroup, Token
 from spacy.util import minibatch
 
 if TYPE_CHECKING:
-    from corefkit.backends.trained import TrainedModel
     from corefkit.document import Document
+    from corefkit.models.trained import TrainedModel
 
 
 @Language.factory(
@@ -34,7 +34,7 @@ def component(
     singletons: bool,
     prefix: str,
 ) -> "Coreference":
-    from corefkit.backends import ready
+    from corefkit.models import ready
 
     chosen = model or ready.for_language(nlp.lang)
     ready.folder(chosen)  # a wrong name shows now

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from corefkit._util.files import staged, write_text
+from corefkit._util.progress import track
 from corefkit.experiments.results import LATEX, PAGE, PLOTS, REPORT, TABLE, Result, with_earlier
-from corefkit.files import staged, write_text
-from corefkit.progress import track
 from corefkit.report.comparison import Comparison, comparisons
 
 _OWN_PLOT = re.compile(r"\d+-.*-(scores|speed|mistakes|training)\.pdf")

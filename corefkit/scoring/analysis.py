@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from corefkit.document import Chain, Document, Mention
+from corefkit.languages.language import PRONOUN_KINDS, guess_head, plain, pronoun_kind
 from corefkit.scoring import metrics
 from corefkit.scoring.alignment import overlap, pair_documents
 from corefkit.scoring.mistakes import KINDS, mended, mistakes
 from corefkit.scoring.scores import Singletons
 from corefkit.text import base_language, guess_language
-from corefkit.text.lexicon import PRONOUN_KINDS, guess_head, plain, pronoun_kind
 
 ANAPHORS = ("I, we, you", "Other pronouns", "Names", "Other phrases")
 DISTANCES = ("Same sentence", "1 sentence back", "2 to 4 back", "5 or more back")

@@ -9,10 +9,10 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from corefkit._util.files import digest
 from corefkit._version import __version__
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, unknown, warn
-from corefkit.files import digest
 from corefkit.scoring import metrics
 from corefkit.scoring.alignment import overlap, pair_documents
 from corefkit.scoring.matching import Match, Side, fits, head, match_mentions

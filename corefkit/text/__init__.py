@@ -3,15 +3,7 @@
 from collections.abc import Sequence
 
 from corefkit.document import Document
-from corefkit.text.annotator import (
-    ANNOTATORS,
-    annotator_tokens,
-    check_annotator,
-    parsed,
-    prepare_annotator,
-)
-from corefkit.text.dialogue import Turn, spoken
-from corefkit.text.language import (
+from corefkit.languages.identification import (
     OTHER_LANGUAGE,
     base_language,
     guess_language,
@@ -20,7 +12,14 @@ from corefkit.text.language import (
     plainly_other,
     text_language,
 )
-from corefkit.text.resolving import resolve
+from corefkit.text.annotator import (
+    ANNOTATORS,
+    annotator_tokens,
+    check_annotator,
+    parsed,
+    prepare_annotator,
+)
+from corefkit.text.dialogue import Turn, spoken
 from corefkit.text.tokeniser import sentence_starts, tokenise
 
 __all__ = [
@@ -35,7 +34,6 @@ __all__ = [
     "parsed",
     "plainly_other",
     "prepare_annotator",
-    "resolve",
     "sentence_starts",
     "tokenise",
 ]

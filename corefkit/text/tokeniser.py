@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from corefkit.document import Document, Span, cut_at
 from corefkit.errors import CorefkitError
-from corefkit.text.language import base_language, text_language
+from corefkit.languages.identification import base_language, text_language
 
 if TYPE_CHECKING:
     from spacy.language import Language

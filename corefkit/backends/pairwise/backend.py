@@ -8,6 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 from safetensors.numpy import load_file, save
 
+from corefkit._util.progress import track
+from corefkit._util.schema import from_json
 from corefkit.backends.numbering import Floats, numbered
 from corefkit.backends.pairwise import explaining, sampling
 from corefkit.backends.pairwise.classifiers import bayes, boosting, svm, tree
@@ -23,8 +25,6 @@ from corefkit.backends.protocol import Task
 from corefkit.document import Attributes, Document, Mention
 from corefkit.errors import CorefkitError, warn
 from corefkit.given import Prediction
-from corefkit.progress import track
-from corefkit.schema import from_json
 from corefkit.scoring import Scores
 
 _PAIRS_AT_ONCE = 40_000

@@ -10,6 +10,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from corefkit._util.files import digest
+from corefkit._util.progress import track
+from corefkit._util.schema import to_json
 from corefkit._version import __version__
 from corefkit.backends.batching import batches
 from corefkit.backends.protocol import StoppedShortError, Task, scheme_of
@@ -31,10 +34,7 @@ from corefkit.backends.ranker.training.loop import Outcome, Step, Trainer, fault
 from corefkit.backends.ranker.training.loss import Gold
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
-from corefkit.files import digest
 from corefkit.given import Prediction
-from corefkit.progress import track
-from corefkit.schema import to_json
 from corefkit.scoring import Scores
 
 _LEAST_PROBE_COSINE = 0.98

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from safetensors.torch import load_file, save
 from torch import Tensor
 
+from corefkit._util.files import write_json
+from corefkit._util.schema import from_json, to_json
 from corefkit.backends.ranker.inputs.labels import Inventory
 from corefkit.backends.ranker.network.encoder import EncoderSpec
 from corefkit.backends.ranker.network.word_features import Vocabulary
 from corefkit.backends.ranker.training.checkpoint import Epoch
-from corefkit.files import write_json
-from corefkit.schema import from_json, to_json
 
 _WEIGHTS, _WORDS = "weights.safetensors", "words.json"
 _HEAD, _TUNED, _PROBE, _VECTORS = "head.", "encoder.", "encoder_probe", "word_vectors"

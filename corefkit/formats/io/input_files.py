@@ -15,8 +15,8 @@ from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
 
+from corefkit._util.files import filling_scratch
 from corefkit.errors import FormatError
-from corefkit.files import filling_scratch
 
 MAX_FILE_BYTES = 2**29
 MAX_ZIP_BYTES = 2**33

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from corefkit._util.files import StrPath, check_vacant, check_writable, staged, write_text
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
-from corefkit.files import StrPath, check_vacant, check_writable, staged, write_text
 from corefkit.formats import registry
 from corefkit.formats.layers import IMPLIED_BY, LAYERS
 from corefkit.formats.registry import Format

@@ -14,13 +14,13 @@ from itertools import accumulate
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from corefkit._util.schema import MismatchError, from_json, to_json
 from corefkit.document import Carried, Document, EmptyNode, Mention, Span, Word, cut_at
 from corefkit.errors import CorefkitError, FormatError
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
 from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
 from corefkit.formats.raw.text_records import raw_document
-from corefkit.schema import MismatchError, from_json, to_json
 
 VERSION = 1
 

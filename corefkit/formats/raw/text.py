@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from corefkit.document import Document, Span
 from corefkit.formats.assembly import Located
 from corefkit.formats.io.source_text import Source
-from corefkit.text import resolve
+from corefkit.postprocess.resolving import resolve
 from corefkit.text.dialogue import Turn
 
 # Up to four words at a line's start, then a colon.

@@ -8,8 +8,8 @@ import tempfile
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
+from corefkit._util.files import filling_scratch
 from corefkit.document import Document
-from corefkit.files import filling_scratch
 
 _COLUMNS = (
     "doc_key", "entity", "entity_name", "mention", "start_char", "end_char", "start_token",

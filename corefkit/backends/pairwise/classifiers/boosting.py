@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corefkit._util.files import digest
+from corefkit._util.parallel import threads
+from corefkit._util.progress import track
 from corefkit.backends.numbering import Floats
 from corefkit.backends.pairwise.classifiers.base import Arrays, Classifier, Examples
 from corefkit.backends.pairwise.options import BoostingOptions
 from corefkit.errors import CorefkitError
-from corefkit.files import digest
-from corefkit.parallel import threads
-from corefkit.progress import track
 
 _FILE = "trees.txt"
 # Most pairs are plainly not coreferent after a few trees, and the rest are not asked.

@@ -24,8 +24,8 @@ from corefkit.backends.pairwise.features.sets import Sets
 from corefkit.backends.pairwise.mentions.attributes import AGAIN, NON_REFERRING, Described
 from corefkit.backends.pairwise.mentions.outline import Outline, stem
 from corefkit.document import Document
+from corefkit.languages.language import PRONOUN_KINDS, plain
 from corefkit.text import heads as syntax
-from corefkit.text.lexicon import PRONOUN_KINDS, plain
 
 RARE = "(rare)"
 _VOCABULARY_SIZE = 250  # LightGBM keeps 255 values of a category apart

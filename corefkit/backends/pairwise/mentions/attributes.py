@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from corefkit._util.progress import track
 from corefkit.backends.numbering import Floats, Ints
 from corefkit.backends.pairwise.features.croc import attribute_codes
 from corefkit.backends.pairwise.mentions import templates
@@ -24,8 +25,7 @@ from corefkit.backends.pairwise.mentions.hashed import (
 from corefkit.backends.pairwise.mentions.outline import Outline
 from corefkit.backends.protocol import Task
 from corefkit.document import Attributes, Document, Entity, Mention
-from corefkit.progress import track
-from corefkit.text.lexicon import guess_attributes
+from corefkit.languages.language import guess_attributes
 
 AGAIN, NON_REFERRING = "again", "non_referring"
 REFERRING = ""  # the value of NON_REFERRING for a mention that refers

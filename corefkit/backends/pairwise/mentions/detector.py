@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corefkit._util.progress import track
 from corefkit.backends.nesting import uncrossed
 from corefkit.backends.numbering import Flags, Floats, Ints
 from corefkit.backends.pairwise.mentions import templates
@@ -22,7 +23,6 @@ from corefkit.backends.pairwise.mentions.hashed import (
 )
 from corefkit.document import Document, Mention
 from corefkit.errors import CorefkitError
-from corefkit.progress import track
 
 _EDGE_BITS, _RIVAL_BITS = 19, 17
 _EDGE_COST, _RIVAL_COST = 0.5, 0.05

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corefkit._util.schema import from_json
 from corefkit.backends.pairwise.mentions.attributes import Described, Describer, fit_describer
 from corefkit.backends.pairwise.mentions.detector import Detector, Found, Labelled, fit_detector
 from corefkit.backends.protocol import Task
 from corefkit.document import Document, Mention
 from corefkit.given import Prediction
-from corefkit.schema import from_json
 
 WEIGHTS = "weights.safetensors"
 

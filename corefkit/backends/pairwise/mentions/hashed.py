@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from corefkit.backends.numbering import Flags, Floats, Ints
 from corefkit.document import Document
+from corefkit.languages.language import plain
 from corefkit.text.heads import Tree
-from corefkit.text.lexicon import plain
 
 Example = TypeVar("Example")
 Fitted = TypeVar("Fitted")

@@ -7,8 +7,8 @@ import numpy as np
 
 from corefkit.backends.numbering import Ints, numbered
 from corefkit.document import Document, Mention
+from corefkit.languages.language import guess_head, plain, pronoun_kind
 from corefkit.text.heads import Tree
-from corefkit.text.lexicon import guess_head, plain, pronoun_kind
 
 
 class Recurrence(NamedTuple):

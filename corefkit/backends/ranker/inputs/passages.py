@@ -10,7 +10,7 @@ import numpy as np
 
 from corefkit.backends.numbering import Ints, numbered
 from corefkit.document import Document, Mention
-from corefkit.text.lexicon import plain
+from corefkit.languages.language import plain
 from corefkit.text.quotations import quotations
 
 

@@ -10,7 +10,7 @@ from corefkit.backends.numbering import Ints
 from corefkit.backends.ranker.inputs.passages import Passage
 from corefkit.backends.ranker.inputs.relations import FACTS, KEYS
 from corefkit.document import Mention
-from corefkit.text.lexicon import first_content, guess_head
+from corefkit.languages.language import first_content, guess_head
 
 # Mentions are under 0.4 a token over a page, but a short text may be full of them.
 _LEAST_LENGTH = 100

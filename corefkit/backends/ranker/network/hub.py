@@ -20,9 +20,9 @@ from huggingface_hub.utils.tqdm import (
     enable_progress_bars,
 )
 
+from corefkit._util.files import digest
+from corefkit._util.progress import is_watched, note
 from corefkit.errors import CorefkitError
-from corefkit.files import digest
-from corefkit.progress import is_watched, note
 
 _WEIGHTS = (".safetensors", ".bin")
 _SETTINGS = threading.RLock()

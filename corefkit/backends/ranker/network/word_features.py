@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from corefkit._util.progress import note
 from corefkit.backends.ranker.network.devices import beside
 from corefkit.errors import CorefkitError, place
-from corefkit.progress import note
 
 _COMMONEST = 100_000  # a model keeps these, which a file lists first, and its training words
 _BYTES, _BYTE_WIDTH, _FILTERS, _FILTER_SIZES = 20, 8, 50, (3, 4, 5)

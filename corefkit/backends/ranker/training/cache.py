@@ -14,11 +14,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from corefkit._util.files import check_writable, digest, feature_cache, staged
+from corefkit._util.progress import track
 from corefkit.backends.batching import batches
 from corefkit.backends.ranker.inputs.subwords import Text
 from corefkit.errors import CorefkitError, warn
-from corefkit.files import check_writable, digest, feature_cache, staged
-from corefkit.progress import track
 
 _LIMIT_VARIABLE, _DEFAULT_GIGABYTES = "COREFKIT_CACHE_GB", 20
 _ABANDONED_SECONDS = 3600  # after which a half-written file has no writer

@@ -9,8 +9,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
+from corefkit._util.files import checkpoint_folder, staged
 from corefkit.errors import CorefkitError, warn
-from corefkit.files import checkpoint_folder, staged
 
 Weights = dict[str, Tensor]
 

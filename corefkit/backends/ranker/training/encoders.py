@@ -7,14 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
+from corefkit._util.files import digest
+from corefkit._util.schema import to_json
 from corefkit.backends.ranker.inputs.subwords import Text
 from corefkit.backends.ranker.network import precision
 from corefkit.backends.ranker.network.encoder import Encoder, EncoderSpec
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.cache import Cache
 from corefkit.errors import CorefkitError
-from corefkit.files import digest
-from corefkit.schema import to_json
 
 Weights = Mapping[str, Tensor]  # named as in the encoder
 

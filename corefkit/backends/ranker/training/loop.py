@@ -9,9 +9,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from corefkit._util.progress import note, track
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.checkpoint import Checkpoint, Epoch, Progress, Weights
-from corefkit.progress import note, track
 
 _FEWEST_EPOCHS, _USUAL_EPOCHS, _MOST_EPOCHS = 6, 15, 30
 _FEWEST_STEPS, _MOST_STEPS = 1000, 3500

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corefkit.backends import ready
-from corefkit.backends.card import Card, intact, packed_model, read_card
+from corefkit._util.files import Packed, StrPath, unpacked
 from corefkit.backends.options import show
 from corefkit.backends.protocol import Continuable, Model
 from corefkit.backends.registry import Backend
 from corefkit.errors import CorefkitError
-from corefkit.files import Packed, StrPath, unpacked
+from corefkit.models import ready
+from corefkit.models.card import Card, intact, packed_model, read_card
 
 
 class Start(NamedTuple):

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corefkit import corpora
-from corefkit.backends import ready
 from corefkit.errors import CorefkitError
 from corefkit.experiments import planning, results
 from corefkit.experiments.recipe import Experiment
 from corefkit.experiments.results import Row
 from corefkit.formats import ReadOptions
+from corefkit.models import ready
 
 
 class Forecast(NamedTuple):

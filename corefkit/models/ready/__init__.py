@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from corefkit.backends.card import FILE_NAME
+from corefkit._util.files import StrPath
 from corefkit.errors import CorefkitError, suggestion
-from corefkit.files import StrPath
+from corefkit.models.card import FILE_NAME
 from corefkit.text import base_language
 
 HOME = Path(__file__).parent

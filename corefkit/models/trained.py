@@ -5,17 +5,17 @@ from itertools import tee
 from pathlib import Path
 from typing import Any
 
-from corefkit.backends import card as cards
-from corefkit.backends import ready
-from corefkit.backends.card import Card
+from corefkit._util.files import StrPath, digest, staged
+from corefkit._util.schema import to_json
 from corefkit.backends.options import check_adjustable
 from corefkit.backends.protocol import Model
 from corefkit.backends.registry import find_backend
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
-from corefkit.files import StrPath, digest, staged
 from corefkit.given import Given, graft, missing_layers, strip
-from corefkit.schema import to_json
+from corefkit.models import card as cards
+from corefkit.models import ready
+from corefkit.models.card import Card
 from corefkit.text import (
     base_language,
     dialogue,

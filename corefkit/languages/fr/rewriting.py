@@ -6,8 +6,8 @@ Object clitics, possessives and inverted subjects stay, since a name would have 
 import re
 import unicodedata
 
-from corefkit.document.naming import FRENCH_DETERMINERS
-from corefkit.text.resolving.place import Edit, Place
+from corefkit.languages.naming import FRENCH_DETERMINERS
+from corefkit.languages.place import Edit, Place
 
 PRONOUNS = frozenset({"il", "ils", "elle", "elles", "lui", "eux"})
 DETERMINERS = FRENCH_DETERMINERS

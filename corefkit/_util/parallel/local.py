@@ -10,7 +10,7 @@ from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from corefkit.parallel.worker import Done, Lost, Worker, environment, threads
+from corefkit._util.parallel.worker import Done, Lost, Worker, environment, threads
 
 _worker: Worker
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from safetensors import SafetensorError
 
+from corefkit._util.files import Packed, check_writable, digest, packed, write_json
+from corefkit._util.schema import read_versioned, to_json
 from corefkit.backends.protocol import Task
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, some
-from corefkit.files import Packed, check_writable, digest, packed, write_json
 from corefkit.given import Given
-from corefkit.schema import read_versioned, to_json
 from corefkit.scoring import Singletons
 
 FORMAT_VERSION = 1

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from corefkit import corpora
+from corefkit._util.files import digest, packed_digest
 from corefkit._version import __version__
 from corefkit.backends.registry import find_backend
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some
-from corefkit.experiments.start import Start
-from corefkit.experiments.training import fingerprint
-from corefkit.files import digest, packed_digest
 from corefkit.formats import ReadOptions
 from corefkit.given import Given
+from corefkit.models.folder import Start
+from corefkit.models.training import fingerprint
 
 
 class Supplied(NamedTuple):

@@ -1,7 +1,7 @@
 """An English name in a pronoun's place. Reflexives stay: *Tom hurt Tom* means something else."""
 
-from corefkit.document.naming import ENGLISH_DETERMINERS, word_set
-from corefkit.text.resolving.place import Edit, Place
+from corefkit.languages.naming import ENGLISH_DETERMINERS, word_set
+from corefkit.languages.place import Edit, Place
 
 DETERMINERS = ENGLISH_DETERMINERS
 # One word that these stand for is a name, even if it is also a common word: *Bill*, *Will*.

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from corefkit.errors import CorefkitError
-from corefkit.text.lexicon import plain
+from corefkit.languages.language import plain
 
 OTHER_LANGUAGE = "xx"  # spaCy's code for any language
 

@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from corefkit import corpora
+from corefkit._util.files import digest, stamp
+from corefkit._util.progress import track
+from corefkit._util.schema import to_json
 from corefkit._version import __version__
-from corefkit.backends.card import FORMAT_VERSION, Card, TrainingData, token_hash
 from corefkit.backends.options import named_paths, settings
 from corefkit.backends.protocol import Model, Schemed, StoppedShortError, Task, scheme_of
 from corefkit.backends.registry import Backend
-from corefkit.backends.trained import TrainedModel
 from corefkit.corpora import Corpus
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, warn
-from corefkit.experiments.start import Start
-from corefkit.files import digest, stamp
 from corefkit.given import Given, missing_layers
-from corefkit.progress import track
-from corefkit.schema import to_json
+from corefkit.models.card import FORMAT_VERSION, Card, TrainingData, token_hash
+from corefkit.models.folder import Start
+from corefkit.models.trained import TrainedModel
 from corefkit.scoring import Singletons
 from corefkit.text import base_language, check_annotator, guess_language, parsed, prepare_annotator
 

@@ -9,8 +9,8 @@ from functools import cache
 from queue import SimpleQueue
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
+from corefkit._util.parallel.worker import Lost, Workers
 from corefkit.errors import CorefkitError, warn
-from corefkit.parallel.worker import Lost, Workers
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -50,10 +50,10 @@ class Cluster(NamedTuple):
 
     def _workers(self, brief: bytes) -> Workers:
         if self.scheduler:
-            from corefkit.parallel.remote import DaskWorkers
+            from corefkit._util.parallel.remote import DaskWorkers
 
             return DaskWorkers(self.scheduler, brief)
-        from corefkit.parallel.local import LocalWorkers
+        from corefkit._util.parallel.local import LocalWorkers
 
         return LocalWorkers(self.jobs, brief)
 

@@ -7,10 +7,10 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any
 
+from corefkit._util.parallel.worker import Done, Lost, Worker, environment
+from corefkit._util.progress import note
 from corefkit._version import __version__
 from corefkit.errors import CorefkitError
-from corefkit.parallel.worker import Done, Lost, Worker, environment
-from corefkit.progress import note
 
 try:
     import distributed

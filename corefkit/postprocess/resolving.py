@@ -11,11 +11,12 @@ from functools import cached_property
 from itertools import accumulate
 
 from corefkit.document import Document, Mention, Span
-from corefkit.document.naming import Name, best_name
-from corefkit.text.language import base_language, guess_language
-from corefkit.text.lexicon import plain
-from corefkit.text.resolving import english, french
-from corefkit.text.resolving.place import Edit, Place
+from corefkit.languages.en import rewriting as english
+from corefkit.languages.fr import rewriting as french
+from corefkit.languages.identification import base_language, guess_language
+from corefkit.languages.language import plain
+from corefkit.languages.naming import Name, best_name
+from corefkit.languages.place import Edit, Place
 from corefkit.text.standoff import with_text
 
 _GRAMMARS = {"en": english, "fr": french}
