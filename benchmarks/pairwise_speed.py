@@ -20,7 +20,7 @@ from corefkit.backends.pairwise import linking
 from corefkit.backends.pairwise.features.croc import MentionTable, pair_features
 from corefkit.backends.pairwise.mentions.outline import Outline
 from corefkit.backends.pairwise.options import PairOptions
-from tests.plain_features import plain_features
+from tests.backends.pairwise.plain_features import plain_features
 
 Row = tuple[str, float]
 

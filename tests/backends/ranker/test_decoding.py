@@ -19,8 +19,8 @@ from corefkit.backends.ranker.network.token_layer import Inputs
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import loss as oracle
 from corefkit.text.quotations import quotations
+from tests.backends.ranker.plain_decoder import PlainDecoder
 from tests.documents import marked
-from tests.plain_decoder import PlainDecoder
 
 TYPES = ["expletive", "idiom"]
 

@@ -29,7 +29,7 @@ from tests.files import (
     parsed,
     written,
 )
-from tests.test_formats import GOOD, TEI, TREEBANK
+from tests.formats.test_formats import GOOD, TEI, TREEBANK
 
 PROJECTS = {
     "brat": BRAT,

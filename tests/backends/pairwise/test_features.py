@@ -16,8 +16,8 @@ from corefkit.document import Word
 from corefkit.given import Given, strip
 from corefkit.languages.language import guess_attributes, guess_head
 from corefkit.text.heads import Tree
+from tests.backends.pairwise.plain_features import plain_features, readable
 from tests.documents import documents, marked
-from tests.plain_features import plain_features, readable
 
 # A: voici le plan de la ville ici   B: merci   A: voici Le plan ici elle   B: la ville
 DIALOGUE = marked(

@@ -10,7 +10,7 @@ from corefkit.text import annotator, from_text, parsed
 @pytest.fixture(scope="module")
 def resources(tmp_path_factory):
     pytest.importorskip("stanza")
-    from tests.tiny_stanza import build
+    from tests.text.tiny_stanza import build
 
     return build(tmp_path_factory.mktemp("stanza"))
 
