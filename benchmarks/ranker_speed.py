@@ -18,14 +18,14 @@ import corefkit
 from benchmarks import fcoref
 from benchmarks.measuring import print_csv, seconds
 from corefkit.backends.ranker.network.encoder import Encoder
-from corefkit.backends.ranker.network.head import Network
+from corefkit.backends.ranker.network.head import Head
 from corefkit.models import trained
 from corefkit.text import tokeniser
 
 STAGES = {
     "encoder": (Encoder, "encode"),  # from words, through subwords, to a vector for each word
     "tokenising": (trained, "from_text"),
-    "spans": (Network, "read_all"),
+    "spans": (Head, "score_all"),
 }
 
 

@@ -15,7 +15,7 @@ from corefkit.backends.registry import find_backend
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.experiments import execution, planning
-from corefkit.experiments.dry_run import forecast
+from corefkit.experiments.dry_run import list_runs
 from corefkit.experiments.recipe import Experiment, read_recipe
 from corefkit.experiments.results import Result, check_folder
 from corefkit.formats import Output, ReadOptions
@@ -251,7 +251,7 @@ def bench(
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch if out is None else out)
         if dry_run:
-            rows, missing = forecast(chosen, device, reading, folder, force=force)
+            rows, missing = list_runs(chosen, device, reading, folder, force=force)
             for message in missing:
                 warn(message)
             return frame(rows)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from corefkit.document import Attributes, Document, Entity, Mention, Span
 from corefkit.errors import CorefkitError, unknown
 
-LAYERS = ("mentions", "attributes", "new", "syntax")
+GOLD_LAYERS = ("mentions", "attributes", "new", "syntax")
 
 # Fields of other tools' JSON Lines that restate the coreference.
 _COREFERENCE_FIELDS = ("split_antecedents", "predicted_clusters", "clusters_strings")
@@ -31,9 +31,9 @@ class Given(NamedTuple):
     def parse(cls, names: str | Iterable[str]) -> "Given":
         listed = names.split(",") if isinstance(names, str) else names
         layers = {name.strip().lower() for name in listed} - {"text", ""}
-        if strangers := sorted(layers.difference(LAYERS)):
-            raise unknown("layer for --given", strangers[0], ["text", *LAYERS])
-        given = cls(*(layer in layers for layer in LAYERS))
+        if strangers := sorted(layers.difference(GOLD_LAYERS)):
+            raise unknown("layer for --given", strangers[0], ["text", *GOLD_LAYERS])
+        given = cls(*(layer in layers for layer in GOLD_LAYERS))
         if (given.attributes or given.new) and not given.mentions:
             raise CorefkitError(
                 f"--given {given} describes mentions, but does not give them.\n"
@@ -43,7 +43,7 @@ class Given(NamedTuple):
 
     @property
     def layers(self) -> list[str]:
-        return [layer for layer in LAYERS if getattr(self, layer)]
+        return [layer for layer in GOLD_LAYERS if getattr(self, layer)]
 
     def with_parses(self, annotator: str | None) -> "Given":
         """To a back-end, an annotator's parses are one more layer."""

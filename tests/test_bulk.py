@@ -24,7 +24,7 @@ from corefkit.backends.baselines import StringMatch
 from corefkit.bulk.journal import journal_for
 from corefkit.errors import warn
 from corefkit.formats import ReadOptions
-from corefkit.formats.io import long_files as pieces
+from corefkit.formats.io import long_files
 
 
 @pytest.fixture(scope="module")
@@ -245,7 +245,7 @@ def no_collection():
 def test_memory_does_not_grow_with_the_documents(
     command, matcher, sample, monkeypatch, small_batches, no_collection
 ):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 10_000)
+    monkeypatch.setattr(long_files, "PIECE_BYTES", 10_000)
     monkeypatch.setattr(StringMatch, "load", lambda *_: None)
     empty = corefkit.given.Prediction()
     monkeypatch.setattr(StringMatch, "predict", lambda _, each, __: (empty for _ in each))
@@ -267,7 +267,7 @@ def test_memory_does_not_grow_with_the_documents(
 def test_a_file_in_pieces_reads_as_it_does_whole(
     here, sample, monkeypatch, name, line_end, encoding
 ):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 700)
+    monkeypatch.setattr(long_files, "PIECE_BYTES", 700)
     corefkit.write(sample["test"], path := here / name)
     if path.suffix != ".gz":
         path.write_text(path.read_text("utf-8"), encoding, newline=line_end)
@@ -275,7 +275,7 @@ def test_a_file_in_pieces_reads_as_it_does_whole(
 
 
 def test_pieces_keep_count_of_lines_and_records(here, monkeypatch):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 30)
+    monkeypatch.setattr(long_files, "PIECE_BYTES", 30)
     (path := here / "a.jsonl").write_text('{"sentences": [["a"]]}\n' * 9 + '{"sentences": 1}\n')
     names = []
     with pytest.raises(FormatError, match=r"a\.jsonl:10:"):

@@ -9,7 +9,7 @@ import pytest
 
 import corefkit
 from corefkit.formats import FORMATS
-from corefkit.formats.layers import LAYERS
+from corefkit.formats.layers import LAYER_TESTS
 from corefkit.models import ready
 from tests.documents import chains
 
@@ -127,5 +127,5 @@ def test_the_table_of_layers_is_what_the_formats_declare():
     table = [[cell.strip() for cell in row.split("|")[1:-1]] for row in rows]
     assert table == [
         [title, *("✓" * (layer in format.keeps) for format in formats)]
-        for layer, (title, _) in LAYERS.items()
+        for layer, (title, _) in LAYER_TESTS.items()
     ]

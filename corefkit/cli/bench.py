@@ -6,7 +6,7 @@ from corefkit import api
 from corefkit._util.parallel import Cluster
 from corefkit.cli import flags, terminal
 from corefkit.corpora import HELD_OUT_SHARE
-from corefkit.experiments.dry_run import Forecast, forecast
+from corefkit.experiments.dry_run import DryRun, list_runs
 from corefkit.experiments.recipe import DEFAULT_BACKENDS, DEFAULT_CORPUS
 from corefkit.experiments.results import PAGE, REPORT, TABLE
 from corefkit.formats import ReadOptions
@@ -94,7 +94,7 @@ def bench(
     }
     chosen = api.experiments(recipe, changes, reading)
     if dry_run:
-        _show_forecast(forecast(chosen, device, reading, out, force=force))
+        _show_dry_run(list_runs(chosen, device, reading, out, force=force))
         return 0
     results = api.run_bench(chosen, device, cluster, reading, out, force=force)
     for comparison in write_reports(results, out, text=text):
@@ -113,7 +113,7 @@ def _show(comparison: Comparison) -> None:
     terminal.show("", answer(comparison), *comparison.notes)
 
 
-def _show_forecast(expected: Forecast) -> None:
+def _show_dry_run(expected: DryRun) -> None:
     columns = ("status", "corpus", "split", "fold", "given", "seed")
     rows = [[*(str(row[name]) for name in columns), label(row)] for row in expected.rows]
     terminal.show_table([*map(str.capitalize, columns), "System"], rows, text_columns=7)

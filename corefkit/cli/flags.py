@@ -11,7 +11,7 @@ from corefkit.backends.options import describe_options
 from corefkit.backends.protocol import DEVICES
 from corefkit.backends.registry import backends
 from corefkit.formats import FORMATS, READER_KEYS, WRITTEN, ReadOptions
-from corefkit.given import LAYERS
+from corefkit.given import GOLD_LAYERS
 from corefkit.text import ANNOTATORS
 
 
@@ -85,7 +85,7 @@ class ListingOptions(click.Command):
 
 given = click.option(
     "--given", metavar="LIST",
-    help=f"Gold layers that models may see, separated by commas: {', '.join(LAYERS)}.  "
+    help=f"Gold layers that models may see, separated by commas: {', '.join(GOLD_LAYERS)}.  "
     "[default: text]",
 )  # fmt: skip
 preset = click.option(

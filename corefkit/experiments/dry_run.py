@@ -13,14 +13,14 @@ from corefkit.formats import ReadOptions
 from corefkit.models import ready
 
 
-class Forecast(NamedTuple):
+class DryRun(NamedTuple):
     rows: list[Row]  # whose status is "stored" or "to do"
     missing: list[str]  # each with its fix. Runs that need it are not listed
 
 
-def forecast(
+def list_runs(
     experiments: Sequence[Experiment], device: str, reading: ReadOptions, out: Path, *, force: bool
-) -> Forecast:
+) -> DryRun:
     """Nothing is fetched or written."""
     missing: dict[str, None] = {}
     possible: list[Experiment] = []
@@ -39,7 +39,7 @@ def forecast(
         run.row | {"status": "stored" if (run.system.run, run.tested) in stored else "to do"}
         for run in planning.plan(possible, device, reading, here=False)
     ]
-    return Forecast(rows, list(missing))
+    return DryRun(rows, list(missing))
 
 
 def _lacking(experiment: Experiment) -> Iterator[str]:

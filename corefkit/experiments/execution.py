@@ -11,7 +11,7 @@ from corefkit._util.progress import note
 from corefkit.backends.protocol import scheme_of
 from corefkit.errors import reason
 from corefkit.experiments import results
-from corefkit.experiments.fixed_systems import Supplied
+from corefkit.experiments.fixed_systems import FixedSystem
 from corefkit.experiments.results import MODEL, Result
 from corefkit.experiments.runs import Run
 from corefkit.models.card import read_card
@@ -49,13 +49,13 @@ def _jobs(groups: Sequence[list[Run]], earlier: Sequence[Result], out: Path) -> 
     for number, group in enumerate(groups, 1):
         system, device = group[0].system, group[0].device
         same = (r for r in earlier if (r.model, r.row["device"]) == (system.run, device))
-        if isinstance(system, Supplied):
+        if isinstance(system, FixedSystem):
             job = _Job(group, system.model.files if system.model else None)
         elif kept := next((r for r in same if holds_run(_model_folder(out, r), r.model)), None):
             job = _Job(group, packed(_model_folder(out, kept)), kept.row["train_seconds"])
         else:
             job = _Job(group)
-        doing = "Scoring" if job.model or isinstance(system, Supplied) else "Training"
+        doing = "Scoring" if job.model or isinstance(system, FixedSystem) else "Training"
         note(f"{doing} {number}/{len(groups)}: {group[0].description}")
         yield job
 
@@ -72,7 +72,7 @@ def _perform(_: object, job: _Job) -> list[tuple[Result, Packed]]:
         if job.model:
             with unpacked(job.model) as folder:
                 model = restore(folder, read_card(folder), device)
-        elif not isinstance(system, Supplied):
+        elif not isinstance(system, FixedSystem):
             started = time.perf_counter()
             model = system.fit(device)
             seconds = round(time.perf_counter() - started, 2)
@@ -86,7 +86,7 @@ def _measured(run: Run, model: TrainedModel | None, seconds: float | None) -> tu
         with unpacked({}) as folder:
             if model:
                 model.save(folder / MODEL)
-                if model.fault and not isinstance(run.system, Supplied):
+                if model.fault and not isinstance(run.system, FixedSystem):
                     return run.failure(model.fault), packed(folder)
                 model = _in_scheme_of(run, folder / MODEL) or model
             return run.measure(model, seconds, folder), packed(folder)

@@ -15,7 +15,7 @@ from corefkit.models.folder import Start
 from corefkit.models.training import fingerprint
 
 
-class Supplied(NamedTuple):
+class FixedSystem(NamedTuple):
     name: str
     variant: str
     given: Given
@@ -26,7 +26,7 @@ class Supplied(NamedTuple):
     response: Sequence[Document] = ()
 
     @classmethod
-    def of_model(cls, model: Start) -> "Supplied":
+    def of_model(cls, model: Start) -> "FixedSystem":
         card = model.card
         return cls(
             name=card.backend,
@@ -41,7 +41,7 @@ class Supplied(NamedTuple):
     @classmethod
     def of_response(
         cls, path: str, given: Given, test: Sequence[Document], reading: ReadOptions
-    ) -> "Supplied":
+    ) -> "FixedSystem":
         """`given` is taken on trust. Its answers to other documents are left out."""
         answers = {d.name: d for d in corpora.read(path, reading._replace(response=True))}
         if lacking := [document.name for document in test if document.name not in answers]:

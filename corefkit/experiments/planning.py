@@ -13,7 +13,7 @@ from corefkit.backends.options import settings
 from corefkit.backends.registry import Backend, find_backend
 from corefkit.errors import CorefkitError, unknown
 from corefkit.experiments.benchmarks import Benchmark, Benchmarks
-from corefkit.experiments.fixed_systems import Supplied
+from corefkit.experiments.fixed_systems import FixedSystem
 from corefkit.experiments.recipe import Experiment
 from corefkit.experiments.runs import Run
 from corefkit.formats import ReadOptions
@@ -61,12 +61,12 @@ def plan(
             )
             if absent := experiment.instead_of:
                 notes.append(f"This experiment stands in for one on {absent}, which was not there.")
-            entrants: list[tuple[Training | Supplied, Flags]] = [
+            entrants: list[tuple[Training | FixedSystem, Flags]] = [
                 *_trainings(benchmark, systems, experiment),
-                *_supplied(benchmark, experiment, reading),
+                *_fixed(benchmark, experiment, reading),
             ]
             for system, flags in entrants:
-                if isinstance(system, Supplied):
+                if isinstance(system, FixedSystem):
                     trained_on = system.trained_on
                     runs_on = system.device(device) if here or not system.model else device
                 else:
@@ -115,14 +115,14 @@ def _trainings(
         yield Training(backend, options, benchmark.data, seed, start, hold_out), flags
 
 
-def _supplied(
+def _fixed(
     benchmark: Benchmark, experiment: Experiment, reading: ReadOptions
-) -> Iterator[tuple[Supplied, Flags]]:
+) -> Iterator[tuple[FixedSystem, Flags]]:
     # A corpus with no splits is scored whole unless something trains, so the command must too.
     is_drawn = benchmark.data and not benchmark.train and not corpora.named(benchmark.corpus)
     beside: Flags = [("--backend", "singletons")] if is_drawn else []
     for folder in experiment.model:
-        model = Supplied.of_model(start := Start.read(folder))
+        model = FixedSystem.of_model(start := Start.read(folder))
         benchmark._replace(given=model.given).check()
         benchmark.check_unseen_by(start)
         yield model, [("--model", folder), *beside]
@@ -137,7 +137,7 @@ def _supplied(
             ("--response", path),
             *beside,
         ]
-        yield Supplied.of_response(path, benchmark.given, benchmark.test, reading), flags
+        yield FixedSystem.of_response(path, benchmark.given, benchmark.test, reading), flags
 
 
 def _systems(experiment: Experiment) -> list[_System]:

@@ -12,7 +12,7 @@ from corefkit._util.progress import track
 from corefkit.document import Document
 from corefkit.experiments import excerpts, results
 from corefkit.experiments.environment import environment
-from corefkit.experiments.fixed_systems import Supplied
+from corefkit.experiments.fixed_systems import FixedSystem
 from corefkit.experiments.results import MODEL, PREDICTIONS, Result, Row
 from corefkit.formats import Output
 from corefkit.models.card import read_card
@@ -24,7 +24,7 @@ from corefkit.scoring.analysis import analyse
 
 @dataclass(frozen=True)
 class Run:
-    system: Training | Supplied
+    system: Training | FixedSystem
     test: Sequence[Document]
     tested: str  # a hash of those documents
     partition: str  # as in Result
@@ -36,14 +36,14 @@ class Run:
     @cached_property
     def name(self) -> str:
         system = self.system
-        kind = "supplied" if isinstance(system, Supplied) else system.name
+        kind = "supplied" if isinstance(system, FixedSystem) else system.name
         return f"{kind}-{digest([system.run, self.device, self.tested, self.setting])[:12]}"
 
     @property
     def description(self) -> str:
         system, row = self.system, self.setting
         variant = f" ({system.variant})" * (system.variant != "default")
-        corpus = row["corpus"] if isinstance(system, Supplied) else row["train_corpus"]
+        corpus = row["corpus"] if isinstance(system, FixedSystem) else row["train_corpus"]
         fold = f", fold {row['fold']}" * bool(row["fold"])
         return f"{system.name}{variant} on {corpus}{fold}, given {system.given}, seed {system.seed}"
 
@@ -84,7 +84,7 @@ class Run:
     ) -> Result:
         """`folder` holds the model, if there is one, and takes the run's other files."""
         if model is None:
-            assert isinstance(self.system, Supplied)
+            assert isinstance(self.system, FixedSystem)
             return self._scored(self.system.response, {}, folder)
         started = time.perf_counter()
         response = list(track(model.stream(self.test), "Predicting", len(self.test)))

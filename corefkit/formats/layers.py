@@ -52,7 +52,7 @@ def _any_mention(test: Callable[[Mention], object]) -> Callable[[Document], bool
 
 
 # How a warning names each layer, and whether a document has it.
-LAYERS: dict[Layer, tuple[str, Callable[[Document], object]]] = {
+LAYER_TESTS: dict[Layer, tuple[str, Callable[[Document], object]]] = {
     # Tokens and sentences that were made from raw text can be made from it again.
     Layer.TOKENS: ("token boundaries", lambda d: d.tokens and d.text is None),
     Layer.SENTENCES: ("sentences", lambda d: len(d.sentences) > 1 and d.text is None),

@@ -49,8 +49,8 @@ _FORMATS = (
         keeps=~Layer.NONE, between=rb"\}\s*\n(?=\{)",
     ),
     Format(
-        "csv", (".csv", ".tsv"), table.recognise, table.read, table.READER_KEYS, write=mention_table.write,
-        keeps=_A_VIEW, is_raw=True,
+        "csv", (".csv", ".tsv"), table.recognise, table.read, table.READER_KEYS,
+        write=mention_table.write, keeps=_A_VIEW, is_raw=True,
     ),
     Format("tei", (".tei", "-urs.xml"), tei.recognise, tei.read),
     Format("masxml", ("-game.xml",), masxml.recognise, masxml.read, masxml.READER_KEYS),

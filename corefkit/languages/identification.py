@@ -36,7 +36,7 @@ _TITLES = {
 _SAMPLE = 300  # tokens
 
 
-def plainly_other(tokens: Sequence[str], own: str) -> str | None:
+def other_language(tokens: Sequence[str], own: str) -> str | None:
     """The language that the tokens are in, if it is clearly not `own`."""
     words = [plain(token) for token in tokens[:_SAMPLE] if token[:1].isalpha()]
     if own not in _TELLING:

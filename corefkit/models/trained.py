@@ -21,13 +21,13 @@ from corefkit.text import (
     dialogue,
     from_text,
     language_name,
+    other_language,
     parsed,
-    plainly_other,
     prepare_annotator,
 )
 
 Dialogue = Sequence[tuple[str | None, str] | Mapping[str, Any]]  # each turn's speaker and text
-Inputs = Iterable[Document | str | Dialogue] | Document | str
+Texts = Iterable[Document | str | Dialogue] | Document | str
 
 
 class TrainedModel:
@@ -80,7 +80,7 @@ class TrainedModel:
         """Its scores on dev as it was trained, laid out as by `corefkit score --json`."""
         return dict(self._card.dev_scores)
 
-    def predict(self, inputs: Inputs, *, explain: bool = False) -> list[Document]:
+    def predict(self, inputs: Texts, *, explain: bool = False) -> list[Document]:
         """The inputs, in order, with predicted coreference in place of any that they had.
 
         An input is a document, a string, or a dialogue: a list of `(speaker, text)`.
@@ -89,7 +89,7 @@ class TrainedModel:
         """
         return list(self.stream(inputs, explain=explain))
 
-    def stream(self, inputs: Inputs, *, explain: bool = False) -> Iterator[Document]:
+    def stream(self, inputs: Texts, *, explain: bool = False) -> Iterator[Document]:
         """As `predict`, but each document is yielded when it is ready."""
         inputs = [inputs] if isinstance(inputs, Document | str) else inputs
         documents = (self._document(item, number) for number, item in enumerate(inputs, 1))
@@ -150,7 +150,7 @@ def warning_of_languages(documents: Iterable[Document], own: str) -> Iterator[Do
     met = {own}
     for document in documents:
         stated = base_language(document.language or own)
-        language = stated if stated != own else plainly_other(document.tokens, own) or own
+        language = stated if stated != own else other_language(document.tokens, own) or own
         if language not in met:
             met.add(language)
             verb = "is" if language == stated else "seems to be"

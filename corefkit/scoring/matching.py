@@ -17,7 +17,7 @@ from corefkit.scoring.assignment import assign
 
 Match = Literal["exact", "min", "partial", "head"]
 Dependencies = set[tuple[str, str]]  # (parent, relation)
-Word = int | NodeId
+Position = int | NodeId
 
 # Far less than any real difference in weight, and enough to send a tie to the earlier mention.
 _TIE_BREAK = 1e-7
@@ -38,7 +38,9 @@ def match_mentions(key: Side, response: Side, match: Match) -> dict[Extent, Exte
     rest = []
     for mention in response.mentions:
         if (extent := mention.extent) not in partners:
-            if extent in free and (match != "head" or head(free[extent]) == head(mention)):
+            if extent in free and (
+                match != "head" or marked_head(free[extent]) == marked_head(mention)
+            ):
                 partners[extent] = free.pop(extent).extent
             else:
                 rest.append(mention)
@@ -60,11 +62,11 @@ def fits(key: Side, response: Side, match: Match) -> Iterator[tuple[int, int, fl
     """
     key_words, response_words = (list(_words(side)) for side in (key, response))
     cores = [_core(m, words, match) for m, words in zip(key.mentions, key_words, strict=True)]
-    by_word: dict[Word | None, list[int]] = defaultdict(list)
+    by_word: dict[Position | None, list[int]] = defaultdict(list)
     for row, core in enumerate(cores):
         by_word[next(iter(core))].append(row)
     for column, (mention, words) in enumerate(zip(response.mentions, response_words, strict=True)):
-        for word in [head(mention)] if match == "head" else words:
+        for word in [marked_head(mention)] if match == "head" else words:
             for row in by_word.get(word, ()):
                 if (
                     match == "head"
@@ -74,17 +76,17 @@ def fits(key: Side, response: Side, match: Match) -> Iterator[tuple[int, int, fl
                     yield row, column, len(words & key_words[row]) / len(key_words[row])
 
 
-def head(mention: Mention) -> Word | None:
+def marked_head(mention: Mention) -> Position | None:
     """A mention of one word needs no head to be marked."""
     if mention.head is not None:
         return mention.head
-    words: list[Word] = [*mention.empty_nodes, *range(mention.start, mention.end)[:2]]
+    words: list[Position] = [*mention.empty_nodes, *range(mention.start, mention.end)[:2]]
     return words[0] if len(words) == 1 else None
 
 
-def _core(mention: Mention, words: frozenset[Word], match: Match) -> frozenset[Word]:
+def _core(mention: Mention, words: frozenset[Position], match: Match) -> frozenset[Position]:
     """What a partner must have. A head and a minimal span stand in for each other."""
-    own = head(mention)
+    own = marked_head(mention)
     if mention.minimal and (match == "min" or own is None):
         size = mention.end  # a minimal span may reach beyond its mention, and then fits nothing
         return frozenset(
@@ -93,14 +95,14 @@ def _core(mention: Mention, words: frozenset[Word], match: Match) -> frozenset[W
     return words if own is None else frozenset([own])
 
 
-def _words(side: Side) -> Iterator[frozenset[Word]]:
+def _words(side: Side) -> Iterator[frozenset[Position]]:
     nodes = [node.id for node in side.document.empty_nodes]
     positions = [node.position for node in nodes]
     for mention in side.mentions:
         inside = (
             nodes[bisect_right(positions, a) : bisect_left(positions, b)] for a, b in mention.spans
         )
-        yield frozenset[Word]().union(mention.indices, mention.empty_nodes, *inside)
+        yield frozenset[Position]().union(mention.indices, mention.empty_nodes, *inside)
 
 
 def _zeros(side: Side) -> dict[int, dict[Extent, Dependencies]]:
@@ -108,7 +110,7 @@ def _zeros(side: Side) -> dict[int, dict[Extent, Dependencies]]:
     deps = {node.id: node.word.deps for node in side.document.empty_nodes if node.word.deps != "_"}
     zeros: dict[int, dict[Extent, Dependencies]] = defaultdict(dict)
     for mention in sorted(side.mentions, key=lambda each: each.extent) if deps else ():
-        if isinstance(node := head(mention), NodeId) and node in deps:
+        if isinstance(node := marked_head(mention), NodeId) and node in deps:
             pairs = (dep.partition(":") for dep in deps[node].split("|"))
             zeros[node.sentence][mention.extent] = {(parent, kind) for parent, _, kind in pairs}
     return zeros

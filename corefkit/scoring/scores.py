@@ -15,7 +15,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, unknown, warn
 from corefkit.scoring import metrics
 from corefkit.scoring.alignment import overlap, pair_documents
-from corefkit.scoring.matching import Match, Side, fits, head, match_mentions
+from corefkit.scoring.matching import Match, Side, fits, marked_head, match_mentions
 from corefkit.scoring.metrics import Counts, Score
 
 Singletons = Literal["keep", "drop"]
@@ -141,7 +141,9 @@ def _check_heads(key: Sequence[Document], response: Sequence[Document], match: M
     for name, side in [("key", key), ("response", response)][: 2 if match == "head" else 1]:
         mentions = [mention for document in side for mention in document.mentions]
         marked = any(m.head is not None or (m.minimal and match != "head") for m in mentions)
-        bare = [m for m in mentions if head(m) is None and (match == "head" or not m.minimal)]
+        bare = [
+            m for m in mentions if marked_head(m) is None and (match == "head" or not m.minimal)
+        ]
         if bare and not marked:
             raise CorefkitError(
                 f"--match {match} needs each mention's {needs}, and the {name} has no heads.\n"

@@ -9,7 +9,7 @@ from corefkit.languages.identification import (
     guess_language,
     language_code,
     language_name,
-    plainly_other,
+    other_language,
     text_language,
 )
 from corefkit.text.annotator import (
@@ -31,8 +31,8 @@ __all__ = [
     "guess_language",
     "language_code",
     "language_name",
+    "other_language",
     "parsed",
-    "plainly_other",
     "prepare_annotator",
     "sentence_starts",
     "tokenise",

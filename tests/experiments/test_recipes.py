@@ -10,7 +10,7 @@ from corefkit.experiments import planning
 from corefkit.experiments.recipe import read_recipe
 from corefkit.models.training import Training
 
-PIPELINES = sorted((Path(__file__).parents[1] / "pipelines").glob("*.toml"))
+PIPELINES = sorted((Path(__file__).parents[2] / "pipelines").glob("*.toml"))
 QUICK = {"backends": "string-match", "given": "mentions"}
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import corefkit
 from corefkit import Attributes, CorefkitError, CorefkitWarning, FormatError, Mention, Span
 from corefkit.formats import FORMATS, WRITTEN
-from corefkit.formats.layers import LAYERS, Layer
+from corefkit.formats.layers import LAYER_TESTS, Layer
 from corefkit.text import tokenise
 from tests.documents import chains, documents, marked
 from tests.files import (
@@ -186,7 +186,9 @@ def through(format, document):
         corefkit.write(document, f"{folder}/out", format=format)
         [back] = corefkit.read(f"{folder}/out", format=format)
     messages = " ".join(str(each.message) for each in warned)
-    return back, {layer for layer, (title, _) in LAYERS.items() if f"hold {title};" in messages}
+    return back, {
+        layer for layer, (title, _) in LAYER_TESTS.items() if f"hold {title};" in messages
+    }
 
 
 def in_letters(document, view=lambda mention: None):
@@ -204,7 +206,9 @@ def in_letters(document, view=lambda mention: None):
 def test_a_format_keeps_the_layers_that_it_declares_and_warns_of_the_rest(format, document):
     keeps = FORMATS[format].keeps
     back, warned = through(format, document)
-    lost = {layer for layer, (_, has) in LAYERS.items() if has(document) and layer not in keeps}
+    lost = {
+        layer for layer, (_, has) in LAYER_TESTS.items() if has(document) and layer not in keeps
+    }
     assert warned <= lost
     assert bool(warned) == bool(lost)
     assert back.name == document.name

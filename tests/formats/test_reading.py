@@ -8,7 +8,7 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning, FormatError
-from corefkit.formats.io import input_files as storage
+from corefkit.formats.io import input_files
 from tests.conftest import SHARED, needs_shared
 from tests.documents import chains, marked
 from tests.files import written
@@ -110,7 +110,7 @@ def test_skip_invalid_leaves_out_a_broken_file_but_not_everything(here):
 
 @pytest.mark.parametrize("name", ["big.conll", "big.conll.gz", "big.zip"])
 def test_what_unpacks_beyond_the_limit_is_refused(here, monkeypatch, name):
-    monkeypatch.setattr(storage, "MAX_FILE_BYTES", 2**20)
+    monkeypatch.setattr(input_files, "MAX_FILE_BYTES", 2**20)
     data = b"a 0 0 x -\n" * 200_000
     (here / name).write_bytes(gzip.compress(data) if name.endswith("gz") else data)
     if name.endswith("zip"):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corefkit import CorefkitError
-from corefkit.text import plainly_other, tokenise
+from corefkit.text import other_language, tokenise
 
 
 def shown(text, language=None):
@@ -84,4 +84,4 @@ def test_how_accents_are_stored_changes_no_token(language):
     ],
 )
 def test_only_a_text_that_is_plainly_in_another_language_is_called_so(text, own, other):
-    assert plainly_other(tokenise(text, own).tokens, own) == other
+    assert other_language(tokenise(text, own).tokens, own) == other

@@ -52,8 +52,8 @@ class PairModel:
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         if not any(len(entity) > 1 for document in train for entity in document.entities):
             raise _nothing_to_learn("no")
-        training, tuning = labelled(self.task, train), labelled(self.task, dev)
-        described = self.source.fit(training, tuning, self._wanted())
+        training, held_out = labelled(self.task, train), labelled(self.task, dev)
+        described = self.source.fit(training, held_out, self._wanted())
         self.vocabulary = extended.vocabulary(train)
         tables = [
             self._pairs(stripped, each)
@@ -67,7 +67,7 @@ class PairModel:
         self.typical = np.ascontiguousarray(examples.features[drawn])
         self.classifier = self._classifier()
         self.classifier.fit(examples, self.task.seed)
-        return self._tune([stripped for stripped, _ in tuning], dev)
+        return self._tune([stripped for stripped, _ in held_out], dev)
 
     def _wanted(self) -> list[str]:
         """What must be learned of each mention."""
@@ -86,7 +86,7 @@ class PairModel:
             entities.append(numbered(entity_of.get(m.spans, m.spans) for m in mentions))
         if options.training_set == "all":
             pools = (
-                sampling.Pool(t.candidates(), e, t.heads)
+                sampling.CandidatePairs(t.candidates(), e, t.heads)
                 for t, e in zip(tables, entities, strict=True)
             )
             samples = sampling.candidate_samples(pools, options.pairs, random)

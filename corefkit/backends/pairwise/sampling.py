@@ -40,7 +40,7 @@ def croc_sample(entities: Ints, size: TrainingSet, random: np.random.Generator) 
     return Sample(m1, np.concatenate([own[back > 0], rows]), np.ones(len(m1), dtype=np.float32))
 
 
-class Pool(NamedTuple):
+class CandidatePairs(NamedTuple):
     """All of one document's candidate pairs."""
 
     candidates: Ints  # (mentions, candidates)
@@ -56,7 +56,7 @@ class _Listed(NamedTuple):
 
 
 def candidate_samples(
-    pools: Iterable[Pool], limit: int, random: np.random.Generator
+    pools: Iterable[CandidatePairs], limit: int, random: np.random.Generator
 ) -> list[Sample]:
     """Every candidate pair, if there are no more than `limit`.
 
@@ -79,7 +79,7 @@ def candidate_samples(
     ]
 
 
-def _listed(pool: Pool) -> _Listed:
+def _listed(pool: CandidatePairs) -> _Listed:
     m2, columns = np.nonzero(pool.candidates >= 0)
     m1 = pool.candidates[m2, columns]
     interest = np.where(pool.heads[m1] == pool.heads[m2], 0.5, 0) + 4 / (4 + columns)

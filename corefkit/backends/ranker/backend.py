@@ -17,19 +17,18 @@ from corefkit._version import __version__
 from corefkit.backends.batching import batches
 from corefkit.backends.protocol import StoppedShortError, Task, scheme_of
 from corefkit.backends.ranker.decoding.decoder import Encode, decode
-from corefkit.backends.ranker.inputs.labels import Inventory
+from corefkit.backends.ranker.inputs.labels import Labels
 from corefkit.backends.ranker.inputs.passages import Passage, Setting, passages
-from corefkit.backends.ranker.network import hub
-from corefkit.backends.ranker.network import word_features as lexical
+from corefkit.backends.ranker.network import hub, word_features
 from corefkit.backends.ranker.network.devices import choose_device
 from corefkit.backends.ranker.network.encoder import Encoder, EncoderSpec, wrong_size
-from corefkit.backends.ranker.network.head import Network
-from corefkit.backends.ranker.network.token_layer import Inputs
+from corefkit.backends.ranker.network.head import Head
+from corefkit.backends.ranker.network.token_layer import TokenSources
 from corefkit.backends.ranker.options import ENGLISH_ENCODER, MULTILINGUAL_ENCODER, RankerOptions
-from corefkit.backends.ranker.saved_ranker import Stored
-from corefkit.backends.ranker.training import loss as oracle
+from corefkit.backends.ranker.saved_ranker import SavedRanker
+from corefkit.backends.ranker.training import loss
 from corefkit.backends.ranker.training.checkpoint import Checkpoint, Epoch
-from corefkit.backends.ranker.training.encoders import Frozen, Tuned, Weights
+from corefkit.backends.ranker.training.encoders import CachedEncoder, TunedEncoder, Weights
 from corefkit.backends.ranker.training.loop import Outcome, Step, Trainer, fault_of
 from corefkit.backends.ranker.training.loss import Gold
 from corefkit.document import Document
@@ -41,19 +40,19 @@ _LEAST_PROBE_COSINE = 0.98
 
 
 class ClusterRanker:
-    network: Network
-    inventory: Inventory
+    network: Head
+    labels: Labels
     history: list[Epoch]
 
     def __init__(self, options: RankerOptions, task: Task, device: str) -> None:
         self.options, self.task, self.device = options, task, device
-        self._earlier: Stored | None = None  # what it was loaded, or continues, from
+        self._earlier: SavedRanker | None = None  # what it was loaded, or continues, from
         self._tuned: Weights = {}
-        self._vocabulary: lexical.Vocabulary | None = None
+        self._vocabulary: word_features.Vocabulary | None = None
 
     @property
     def scheme(self) -> str:
-        return self.inventory.schemes[self.inventory.scheme_row(self.options.scheme)]
+        return self.labels.schemes[self.labels.scheme_row(self.options.scheme)]
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -71,11 +70,11 @@ class ClusterRanker:
     def prepare(self) -> None:
         self.device = choose_device(self.device)
         if self.options.word_vectors and not self._earlier:
-            lexical.check_vectors(Path(self.options.word_vectors))
+            word_features.check_vectors(Path(self.options.word_vectors))
         _ = self.encoder
 
     def continue_from(self, folder: Path, state: Mapping[str, Any]) -> None:
-        self._earlier = earlier = Stored.read(folder, state)
+        self._earlier = earlier = SavedRanker.read(folder, state)
         self._tuned, self._vocabulary = earlier.tuned, earlier.vocabulary
         self.prepare()
         spec = self.encoder.spec
@@ -97,7 +96,7 @@ class ClusterRanker:
 
     def _fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         self.prepare()
-        train = list(map(oracle.with_expletives, train)) if self.options.expletives else train
+        train = list(map(loss.with_expletives, train)) if self.options.expletives else train
         self._take_stock(train, dev)
         # Each is learned, and scored, by its own corpus's guidelines.
         training, tuning = (
@@ -107,7 +106,7 @@ class ClusterRanker:
             ]
             for part in (train, dev)
         )
-        golds = [Gold.of(document, self.inventory.types, self.options) for document in train]
+        golds = [Gold.of(document, self.labels.types, self.options) for document in train]
 
         scored: dict[float, Scores] = {}
 
@@ -120,7 +119,7 @@ class ClusterRanker:
             torch.manual_seed(self.task.seed)
             self.network = self._network()
             if self._earlier:
-                self.network.inherit(self._earlier.head, self._earlier.inventory)
+                self.network.inherit(self._earlier.head, self._earlier.labels)
             source = self._source()
             with source.cache as cache:
                 cache.fill([passage.text for parts in (*training, *tuning) for passage in parts])
@@ -135,7 +134,7 @@ class ClusterRanker:
                 outcome = trainer.train(from_cache, checkpoint)
                 self._adopt(outcome, source)
                 best = max(epoch.dev_conll for epoch in outcome.history)
-                if isinstance(source, Tuned) and not outcome.fault:
+                if isinstance(source, TunedEncoder) and not outcome.fault:
                     best = evaluate(self.encoder.encode)  # which is in another precision
                 scores = scored[best if best in scored else from_cache()]
         if outcome.fault:
@@ -144,41 +143,43 @@ class ClusterRanker:
         return scores
 
     def _take_stock(self, train: Sequence[Document], dev: Sequence[Document]) -> None:
-        self.inventory = Inventory.of(train, self.options)
+        self.labels = Labels.of(train, self.options)
         if self._earlier:
-            self.inventory = self.inventory.adding(self._earlier.inventory, self.options)
+            self.labels = self.labels.adding(self._earlier.labels, self.options)
         elif self.options.word_vectors:
             tokens = {token for document in (*train, *dev) for token in document.tokens}
             path = Path(self.options.word_vectors)
-            self._vocabulary = lexical.read_vectors(path, tokens.union(map(str.lower, tokens)))
+            self._vocabulary = word_features.read_vectors(
+                path, tokens.union(map(str.lower, tokens))
+            )
         elif self.options.word_vectors is not None:
             warn("the paper's model has GloVe, and this one has not. Add --set word_vectors=FILE.")
         _ = self.scheme  # an unknown one is refused before the work
 
-    def _source(self) -> Frozen | Tuned:
+    def _source(self) -> CachedEncoder | TunedEncoder:
         if self.options.tuned_layers:
-            return Tuned(self.encoder.spec, self.options, self.device, self._tuned)
-        return Frozen(self.encoder, self._tuned)
+            return TunedEncoder(self.encoder.spec, self.options, self.device, self._tuned)
+        return CachedEncoder(self.encoder, self._tuned)
 
-    def _loss(self, source: Frozen | Tuned, passage: Passage, gold: Gold) -> Tensor:
-        return oracle.loss(self.network, passage, source(passage.text), gold)
+    def _loss(self, source: CachedEncoder | TunedEncoder, passage: Passage, gold: Gold) -> Tensor:
+        return loss.passage_loss(self.network, passage, source(passage.text), gold)
 
     def _key(self, train: Sequence[Document], dev: Sequence[Document], golds: list[Gold]) -> str:
         documents = [
             digest([d.tokens, d.sentences, d.speakers, d.genre, scheme_of(d)])
             for d in (*train, *dev)
         ]
-        golds = golds + [Gold.of(d, self.inventory.types, self.options) for d in dev]
+        golds = golds + [Gold.of(d, self.labels.types, self.options) for d in dev]
         labels = [digest([list(part.items()) for part in gold]) for gold in golds]
         start = [each.double().sum().item() for each in self.network.state_dict().values()]
         system = [to_json(self.options), to_json(self.encoder.spec), self.task, start]
         return digest([__version__, system, documents, labels, self.device])
 
-    def _adopt(self, outcome: Outcome, source: Frozen | Tuned) -> None:
+    def _adopt(self, outcome: Outcome, source: CachedEncoder | TunedEncoder) -> None:
         if not outcome.history:
             raise CorefkitError(outcome.fault)
         self.history = outcome.history
-        if isinstance(source, Tuned):
+        if isinstance(source, TunedEncoder):
             self._tuned, spec = source.tuned(), self.encoder.spec
             self.encoder = Encoder(spec, self.options.precision, self.device, self._tuned)
 
@@ -199,12 +200,14 @@ class ClusterRanker:
     def save(self, folder: Path) -> dict[str, Any]:
         encoder = self.encoder.spec, self.options.encoder, self.encoder.probe(), self._tuned
         head = self.network.state_dict()
-        return Stored(*encoder, head, self.inventory, self._vocabulary, self.history).write(folder)
+        return SavedRanker(*encoder, head, self.labels, self._vocabulary, self.history).write(
+            folder
+        )
 
     def load(self, folder: Path, state: Mapping[str, Any]) -> None:
         self.continue_from(folder, state)
         assert self._earlier
-        self.inventory, self.history = self._earlier.inventory, self._earlier.history
+        self.labels, self.history = self._earlier.labels, self._earlier.history
         _ = self.scheme
         with self._own_randomness():
             self.network = self._network().eval()
@@ -213,17 +216,17 @@ class ClusterRanker:
         except RuntimeError as error:
             raise ValueError("its weights do not fit its options") from error
 
-    def _network(self) -> Network:
-        inputs = Inputs(len(self.encoder.spec.layers), self.encoder.width, self._vocabulary)
+    def _network(self) -> Head:
+        inputs = TokenSources(len(self.encoder.spec.layers), self.encoder.width, self._vocabulary)
         with torch.device("cpu"):  # so that a seed gives the same first weights on any device
-            network = Network(inputs, self.inventory, self.options)
+            network = Head(inputs, self.labels, self.options)
         return network.to(self.device)
 
     def _passages(self, document: Document, scheme: str) -> list[Passage]:
-        inventory, options = self.inventory, self.options
-        scheme = scheme if scheme in inventory.schemes else self.scheme
+        labels, options = self.labels, self.options
+        scheme = scheme if scheme in labels.schemes else self.scheme
         setting = Setting(
-            self.task.language, inventory.genre_row(document.genre), inventory.scheme_row(scheme)
+            self.task.language, labels.genre_row(document.genre), labels.scheme_row(scheme)
         )
         return passages(
             document,

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from corefkit._util.files import write_json
 from corefkit._util.schema import from_json, to_json
-from corefkit.backends.ranker.inputs.labels import Inventory
+from corefkit.backends.ranker.inputs.labels import Labels
 from corefkit.backends.ranker.network.encoder import EncoderSpec
 from corefkit.backends.ranker.network.word_features import Vocabulary
 from corefkit.backends.ranker.training.checkpoint import Epoch
@@ -28,13 +28,13 @@ class _State(NamedTuple):
     history: list[Epoch]
 
 
-class Stored(NamedTuple):
+class SavedRanker(NamedTuple):
     spec: EncoderSpec
     encoder_option: str | None  # as it was in training, so that a change to it can be seen
     probe: Tensor
     tuned: Mapping[str, Tensor]  # the encoder's weights that were fine-tuned
     head: Mapping[str, Tensor]
-    inventory: Inventory
+    labels: Labels
     vocabulary: Vocabulary | None
     history: list[Epoch]
 
@@ -46,12 +46,12 @@ class Stored(NamedTuple):
             tensors[_VECTORS] = self.vocabulary.vectors
             write_json(folder / _WORDS, self.vocabulary.words)
         (folder / _WEIGHTS).write_bytes(save(tensors))
-        state = _State(self.spec, self.encoder_option, *self.inventory, self.history)
+        state = _State(self.spec, self.encoder_option, *self.labels, self.history)
         history = [epoch._asdict() for epoch in self.history]
         return {name: to_json(v) for name, v in state._asdict().items()} | {"history": history}
 
     @classmethod
-    def read(cls, folder: Path, state: Mapping[str, Any]) -> "Stored":
+    def read(cls, folder: Path, state: Mapping[str, Any]) -> "SavedRanker":
         tensors, own = load_file(folder / _WEIGHTS), from_json(_State, dict(state), "state")
         tuned, head = (
             {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
@@ -61,6 +61,6 @@ class Stored(NamedTuple):
         if _VECTORS in tensors:
             words = from_json(list[str], json.loads((folder / _WORDS).read_bytes()), _WORDS)
             vocabulary = Vocabulary(words, tensors[_VECTORS])
-        inventory = Inventory(own.non_referring_types, own.genres, own.schemes)
+        labels = Labels(own.non_referring_types, own.genres, own.schemes)
         encoder = own.encoder, own.encoder_option, tensors[_PROBE], tuned
-        return cls(*encoder, head, inventory, vocabulary, own.history)
+        return cls(*encoder, head, labels, vocabulary, own.history)

@@ -6,7 +6,7 @@ from typing import Any
 
 from corefkit.errors import FormatError
 from corefkit.formats import registry
-from corefkit.formats.io import input_files as storage
+from corefkit.formats.io import input_files
 from corefkit.formats.io.decoding import decode, decode_head
 from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
@@ -43,8 +43,8 @@ def sources(
 def _cut(file: File, between: re.Pattern[bytes]) -> Iterator[tuple[bytes, bool]]:
     held = bytearray()
     for chunk in file.chunks(PIECE_BYTES):
-        if (searched := len(held)) > storage.MAX_FILE_BYTES:
-            raise storage.too_large(file.path, storage.MAX_FILE_BYTES)
+        if (searched := len(held)) > input_files.MAX_FILE_BYTES:
+            raise input_files.too_large(file.path, input_files.MAX_FILE_BYTES)
         held += chunk
         if searched and (found := between.search(held, searched)):
             cut = found.end()

@@ -11,8 +11,7 @@ from corefkit._util.progress import track
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
 from corefkit.formats import registry
-from corefkit.formats.io import input_files as storage
-from corefkit.formats.io import long_files as pieces
+from corefkit.formats.io import input_files, long_files
 from corefkit.formats.io.decoding import decode_head
 from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
@@ -42,8 +41,8 @@ def stream(path: Path, options: ReadOptions) -> Iterator[Document]:
 def find(path: Path, options: ReadOptions) -> list[Found]:
     """The file itself, or a folder's corpus files. Text beside annotated ones is left out."""
     chosen = registry.by_name(options.format) if options.format else None
-    if (files := storage.listing(path)) is None:
-        return [(storage.single(path), chosen)]
+    if (files := input_files.listing(path)) is None:
+        return [(input_files.single(path), chosen)]
     guesses = {}
     for file in files:
         with options.skippable("file"):
@@ -106,8 +105,8 @@ def read_files(
     for file, format in track(found, f"Reading {label}"):
         name = unquote(file.stem) if stems[file.stem] == 1 else file.relative.as_posix()
         with options.skippable("file"):
-            if in_pieces and (opening := pieces.opening(file, format)):
-                sources = pieces.sources(file, opening, name, options, faults)
+            if in_pieces and (opening := long_files.opening(file, format)):
+                sources = long_files.sources(file, opening, name, options, faults)
             else:
                 sources = iter([Source.of(file, name, options, faults)])
             for source in sources:

@@ -12,7 +12,7 @@ from corefkit._util.files import StrPath, check_vacant, check_writable, staged, 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import registry
-from corefkit.formats.layers import IMPLIED_BY, LAYERS
+from corefkit.formats.layers import IMPLIED_BY, LAYER_TESTS
 from corefkit.formats.registry import Format
 
 _GIVE_A_FOLDER = "Give a folder to write, with a name that has no ending"
@@ -113,9 +113,9 @@ def _warning_of_losses(documents: Iterable[Document], format: Format) -> Iterato
     lost = ~format.keeps
     at_risk = [layer for layer in lost if layer not in IMPLIED_BY or IMPLIED_BY[layer] not in lost]
     for document in documents:
-        for layer in [layer for layer in at_risk if LAYERS[layer][1](document)]:
+        for layer in [layer for layer in at_risk if LAYER_TESTS[layer][1](document)]:
             at_risk.remove(layer)
-            warn(f"{format.name} cannot hold {LAYERS[layer][0]}; jsonl keeps everything.")
+            warn(f"{format.name} cannot hold {LAYER_TESTS[layer][0]}; jsonl keeps everything.")
         yield document
 
 

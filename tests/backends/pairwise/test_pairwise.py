@@ -58,7 +58,7 @@ def test_croc_s_training_sets(entities, size):
 
 def test_all_pairs_are_used_up_to_the_limit_and_weights_undo_the_bias():
     entities = np.arange(600) % 40
-    pool = sampling.Pool(linking.candidates(entities, 100, 0), entities, entities)
+    pool = sampling.CandidatePairs(linking.candidates(entities, 100, 0), entities, entities)
     [whole] = sampling.candidate_samples([pool], 10**6, np.random.default_rng(0))
     assert (len(whole.m1), set(whole.weights)) == ((pool.candidates >= 0).sum(), {1})
     [part] = sampling.candidate_samples([pool], 5000, np.random.default_rng(0))

@@ -30,10 +30,10 @@ class PlainDecoder:
     def decode(self, passages, encode):
         """The entities and the non-referring mentions' types, by their hulls."""
         for passage in passages:
-            reading = self.network.read(passage, next(encode([passage.text])))
-            anchors = [self.anchors(passage.token(end - 1)) for end in reading.spans.ends]
-            for span in range(len(reading.spans)):
-                self.decide(reading, span, self.links(reading, span, anchors[span]))
+            scored = self.network.score(passage, next(encode([passage.text])))
+            anchors = [self.anchors(passage.token(end - 1)) for end in scored.spans.ends]
+            for span in range(len(scored.spans)):
+                self.decide(scored, span, self.links(scored, span, anchors[span]))
         alone = {n for n in self.doubted if len(self.entities[n]) == 1}
         self.non_referring |= {self.entities[n][0].hull: self.doubted[n] for n in alone}
         entities = [[m.hull for m in e] for n, e in enumerate(self.entities) if n not in alone]
@@ -47,11 +47,11 @@ class PlainDecoder:
         named = [s for s in ranked if any(m.name == word for m in self.entities[s[0]])]
         return {*ranked[: self.options.largest], *named[: self.options.namesakes]}
 
-    def links(self, reading, span, anchors=()):
+    def links(self, scored, span, anchors=()):
         """The score of joining each shortlisted state."""
-        link, options, facts = self.network.link, self.options, reading.spans.facts[[span]]
-        fixed, moving, vector = link.fixed(), link.moving(), reading.vectors[[span]]
-        own = link.own_parts(reading)[span]
+        link, options, facts = self.network.link, self.options, scored.spans.facts[[span]]
+        fixed, moving, vector = link.fixed(), link.moving(), scored.vectors[[span]]
+        own = link.own_parts(scored)[span]
         scored = []
         in_play = [s for s in reversed(self.states) if options.history or self.is_latest(s)]
         for newer, state in enumerate(in_play):
@@ -73,40 +73,38 @@ class PlainDecoder:
             query = link.queries(vector)[0]
             cheap = query @ cluster[: len(query)] + fixed.prior[first] + moving.prior[second]
             known = own + fixed.hidden[first] + moving.hidden[second]
-            full = (
-                cheap + link.refinement(vector, cluster[None, None], known) + reading.scores[span]
-            )
+            full = cheap + link.refinement(vector, cluster[None, None], known) + scored.scores[span]
             scored.append((cheap.item(), state, full.item()))
         return {state: full for _, state, full in sorted(scored, reverse=True)[: options.shortlist]}
 
-    def decide(self, reading, span, links):
-        solo, hull = reading.solo[span].numpy(), reading.spans.mentions()[span].hull
+    def decide(self, scored, span, links):
+        solo, hull = scored.solo[span].numpy(), scored.spans.mentions()[span].hull
         everything = np.logaddexp.reduce([*solo, *links.values()])
         clusters = {}
         for (entity, _), score in links.items():
             clusters[entity] = np.logaddexp(clusters.get(entity, -np.inf), score)
         best, choice = max(clusters, key=clusters.get, default=None), solo.argmax()
-        kind = self.network.inventory.types[choice - FIRST_TYPE] if choice >= FIRST_TYPE else None
+        kind = self.network.labels.types[choice - FIRST_TYPE] if choice >= FIRST_TYPE else None
         is_unsure = np.exp(solo[choice] - everything) <= self.options.certainty
         doubted = kind and self.options.filtering == "hybrid" and is_unsure
         joins = clusters and clusters[best] > solo[NEW_ENTITY if doubted else choice]
         self.probabilities[hull] = np.exp((clusters[best] if joins else solo[choice]) - everything)
         if joins:
-            self.add(reading, span, best)
+            self.add(scored, span, best)
         elif doubted or choice == NEW_ENTITY:
             self.doubted |= {len(self.entities): kind} if doubted else {}
-            self.add(reading, span, len(self.entities))
+            self.add(scored, span, len(self.entities))
         elif kind:
             self.non_referring[hull] = kind
 
-    def add(self, reading, span, entity):
-        spans = reading.spans
+    def add(self, scored, span, entity):
+        spans = scored.spans
         self.entities += [[]] * (entity == len(self.entities))
         size, last = len(self.entities[entity]) + 1, spans.ends[span] - 1
         member = Member(
             spans.mentions()[span].hull,
-            self.network.link.members(reading)[span],
-            self.network.saliences(reading.vectors[[span]], np.array([size])).item(),
+            self.network.link.members(scored)[span],
+            self.network.saliences(scored.vectors[[span]], np.array([size])).item(),
             spans.facts[[span]],
             spans.passage.token(last) if spans.passage.is_name(last) else None,
         )

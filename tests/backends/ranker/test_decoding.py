@@ -7,17 +7,17 @@ from torch.overrides import TorchFunctionMode
 
 from corefkit import Document, Mention
 from corefkit.backends.ranker.decoding.decoder import decode
-from corefkit.backends.ranker.decoding.lockstep import Lane, Lanes
+from corefkit.backends.ranker.decoding.lockstep import Lane, Lockstep
 from corefkit.backends.ranker.decoding.memory import Memory, States
 from corefkit.backends.ranker.inputs import relations
-from corefkit.backends.ranker.inputs.known_clusters import Clusters
-from corefkit.backends.ranker.inputs.labels import Inventory
+from corefkit.backends.ranker.inputs.known_clusters import KnownClusters
+from corefkit.backends.ranker.inputs.labels import Labels
 from corefkit.backends.ranker.inputs.passages import Setting, passages
 from corefkit.backends.ranker.inputs.spans import Spans
-from corefkit.backends.ranker.network.head import NEW_ENTITY, Network
-from corefkit.backends.ranker.network.token_layer import Inputs
+from corefkit.backends.ranker.network.head import NEW_ENTITY, Head
+from corefkit.backends.ranker.network.token_layer import TokenSources
 from corefkit.backends.ranker.options import RankerOptions
-from corefkit.backends.ranker.training import loss as oracle
+from corefkit.backends.ranker.training import loss
 from corefkit.text.quotations import quotations
 from tests.backends.ranker.plain_decoder import PlainDecoder
 from tests.documents import marked
@@ -29,7 +29,7 @@ def network_of(**options):
     """Random, and scaled so that every kind of choice is made."""
     torch.manual_seed(0)
     options = RankerOptions(width=16, hidden=16, max_span=3, **options)
-    network = Network(Inputs(2, 8), Inventory(TYPES, ["news"], ["own"]), options).eval()
+    network = Head(TokenSources(2, 8), Labels(TYPES, ["news"], ["own"]), options).eval()
     with torch.no_grad():
         for weights in network.link.bilinear.weight, network.link.genre:
             weights.normal_(std=0.3)
@@ -87,19 +87,19 @@ def test_documents_stepped_together_end_as_they_do_one_span_at_a_time(sample, op
 def test_the_decoder_fed_gold_decisions_scores_as_training_does(sample, history):
     document, network = sample["dev"][0], network_of(history=history, candidates=8, shortlist=8)
     [passage] = parts(document, given=True)
-    reading = network.read(passage, next(encode([passage.text])))
-    gold = oracle.Gold.of(document, TYPES, network.options)
-    clusters, _ = oracle.gold_clusters(reading.spans, gold)
-    parallel = oracle.oracle_links(network, reading, clusters)
-    nothing = Memory(network.options, network.link.no_state()).recall(reading.spans)
-    lanes, latest = Lanes(network, [Lane(reading, nothing)]), {}
+    scored = network.score(passage, next(encode([passage.text])))
+    gold = loss.Gold.of(document, TYPES, network.options)
+    clusters, _ = loss.gold_clusters(scored.spans, gold)
+    parallel = loss.oracle_links(network, scored, clusters)
+    nothing = Memory(network.options, network.link.no_state()).recall(scored.spans)
+    lanes, latest = Lockstep(network, [Lane(scored, nothing)]), {}
 
     def by_state(states, scores):
         return {a: b for a, b in zip(states.tolist(), scores.tolist(), strict=True) if b > -np.inf}
 
     for span, owner in enumerate(clusters.owners):
         [slots], [scores] = lanes.links(span)
-        stepped = by_state(slots - lanes.first, scores + reading.scores[span])
+        stepped = by_state(slots - lanes.first, scores + scored.scores[span])
         expected = by_state(parallel.states[span], parallel.scores[span])
         assert stepped == pytest.approx(expected, abs=1e-4)
         extended = latest.get(owner, span) if owner >= 0 else span
@@ -111,7 +111,7 @@ def test_the_decoder_fed_gold_decisions_scores_as_training_does(sample, history)
 @pytest.mark.parametrize(("history", "expected"), [(True, [2, 1, 0]), (False, [2, 1])])
 def test_earlier_states_are_candidates_only_with_history(history, expected):
     [passage] = parts(marked("[1 Ann ] [2 Bo ] [1 she ] [3 she ]"), given=True)
-    clusters = Clusters(Spans.given(passage, passage.given).facts, np.array([0, 1, 0, 3]))
+    clusters = KnownClusters(Spans.given(passage, passage.given).facts, np.array([0, 1, 0, 3]))
     states, _, moving, real = (each[3] for each in clusters.candidates(250, history=history))
     assert states[real].tolist() == expected
     shares_string = moving[real] & relations.KEYS["string"] > 0
@@ -171,9 +171,10 @@ SWITCHES = [
 def test_each_feature_can_be_switched_off(sample, switch):
     document, network = sample["dev"][0], network_of()
     [passage] = parts(document, given=True)
-    gold, [features] = oracle.Gold.of(document, TYPES, network.options), encode([passage.text])
+    gold, [features] = loss.Gold.of(document, TYPES, network.options), encode([passage.text])
     on, off = (
-        oracle.loss(n, passage, features, gold) for n in (network, network_of(**{switch: False}))
+        loss.passage_loss(n, passage, features, gold)
+        for n in (network, network_of(**{switch: False}))
     )
     assert abs(on - off) > 1e-3
 

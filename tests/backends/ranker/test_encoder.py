@@ -15,7 +15,7 @@ from corefkit.backends.ranker.network import hub, precision
 from corefkit.backends.ranker.network.encoder import Encoder, EncoderSpec
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.cache import Cache
-from corefkit.backends.ranker.training.encoders import Tuned
+from corefkit.backends.ranker.training.encoders import TunedEncoder
 
 PRECISIONS = ["float32", "bfloat16", *["int8"] * precision.processor_has("avx2")]
 
@@ -105,7 +105,7 @@ def test_a_window_too_long_is_an_error_that_leaves_the_device_usable(spec, devic
 @pytest.mark.parametrize("layers", [1, "all"])
 def test_tuned_layers_start_as_the_frozen_ones(spec, loaded, options, sample, layers):
     options = replace(options, tuned_layers=layers, precision="float32", mixed_precision=False)
-    source, text = Tuned(spec, options, "cpu", {}).eval(), sample["dev"][0].tokens
+    source, text = TunedEncoder(spec, options, "cpu", {}).eval(), sample["dev"][0].tokens
     assert len(source.top) == (1 if layers == 1 else 2)
     assert torch.allclose(source(text), next(loaded.encode([text])).float(), atol=0.01)
 

@@ -12,10 +12,9 @@ from corefkit import CorefkitError, CorefkitWarning
 from corefkit._util.files import checkpoint_folder
 from corefkit.api import plan_training
 from corefkit.backends.protocol import Task
-from corefkit.backends.ranker.network import word_features as lexical
+from corefkit.backends.ranker.network import word_features
 from corefkit.backends.ranker.options import RankerOptions
-from corefkit.backends.ranker.training import loop as training
-from corefkit.backends.ranker.training import loss as oracle
+from corefkit.backends.ranker.training import loop, loss
 from corefkit.document import Word
 from corefkit.formats import ReadOptions
 from tests import tiny_encoder
@@ -111,7 +110,7 @@ def test_no_tensor_strays_from_the_model_s_device(train, monkeypatch, sample, op
 
         return run
 
-    monkeypatch.setattr(training.Trainer, "train", checked(training.Trainer.train))
+    monkeypatch.setattr(loop.Trainer, "train", checked(loop.Trainer.train))
     documents = sample["train"][:3]
     model = train(documents, stretch=40, **options)
     assert all(each.mentions for each in checked(model.predict)(documents, explain=True))
@@ -164,13 +163,13 @@ def test_bench_refuses_to_test_on_what_the_first_model_saw(train, sample, comman
 
 
 def fail_in_step(monkeypatch, number, fault):
-    loss, calls = oracle.loss, []
+    working, calls = loss.passage_loss, []
 
     def failing(*arguments):
         calls.append(None)
-        return fault(loss(*arguments)) if len(calls) == number else loss(*arguments)
+        return fault(working(*arguments)) if len(calls) == number else working(*arguments)
 
-    monkeypatch.setattr(oracle, "loss", failing)
+    monkeypatch.setattr(loss, "passage_loss", failing)
     return calls
 
 
@@ -227,14 +226,14 @@ def test_a_training_that_stops_short_keeps_its_best(
 def test_training_stops_early_with_the_best_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("COREFKIT_CACHE", str(tmp_path))
     head, scores, weights = torch.nn.Linear(1, 1), iter([1, 3, 2, 2, 9]), []
-    steps = [training.Step(head.bias.sum, 1)] * 130
-    trainer = training.Trainer(head, torch.nn.Module(), steps, RankerOptions(patience=2), 0)
+    steps = [loop.Step(head.bias.sum, 1)] * 130
+    trainer = loop.Trainer(head, torch.nn.Module(), steps, RankerOptions(patience=2), 0)
 
     def evaluate():
         weights.append(head.bias.item())
         return next(scores)
 
-    history, _ = trainer.train(evaluate, training.Checkpoint("key"))
+    history, _ = trainer.train(evaluate, loop.Checkpoint("key"))
     assert [epoch.dev_conll for epoch in history] == [1, 3, 2, 2]
     assert head.bias.item() == weights[1] != weights[3]
 
@@ -274,7 +273,7 @@ def test_the_paper_s_preset_reads_glove_and_keeps_it(train, here):
 def test_a_broken_line_of_vectors_is_named(tmp_path, text):
     (tmp_path / "glove.txt").write_text(text)
     with pytest.raises(CorefkitError, match=r"glove\.txt:2: this is not a word and its vector"):
-        lexical.read_vectors(tmp_path / "glove.txt", ())
+        word_features.read_vectors(tmp_path / "glove.txt", ())
 
 
 @pytest.fixture
@@ -363,7 +362,7 @@ def test_another_scheme_or_a_changed_encoder_is_another_training(saved, sample, 
             [documents],
             None,
             options={"encoder": "encoder"},
-            reading=ReadOptions(),
+            scored=ReadOptions(),
             **settings,
         ).run
 

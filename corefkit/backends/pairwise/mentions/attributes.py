@@ -14,7 +14,7 @@ from corefkit._util.progress import track
 from corefkit.backends.numbering import Floats, Ints
 from corefkit.backends.pairwise.features.croc import attribute_codes
 from corefkit.backends.pairwise.mentions import templates
-from corefkit.backends.pairwise.mentions.detector import Found, Labelled
+from corefkit.backends.pairwise.mentions.detector import Detected, WithGold
 from corefkit.backends.pairwise.mentions.hashed import (
     Buckets,
     Views,
@@ -51,10 +51,10 @@ class Describer:
     targets: Mapping[str, Sequence[Any]]  # the values of each
     weights: Floats  # (buckets, all targets' values)
 
-    def describe(self, document: Document, found: Found) -> Described:
+    def describe(self, document: Document, found: Detected) -> Described:
         return self._described(document, found, _features(document, found, self.task))
 
-    def _described(self, document: Document, found: Found, features: Buckets) -> Described:
+    def _described(self, document: Document, found: Detected, features: Buckets) -> Described:
         odds = np.zeros((len(features), self.weights.shape[1]), dtype=np.float32)
         for column in features.T:
             odds += self.weights[column]
@@ -93,7 +93,7 @@ def is_expletive(mention: Mention) -> bool:
 
 
 def fit_describer(
-    train: Sequence[Labelled], found: Sequence[Found], task: Task, wanted: Sequence[str]
+    train: Sequence[WithGold], found: Sequence[Detected], task: Task, wanted: Sequence[str]
 ) -> tuple[Describer, list[Described]]:
     """A describer of the `wanted` targets, and its word on each document when blind to it."""
     annotated = {
@@ -153,13 +153,13 @@ def _known(document: Document, mention: Mention, task: Task) -> Attributes:
     return guessed._replace(new=mention.attributes.new)
 
 
-def _features(document: Document, found: Found, task: Task) -> Buckets:
+def _features(document: Document, found: Detected, task: Task) -> Buckets:
     known = attribute_codes([_known(document, mention, task) for mention in found.mentions])
     outline = Outline(document, found.mentions, task.language)
     return buckets(templates.mention(Views(document), outline, known), _BITS)
 
 
-def _labels(gold: Document, found: Found, annotated: set[str], task: Task) -> Iterator[Labels]:
+def _labels(gold: Document, found: Detected, annotated: set[str], task: Task) -> Iterator[Labels]:
     labels: dict[object, Labels] = {
         mention.spans: {NON_REFERRING: mention.non_referring_type} for mention in gold.non_referring
     }

@@ -31,7 +31,7 @@ _HOPELESS = -4.0  # the first step's score below which the second does not look
 _THRESHOLDS = np.linspace(-3, 2, 21)
 
 
-class Found(NamedTuple):
+class Detected(NamedTuple):
     """Markables in text order, and how far the log-odds of each is above the threshold."""
 
     mentions: list[Mention]
@@ -42,12 +42,12 @@ class _Scored(NamedTuple):
     spans: Ints  # (spans, 2)
     scores: Floats
 
-    def found(self, threshold: float, doubt: float) -> Found:
+    def found(self, threshold: float, doubt: float) -> Detected:
         order = np.argsort(-self.scores, kind="stable")[: (self.scores > threshold - doubt).sum()]
         ranked = dict(zip(map(tuple, self.spans[order].tolist()), self.scores[order], strict=True))
         kept = uncrossed(ranked, int(self.spans.max(initial=0)))
         scores = np.array([ranked[span] for span in kept], dtype=np.float32)
-        return Found([Mention((span,)) for span in kept], scores - np.float32(threshold))
+        return Detected([Mention((span,)) for span in kept], scores - np.float32(threshold))
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Detector:
     threshold: float
     max_span: int
 
-    def find(self, document: Document, doubt: float = 0) -> Found:
+    def find(self, document: Document, doubt: float = 0) -> Detected:
         """The spans above the threshold less `doubt`, except any that crosses a better one."""
         return self._scored(document).found(self.threshold, doubt)
 
@@ -66,14 +66,14 @@ class Detector:
         return _Scored(spans, self.rival_weights[rivals].sum(axis=1))
 
 
-class Labelled(NamedTuple):
+class WithGold(NamedTuple):
     stripped: Document
     gold: Document
 
 
 def fit_detector(
-    train: Sequence[Labelled], dev: Sequence[Labelled], max_span: int, doubt: float, seed: int
-) -> tuple[Detector, list[Found]]:
+    train: Sequence[WithGold], dev: Sequence[WithGold], max_span: int, doubt: float, seed: int
+) -> tuple[Detector, list[Detected]]:
     """A detector of all markables, and what it finds in each training document when blind to it."""
 
     def fitter(bits: int, cost: float, examples: Sequence[tuple[Buckets, Flags]]) -> Floats:
@@ -102,7 +102,7 @@ def fit_detector(
     ]
 
 
-def _sample(train: Sequence[Labelled], max_span: int, seed: int) -> list[tuple[Buckets, Flags]]:
+def _sample(train: Sequence[WithGold], max_span: int, seed: int) -> list[tuple[Buckets, Flags]]:
     """Every markable, and some other spans: more of the short, which are harder to tell."""
     random = np.random.default_rng(seed)
     interest = 1 / np.sqrt(np.arange(1, max_span + 1))
@@ -137,7 +137,7 @@ def _shortlist(document: Document, edge_weights: Floats, max_span: int) -> tuple
     return spans, buckets(templates.rivals(views, spans, scores), _RIVAL_BITS)
 
 
-def _best_threshold(detector: Detector, dev: Sequence[Labelled]) -> float:
+def _best_threshold(detector: Detector, dev: Sequence[WithGold]) -> float:
     """For mention F1."""
     scored = [detector._scored(stripped) for stripped, _ in dev]
     scores = np.concatenate([each.scores for each in scored])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from corefkit._util.schema import from_json
 from corefkit.backends.pairwise.mentions.attributes import Described, Describer, fit_describer
-from corefkit.backends.pairwise.mentions.detector import Detector, Found, Labelled, fit_detector
+from corefkit.backends.pairwise.mentions.detector import Detected, Detector, WithGold, fit_detector
 from corefkit.backends.protocol import Task
 from corefkit.document import Document, Mention
 from corefkit.given import Prediction
@@ -28,7 +28,7 @@ class MentionSource:
         self.detector: Detector | None = None
 
     def fit(
-        self, train: Sequence[Labelled], dev: Sequence[Labelled], wanted: Sequence[str]
+        self, train: Sequence[WithGold], dev: Sequence[WithGold], wanted: Sequence[str]
     ) -> list[Described]:
         """Returns the training documents' mentions as they would come out if they were new."""
         if self.task.given.mentions:
@@ -43,11 +43,11 @@ class MentionSource:
     def mentions(self, document: Document) -> Described:
         return self.describer.describe(document, self._found(document))
 
-    def _found(self, document: Document) -> Found:
+    def _found(self, document: Document) -> Detected:
         if self.detector:
             return self.detector.find(document, self.doubt)
         markables = document.markables
-        return Found(markables, np.full(len(markables), _GIVEN_CONFIDENCE, dtype=np.float32))
+        return Detected(markables, np.full(len(markables), _GIVEN_CONFIDENCE, dtype=np.float32))
 
     def parameters(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
         arrays = {"attributes": self.describer.weights}
@@ -68,8 +68,8 @@ class MentionSource:
             self.detector = Detector(*weights, float(state["detector_threshold"]), self.max_span)
 
 
-def labelled(task: Task, documents: Sequence[Document]) -> list[Labelled]:
-    return list(map(Labelled, task.inputs(documents), documents))
+def labelled(task: Task, documents: Sequence[Document]) -> list[WithGold]:
+    return list(map(WithGold, task.inputs(documents), documents))
 
 
 def grouped(mentions: Iterable[Mention], labels: Iterable[Any], described: Described) -> Prediction:

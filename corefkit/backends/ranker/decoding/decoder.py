@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 
 from corefkit.backends.batching import batches
-from corefkit.backends.ranker.decoding.lockstep import Decided, Lane, Lanes
-from corefkit.backends.ranker.decoding.memory import Entity, Memory, States
+from corefkit.backends.ranker.decoding.lockstep import Decided, Lane, Lockstep
+from corefkit.backends.ranker.decoding.memory import GrowingEntity, Memory, States
 from corefkit.backends.ranker.inputs.passages import Passage
 from corefkit.backends.ranker.inputs.subwords import Text
-from corefkit.backends.ranker.network.devices import beside
-from corefkit.backends.ranker.network.head import FIRST_TYPE, Network, Reading
+from corefkit.backends.ranker.network.devices import on_device_of
+from corefkit.backends.ranker.network.head import FIRST_TYPE, Head, ScoredSpans
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.document import Mention
 from corefkit.given import Prediction
@@ -26,44 +26,46 @@ _SLOTS_AT_ONCE = 2**23  # lanes × spans × slots, which bounds the memory of a 
 
 @torch.inference_mode()
 def decode(
-    network: Network,
+    head: Head,
     documents: Sequence[Sequence[Passage]],
     encode: Encode,
     *,
     explain: bool = False,
 ) -> list[Prediction]:
-    memories = [Memory(network.options, network.link.no_state()) for _ in documents]
+    memories = [Memory(head.options, head.link.no_state()) for _ in documents]
     turns = [[each for each in turn if each] for turn in zip_longest(*documents)]
-    readings = _readings(network, chain(*turns), encode)
+    scored_passages = _scored_passages(head, chain(*turns), encode)
     for turn in range(len(turns)):
         active = (m for m, parts in zip(memories, documents, strict=True) if turn < len(parts))
         waiting = [
-            (memory, Lane(reading, memory.recall(reading.spans)))
-            for memory, reading in zip(active, readings, strict=False)
-            if len(reading.spans)
+            (memory, Lane(scored, memory.recall(scored.spans)))
+            for memory, scored in zip(active, scored_passages, strict=False)
+            if len(scored.spans)
         ]
-        waiting.sort(key=lambda each: -len(each[1].reading.spans))
+        waiting.sort(key=lambda each: -len(each[1].scored.spans))
         while waiting:
-            count = _group_size([len(lane.reading.spans) for _, lane in waiting], network)
+            count = _group_size([len(lane.scored.spans) for _, lane in waiting], head)
             group, waiting = waiting[:count], waiting[count:]
-            decided = Lanes(network, [lane for _, lane in group]).decode()
+            decided = Lockstep(head, [lane for _, lane in group]).decode()
             for (memory, lane), each in zip(group, decided, strict=True):
-                _record(memory, lane, each, network.inventory.types, explain=explain)
-    return [_prediction(memory, network.options, explain=explain) for memory in memories]
+                _record(memory, lane, each, head.labels.types, explain=explain)
+    return [_prediction(memory, head.options, explain=explain) for memory in memories]
 
 
-def _readings(network: Network, passages: Iterable[Passage], encode: Encode) -> Iterator[Reading]:
+def _scored_passages(
+    head: Head, passages: Iterable[Passage], encode: Encode
+) -> Iterator[ScoredSpans]:
     """No decision changes these, so a book's passages are batched as well as many documents'."""
     for batch in batches(passages, len):
-        longest, readings = max(map(len, batch)), dict[int, Reading]()
+        longest, scored_passages = max(map(len, batch)), dict[int, ScoredSpans]()
         # Those within a factor of two in length go together, so the BiLSTM reads little padding.
         ranks = np.array([(longest // len(passage)).bit_length() for passage in batch])
         for rank in np.unique(ranks):
             numbers = np.flatnonzero(ranks == rank).tolist()
             alike = [batch[number] for number in numbers]
-            read = network.read_all(alike, encode([passage.text for passage in alike]))
-            readings |= zip(numbers, read, strict=True)
-        yield from (readings[number] for number in range(len(batch)))
+            read = head.score_all(alike, encode([passage.text for passage in alike]))
+            scored_passages |= zip(numbers, read, strict=True)
+        yield from (scored_passages[number] for number in range(len(batch)))
 
 
 def _prediction(memory: Memory, options: RankerOptions, *, explain: bool) -> Prediction:
@@ -78,16 +80,16 @@ def _prediction(memory: Memory, options: RankerOptions, *, explain: bool) -> Pre
     return Prediction(entities, non_referring)
 
 
-def _group_size(spans: Sequence[int], network: Network) -> int:
+def _group_size(spans: Sequence[int], head: Head) -> int:
     """Lanes, longest first, go together as far as they fit and are not mostly padding."""
-    room = _SLOTS_AT_ONCE // (spans[0] * (spans[0] + min(network.options.candidates, 1000)))
+    room = _SLOTS_AT_ONCE // (spans[0] * (spans[0] + min(head.options.candidates, 1000)))
     return max(1, min(room, sum(8 * each >= spans[0] for each in spans)))
 
 
 def _record(
     memory: Memory, lane: Lane, decided: Decided, types: Sequence[str], *, explain: bool
 ) -> None:
-    spans, owners = lane.reading.spans, lane.recalled.states.owners.tolist()
+    spans, owners = lane.scored.spans, lane.recalled.states.owners.tolist()
     added, sizes = [], []
     columns = decided.extended, decided.choices, decided.added, decided.saliences
     decisions = zip(spans.mentions(), *(each.tolist() for each in columns), strict=True)
@@ -111,14 +113,14 @@ def _record(
             memory.non_referring.append(replace(mention, non_referring_type=kind))
         owners.append(owner)
     rows = np.array(added, dtype=np.int64)
-    index, own = beside(decided.vectors, rows), np.array(owners[-len(spans) :])[rows]
+    index, own = on_device_of(decided.vectors, rows), np.array(owners[-len(spans) :])[rows]
     sized = np.array(sizes, dtype=np.int64)
     memory.keep(
         States(decided.vectors[index], decided.masses[index], own, sized, spans.facts[rows])
     )
 
 
-def _attending(entity: Entity) -> list[Mention]:
+def _attending(entity: GrowingEntity) -> list[Mention]:
     """Its mentions, each with its share of the whole cluster's attention."""
     shares = np.exp(np.array(entity.saliences) - np.logaddexp.reduce(entity.saliences))
     pairs = zip(entity.mentions, shares.round(4).tolist(), strict=True)

@@ -18,12 +18,12 @@ from torch.nn.utils.rnn import pad_sequence
 from corefkit.backends.numbering import Flags, Floats, Ints
 from corefkit.backends.ranker.decoding.memory import Recalled
 from corefkit.backends.ranker.inputs import relations
-from corefkit.backends.ranker.network.devices import beside
-from corefkit.backends.ranker.network.head import FIRST_TYPE, NEW_ENTITY, Network, Reading
+from corefkit.backends.ranker.network.devices import on_device_of
+from corefkit.backends.ranker.network.head import FIRST_TYPE, NEW_ENTITY, Head, ScoredSpans
 
 
 class Lane(NamedTuple):
-    reading: Reading
+    scored: ScoredSpans
     recalled: Recalled
 
 
@@ -40,86 +40,91 @@ class Decided(NamedTuple):
     masses: Tensor
 
 
-class Lanes:
-    def __init__(self, network: Network, lanes: Sequence[Lane]) -> None:
+class Lockstep:
+    def __init__(self, head: Head, lanes: Sequence[Lane]) -> None:
         """The lanes come longest first."""
-        self.network, self.lanes = network, lanes
-        link, readings = network.link, [lane.reading for lane in lanes]
-        self.like = like = readings[0].vectors
+        self.head, self.lanes = head, lanes
+        link, scored_passages = head.link, [lane.scored for lane in lanes]
+        self.like = like = scored_passages[0].vectors
         self.first = max(1, *(len(lane.recalled.latest) for lane in lanes))  # the first span's slot
-        self.steps = max(len(reading.spans) for reading in readings)
-        self.live = [sum(len(r.spans) > step for r in readings) for step in range(self.steps)]
+        self.steps = max(len(scored.spans) for scored in scored_passages)
+        self.live = [
+            sum(len(r.spans) > step for r in scored_passages) for step in range(self.steps)
+        ]
         slots = self.first + self.steps
 
-        def by_span(part: Callable[[Reading], Tensor]) -> Tensor:
-            return pad_sequence(list(map(part, readings)))  # (spans, lanes, ...)
+        def by_span(part: Callable[[ScoredSpans], Tensor]) -> Tensor:
+            return pad_sequence(list(map(part, scored_passages)))  # (spans, lanes, ...)
 
         # What no decision changes. A lane's padding spans choose to be no mention.
-        self.vectors = by_span(lambda reading: reading.vectors)
-        queries = by_span(lambda reading: link.queries(reading.vectors))
+        self.vectors = by_span(lambda scored: scored.vectors)
+        queries = by_span(lambda scored: link.queries(scored.vectors))
         self.own_parts = by_span(link.own_parts)
-        self.saliences_by_size = by_span(lambda reading: network.saliences_by_size(reading.vectors))
-        solo = by_span(lambda reading: reading.solo - reading.scores[:, None])
+        self.saliences_by_size = by_span(lambda scored: head.saliences_by_size(scored.vectors))
+        solo = by_span(lambda scored: scored.solo - scored.scores[:, None])
         self.solo_totals, (self.solo_scores, self.choices) = solo.logsumexp(2), solo.max(2)
         self.starts_entity, self.new_scores = self.choices == NEW_ENTITY, solo[..., NEW_ENTITY]
         self.is_typed = self.choices >= FIRST_TYPE
         self.fixed, self.moving = link.fixed(), link.moving()
-        self.size_codes = beside(
+        self.size_codes = on_device_of(
             like, relations.size_codes(np.arange(relations.SIZE_BUCKETS[-1] + 1))
         )
-        newer = np.arange(slots).clip(max=network.options.candidates)
-        self.recency_codes = beside(like, relations.recency_codes(newer))
+        newer = np.arange(slots).clip(max=head.options.candidates)
+        self.recency_codes = on_device_of(like, relations.recency_codes(newer))
         self.row_starts = torch.arange(len(lanes), device=like.device)[:, None] * slots
 
         # The slots, each (lanes, slots, ...). A span's starts as a cluster with no member.
         self.states = link.no_state().repeat(len(lanes), slots, 1)
         self.masses = like.new_full((len(lanes), slots), -torch.inf)
-        for row, (reading, recalled) in enumerate(lanes):
+        for row, (scored, recalled) in enumerate(lanes):
             used = self._used(row)
-            self.states[row, used] = torch.cat([recalled.states.vectors, link.members(reading)])
+            self.states[row, used] = torch.cat([recalled.states.vectors, link.members(scored)])
             self.masses[row, used.start : self.first] = recalled.states.masses
         # The cheap score is linear in a state, so it too is a weighted sum of its members'.
         self.affinities = self.states[..., : queries.shape[2]] @ queries.permute(1, 2, 0)
         self._lay_out(slots)
 
     def _used(self, row: int) -> slice:
-        reading, recalled = self.lanes[row]
-        return slice(self.first - len(recalled.latest), self.first + len(reading.spans))
+        scored, recalled = self.lanes[row]
+        return slice(self.first - len(recalled.latest), self.first + len(scored.spans))
 
     def _lay_out(self, slots: int) -> None:
         count, first = len(self.lanes), self.first
-        sizes, heads = np.zeros((count, slots), np.int64), np.tile(np.arange(slots), (count, 1))
+        sizes, latest_slots = (
+            np.zeros((count, slots), np.int64),
+            np.tile(np.arange(slots), (count, 1)),
+        )
         latest, shared = (
             np.zeros((count, slots), bool),
             np.zeros((count, slots, self.steps), np.uint8),
         )
         fixed, anchors = (np.zeros((self.steps, count, slots), kind) for kind in (np.int16, bool))
-        for row, (reading, (states, is_latest, keys, anchored)) in enumerate(self.lanes):
-            facts, used = reading.spans.facts, self._used(row)
+        for row, (scored, (states, is_latest, keys, anchored)) in enumerate(self.lanes):
+            facts, used = scored.spans.facts, self._used(row)
             old, spans = slice(used.start, first), slice(len(facts))
             sizes[row, old], latest[row, old], anchors[spans, row, old] = (
                 states.sizes,
                 is_latest,
                 anchored,
             )
-            head_of = dict(zip(states.owners.tolist(), range(used.start, first), strict=True))
-            heads[row, old] = [head_of[owner] for owner in states.owners.tolist()]
+            latest_of = dict(zip(states.owners.tolist(), range(used.start, first), strict=True))
+            latest_slots[row, old] = [latest_of[owner] for owner in states.owners.tolist()]
             shared[row, used, spans] = np.vstack(
                 [keys, relations.shared_keys(facts[:, None], facts)]
             )
             newest = np.concatenate([states.facts, facts])
             fixed[spans, row, used] = relations.fixed_codes(facts[:, None], newest)
-        arrays: list[NDArray[Any]] = [sizes, heads, latest, shared, fixed, anchors]
-        self.sizes, self.heads, self.latest, self.shared, self.fixed_codes, self.anchors = (
-            beside(self.like, array) for array in arrays
+        arrays: list[NDArray[Any]] = [sizes, latest_slots, latest, shared, fixed, anchors]
+        self.sizes, self.latest_slots, self.latest, self.shared, self.fixed_codes, self.anchors = (
+            on_device_of(self.like, array) for array in arrays
         )  # a head is the slot of the cluster's latest state
         self.fixed_priors = self.fixed.prior[self.fixed_codes.int()]
-        self.open = self.sizes > 0 if self.network.options.history else self.latest
-        self.own_size_codes = beside(self.like, relations.size_codes(sizes))
+        self.open = self.sizes > 0 if self.head.options.history else self.latest
+        self.own_size_codes = on_device_of(self.like, relations.size_codes(sizes))
 
     def links(self, step: int) -> tuple[Tensor, Tensor]:
         """The slots (lanes, shortlist) that this step's spans may join, and the score of each."""
-        options, before = self.network.options, slice(self.first + step)
+        options, before = self.head.options, slice(self.first + step)
         is_open, latest = self.open[:, before], self.latest[:, before]
         counts = is_open.cumsum(1)
         newer = counts[:, -1:] - counts  # (lanes, slots)
@@ -137,7 +142,7 @@ class Lanes:
         known.add_(functional.embedding(moving.gather(1, own), self.moving.hidden))
         known.add_(self.own_parts[step, live, None])
         states = functional.embedding(own + self.row_starts[live], self.states.flatten(0, 1))
-        cheap[live].add_(self.network.link.refinement(self.vectors[step, live], states, known))
+        cheap[live].add_(self.head.link.refinement(self.vectors[step, live], states, known))
         return best, cheap
 
     def add(self, step: int, extended: Tensor, added: Tensor) -> Tensor:
@@ -158,7 +163,7 @@ class Lanes:
         self.masses[:, slot] = mass
         self.sizes[:, slot], self.own_size_codes[:, slot] = sizes, size_codes
         self.shared[:, slot].bitwise_or_(old(self.shared))
-        self.heads.masked_fill_(self.heads == extended[:, None], slot)
+        self.latest_slots.masked_fill_(self.latest_slots == extended[:, None], slot)
         self.latest.scatter_(1, extended[:, None], False)
         self.latest[:, slot] = self.open[:, slot] = added
         return salience
@@ -168,19 +173,19 @@ class Lanes:
         for step in range(self.steps):
             best, scores = self.links(step)
             # Training shares a cluster's probability among its states, so here they are summed.
-            heads = self.heads.gather(1, best)
+            latest_slots = self.latest_slots.gather(1, best)
             top = scores.amax(1, keepdim=True).clamp_(min=-1e9)
-            same = heads[:, :, None] == heads[:, None]
+            same = latest_slots[:, :, None] == latest_slots[:, None]
             total, chosen = ((scores - top).exp_()[:, None] * same).sum(2).max(1)
             total = total.log_().add_(top[:, 0])
             joins, added = self._choose(step, total, scores)
-            extended = heads.gather(1, chosen[:, None])[:, 0].where(joins, self.first + step)
+            extended = latest_slots.gather(1, chosen[:, None])[:, 0].where(joins, self.first + step)
             records.append((extended, added, total, self.add(step, extended, added), scores))
         return self._decided(*zip(*records, strict=True))
 
     def _choose(self, step: int, total: Tensor, scores: Tensor) -> tuple[Tensor, Tensor]:
         """Whether each span joins its best cluster, and whether it is in any afterwards."""
-        options, joins = self.network.options, total > self.solo_scores[step]
+        options, joins = self.head.options, total > self.solo_scores[step]
         if options.filtering == "prefilter":
             return joins, joins | self.starts_entity[step]
         everything = scores.logsumexp(1).logaddexp(self.solo_totals[step])

@@ -17,13 +17,13 @@ from corefkit.backends.numbering import Flags, Ints
 from corefkit.backends.ranker.inputs import relations
 from corefkit.backends.ranker.inputs.relations import FACTS, Facts
 from corefkit.backends.ranker.inputs.spans import Spans
-from corefkit.backends.ranker.network.devices import beside
+from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.document import Mention
 
 
 @dataclass(slots=True)
-class Entity:
+class GrowingEntity:
     mentions: list[Mention] = field(default_factory=list)
     saliences: list[float] = field(default_factory=list)
     keys: dict[int, int] = field(default_factory=dict)  # its size when it first had each
@@ -40,7 +40,7 @@ class States(NamedTuple):
     facts: Facts  # of the newest member
 
     def at(self, rows: Ints) -> "States":
-        index = beside(self.vectors, rows)
+        index = on_device_of(self.vectors, rows)
         return States(
             self.vectors[index],
             self.masses[index],
@@ -63,7 +63,7 @@ class Memory:
     def __init__(self, options: RankerOptions, like: Tensor) -> None:
         """`like` is a state's vector."""
         self.options = options
-        self.entities: list[Entity] = []
+        self.entities: list[GrowingEntity] = []
         self.non_referring: list[Mention] = []
         self._named: dict[str, set[int]] = defaultdict(set)
         none = np.zeros(0, dtype=np.int64)
@@ -90,7 +90,7 @@ class Memory:
     def add(self, entity: int, mention: Mention, salience: float, spans: Spans, span: int) -> None:
         """The entity after the last is a new one."""
         if entity == len(self.entities):
-            self.entities.append(Entity())
+            self.entities.append(GrowingEntity())
         own, last = self.entities[entity], int(spans.ends[span]) - 1
         own.mentions.append(mention)
         own.saliences.append(salience)

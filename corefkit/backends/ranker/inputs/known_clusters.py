@@ -18,7 +18,7 @@ class Candidates(NamedTuple):
     real: Flags  # not padding
 
 
-class Clusters:
+class KnownClusters:
     """A state is named by its newest span, and a cluster by its first. -1 owns a span in none."""
 
     def __init__(self, facts: Facts, owners: Ints) -> None:

@@ -11,13 +11,13 @@ from corefkit.errors import unknown
 UNTYPED = "unknown"
 
 
-class Inventory(NamedTuple):
+class Labels(NamedTuple):
     types: list[str]  # of non-referring mention
     genres: list[str]
     schemes: list[str]  # the first is the default
 
     @classmethod
-    def of(cls, documents: Sequence[Document], options: RankerOptions) -> "Inventory":
+    def of(cls, documents: Sequence[Document], options: RankerOptions) -> "Labels":
         types = (type_of(m, options) for document in documents for m in document.non_referring)
         return cls(
             sorted(set(filter(None, types))),
@@ -25,10 +25,10 @@ class Inventory(NamedTuple):
             _distinct(map(scheme_of, documents)),
         )
 
-    def adding(self, earlier: "Inventory", options: RankerOptions) -> "Inventory":
+    def adding(self, earlier: "Labels", options: RankerOptions) -> "Labels":
         """With what the model that training continues from also knows."""
         types = earlier.types if options.non_referring == "types" else []
-        return Inventory(
+        return Labels(
             _distinct([*self.types, *types]),
             _distinct([*self.genres, *earlier.genres]),
             _distinct([*self.schemes, *earlier.schemes]),

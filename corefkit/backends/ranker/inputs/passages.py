@@ -16,7 +16,7 @@ from corefkit.text.quotations import quotations
 
 class Setting(NamedTuple):
     language: str
-    genre: int  # rows in the model's inventory
+    genre: int  # rows in the model's labels
     scheme: int
 
 

@@ -26,7 +26,7 @@ _SENTENCE_BUCKETS = (1, 2, 3, 5, 8, 16)
 _SENTENCE_BUCKET_OF = np.digitize(np.arange(_SENTENCE_BUCKETS[-1] + 1), _SENTENCE_BUCKETS)
 
 
-class Part(NamedTuple):
+class Digit(NamedTuple):
     """One digit of a code."""
 
     values: int
@@ -34,18 +34,18 @@ class Part(NamedTuple):
 
 
 FIXED = (
-    Part(len(_SENTENCE_BUCKETS) + 1, "distance_feature"),
-    Part(7, "voice_features"),  # neither is quoted, one is, the other, or quotations apart
-    Part(3, "voice_features"),  # turns apart
-    Part(2, "speaker_feature"),
-    Part(2, "string_features"),  # nested
-    Part(2, "string_features"),  # the same string
+    Digit(len(_SENTENCE_BUCKETS) + 1, "distance_feature"),
+    Digit(7, "voice_features"),  # neither is quoted, one is, the other, or quotations apart
+    Digit(3, "voice_features"),  # turns apart
+    Digit(2, "speaker_feature"),
+    Digit(2, "string_features"),  # nested
+    Digit(2, "string_features"),  # the same string
 )
 MOVING = (
-    Part(len(SIZE_BUCKETS) + 1, "size_feature"),
-    Part(len(RECENCY_BUCKETS) + 1, "distance_feature"),  # states since
-    Part(2, "history"),  # whether it is its cluster's latest
-    *[Part(2, "string_features")] * len(KEYS),  # whether any member has the span's key
+    Digit(len(SIZE_BUCKETS) + 1, "size_feature"),
+    Digit(len(RECENCY_BUCKETS) + 1, "distance_feature"),  # states since
+    Digit(2, "history"),  # whether it is its cluster's latest
+    *[Digit(2, "string_features")] * len(KEYS),  # whether any member has the span's key
 )
 LATEST = 1 << len(KEYS)
 RECENCY_STEP = 2 * LATEST
@@ -86,7 +86,7 @@ def shared_keys(first: Facts, second: Facts) -> NDArray[np.uint8]:
     return np.asarray(sum((first[key] == second[key]) * np.uint8(bit) for key, bit in KEYS.items()))
 
 
-def indicators(parts: Sequence[Part], options: RankerOptions) -> Floats:
+def indicators(parts: Sequence[Digit], options: RankerOptions) -> Floats:
     """Each code's digits, one-hot (codes, all parts' values). Zeros for a part that is off."""
     sizes = [part.values for part in parts]
     digits = np.unravel_index(np.arange(np.prod(sizes)), sizes)

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from corefkit.backends.numbering import Ints
-from corefkit.backends.ranker.network.devices import beside
+from corefkit.backends.ranker.network.devices import on_device_of
 
 Text = Sequence[str]  # tokens
 
@@ -28,9 +28,9 @@ class Layout(NamedTuple):
     def pooled(self, states: Tensor) -> Tensor:
         """(windows, subwords, layers, width) to each token's normalised mean of its subwords."""
         sums = functional.embedding_bag(
-            beside(states, self.kept),
+            on_device_of(states, self.kept),
             states.float().flatten(2).flatten(0, 1),
-            beside(states, self.starts),
+            on_device_of(states, self.starts),
             mode="sum",
         ).view(len(self.starts), *states.shape[2:])
         # Normalising makes the sum as good as the mean, and keeps it within float16's range.

@@ -25,7 +25,7 @@ def choose_device(name: str) -> str:
     return name
 
 
-def beside(other: Tensor, array: NDArray[Any]) -> Tensor:
+def on_device_of(other: Tensor, array: NDArray[Any]) -> Tensor:
     """The array as a tensor on the other's device."""
     return torch.as_tensor(array, device=other.device)
 

@@ -14,14 +14,14 @@ from torch.nn import functional
 
 from corefkit.backends.numbering import Ints
 from corefkit.backends.ranker.inputs import relations
-from corefkit.backends.ranker.inputs.known_clusters import Clusters
-from corefkit.backends.ranker.inputs.labels import Inventory
+from corefkit.backends.ranker.inputs.known_clusters import KnownClusters
+from corefkit.backends.ranker.inputs.labels import Labels
 from corefkit.backends.ranker.inputs.passages import Passage
-from corefkit.backends.ranker.inputs.relations import SIZE_BUCKETS, Part
+from corefkit.backends.ranker.inputs.relations import SIZE_BUCKETS, Digit
 from corefkit.backends.ranker.inputs.spans import Spans, within_sentences
-from corefkit.backends.ranker.network.devices import beside
+from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.network.layers import FEATURE_WIDTH, Dropout, scorer, scorer_top, take
-from corefkit.backends.ranker.network.token_layer import Inputs, TokenLayer
+from corefkit.backends.ranker.network.token_layer import TokenLayer, TokenSources
 from corefkit.backends.ranker.options import RankerOptions
 
 NOT_A_MENTION, NEW_ENTITY, FIRST_TYPE = 0, 1, 2
@@ -31,7 +31,7 @@ _LEAST_IN_TRAINING = 0.03  # probability of being a mention, for a span to be ke
 _GENRE_DROPOUT = 0.3  # so that it also learns to do without
 
 
-class Reading(NamedTuple):
+class ScoredSpans(NamedTuple):
     """All that the head makes of a passage before it decides anything."""
 
     spans: Spans
@@ -75,11 +75,11 @@ class SpanLayer(nn.Module):
             self.mention((firsts + lasts[width : width + len(tokens)]).add_(bias).relu_())
             for width, bias in enumerate(self.width_bias[:widths])
         ]
-        possible = beside(tokens, within_sentences(passage, widths))
+        possible = on_device_of(tokens, within_sentences(passage, widths))
         return torch.cat(columns, dim=1).masked_fill(~possible, -torch.inf)
 
     def forward(self, tokens: Tensor, spans: Spans) -> Tensor:
-        starts, lasts = beside(tokens, spans.starts), beside(tokens, spans.ends - 1)
+        starts, lasts = on_device_of(tokens, spans.starts), on_device_of(tokens, spans.ends - 1)
         inside = starts[:, None] + torch.arange(self.max_span, device=tokens.device)
         outside = inside > lasts[:, None]  # (spans, widths)
         inside = inside.clamp(max=len(tokens) - 1)
@@ -98,7 +98,7 @@ class RelationLayer(nn.Module):
 
     indicators: Tensor
 
-    def __init__(self, parts: Sequence[Part], options: RankerOptions) -> None:
+    def __init__(self, parts: Sequence[Digit], options: RankerOptions) -> None:
         super().__init__()
         indicators = torch.as_tensor(relations.indicators(parts, options))
         self.prior = nn.Linear(indicators.shape[1], 1, bias=False)
@@ -131,18 +131,18 @@ class LinkLayer(nn.Module):
         self.dropout = Dropout(options.dropout)
         nn.init.zeros_(self.bilinear.weight)
 
-    def members(self, reading: Reading) -> Tensor:
+    def members(self, scored: ScoredSpans) -> Tensor:
         """Each span's vector, mention score and share of the hidden layer (spans, state width).
 
         All three are linear in a cluster's members, so a state is a weighted sum of these rows.
         """
-        vectors = reading.vectors
-        return torch.cat([vectors, reading.scores[:, None], self.from_state(vectors)], dim=1)
+        vectors = scored.vectors
+        return torch.cat([vectors, scored.scores[:, None], self.from_state(vectors)], dim=1)
 
-    def own_parts(self, reading: Reading) -> Tensor:
+    def own_parts(self, scored: ScoredSpans) -> Tensor:
         """Each span's share of the hidden layer, as the one that joins (spans, hidden)."""
-        parts: Tensor = self.from_span(reading.vectors)
-        if not self.knows_genre or not (genre := reading.spans.passage.genre):
+        parts: Tensor = self.from_span(scored.vectors)
+        if not self.knows_genre or not (genre := scored.spans.passage.genre):
             return parts
         known = torch.rand((), device=parts.device) >= _GENRE_DROPOUT if self.training else 1
         return parts + self.genre[genre - 1] * known
@@ -166,44 +166,46 @@ class LinkLayer(nn.Module):
         return refinement
 
 
-class Network(nn.Module):
-    def __init__(self, inputs: Inputs, inventory: Inventory, options: RankerOptions) -> None:
+class Head(nn.Module):
+    def __init__(self, inputs: TokenSources, labels: Labels, options: RankerOptions) -> None:
         super().__init__()
-        self.options, self.inventory = options, inventory
-        self.tokens = TokenLayer(inputs, len(inventory.schemes), options)
+        self.options, self.labels = options, labels
+        self.tokens = TokenLayer(inputs, len(labels.schemes), options)
         self.spans = SpanLayer(options)
-        self.solo = scorer(options.width, FIRST_TYPE + len(inventory.types), options)
+        self.solo = scorer(options.width, FIRST_TYPE + len(labels.types), options)
         self.position = nn.Embedding(len(SIZE_BUCKETS) + 1, FEATURE_WIDTH)
         self.salience = scorer(options.width + FEATURE_WIDTH, 1, options)
-        self.link = LinkLayer(len(inventory.genres), options)
+        self.link = LinkLayer(len(labels.genres), options)
 
-    def inherit(self, weights: Mapping[str, Tensor], inventory: Inventory) -> None:
+    def inherit(self, weights: Mapping[str, Tensor], labels: Labels) -> None:
         """Start from another network's weights. A new scheme starts as its default one."""
-        own, new, last = self.state_dict(), self.inventory, f"solo.{len(self.solo) - 1}"
+        own, new, last = self.state_dict(), self.labels, f"solo.{len(self.solo) - 1}"
         own["tokens.scheme.weight"][:] = weights["tokens.scheme.weight"][0]
         own[f"{last}.bias"][FIRST_TYPE:] = -3.0  # and a new type as a rare one
         choices = [NOT_A_MENTION, NEW_ENTITY]
         rows: dict[str, tuple[Sequence[object], Sequence[object]]] = {
-            "tokens.scheme.weight": (new.schemes, inventory.schemes),
-            "link.genre": (new.genres, inventory.genres),
+            "tokens.scheme.weight": (new.schemes, labels.schemes),
+            "link.genre": (new.genres, labels.genres),
         }
         for part in "weight", "bias":
-            rows[f"{last}.{part}"] = [*choices, *new.types], [*choices, *inventory.types]
+            rows[f"{last}.{part}"] = [*choices, *new.types], [*choices, *labels.types]
         for name, value in weights.items():
             if name not in rows:
                 own[name].copy_(value)
                 continue
-            labels, earlier = rows[name]
-            for label in set(labels).intersection(earlier):
-                own[name][labels.index(label)] = value[earlier.index(label)]
+            names, earlier = rows[name]
+            for label in set(names).intersection(earlier):
+                own[name][names.index(label)] = value[earlier.index(label)]
 
-    def read(self, passage: Passage, features: Tensor) -> Reading:
-        return self.read_all([passage], [features])[0]
+    def score(self, passage: Passage, features: Tensor) -> ScoredSpans:
+        return self.score_all([passage], [features])[0]
 
-    def read_all(self, passages: Sequence[Passage], features: Iterable[Tensor]) -> list[Reading]:
-        return list(map(self._reading, passages, self.tokens(passages, features)))
+    def score_all(
+        self, passages: Sequence[Passage], features: Iterable[Tensor]
+    ) -> list[ScoredSpans]:
+        return list(map(self._scored, passages, self.tokens(passages, features)))
 
-    def _reading(self, passage: Passage, tokens: Tensor) -> Reading:
+    def _scored(self, passage: Passage, tokens: Tensor) -> ScoredSpans:
         if passage.given is None:
             grid = self.spans.grid(tokens, passage)
             least = _LEAST_IN_TRAINING if self.training else self.options.least_probability
@@ -211,7 +213,7 @@ class Network(nn.Module):
                 passage, grid.detach().cpu().numpy(), self.options.spans_per_token, least
             )
             cells = spans.starts * grid.shape[1] + spans.ends - spans.starts - 1
-            scores = take(grid.flatten(), beside(grid, cells))
+            scores = take(grid.flatten(), on_device_of(grid, cells))
             rejection = torch.zeros_like(scores)
         else:
             grid, spans = tokens[:, :0], Spans.given(passage, passage.given)
@@ -220,12 +222,12 @@ class Network(nn.Module):
         vectors = self.spans(tokens, spans)
         solo = self.solo(vectors)
         solo = solo + torch.stack([rejection, *[scores] * (solo.shape[1] - 1)], dim=1)
-        return Reading(spans, grid, vectors, scores, solo)
+        return ScoredSpans(spans, grid, vectors, scores, solo)
 
     def saliences(self, vectors: Tensor, positions: Ints) -> Tensor:
         """How much each span counts in its cluster, where it is member number `positions`."""
         buckets = np.digitize(positions, SIZE_BUCKETS) * self.options.position_feature
-        embedded = self.position(beside(vectors, buckets))
+        embedded = self.position(on_device_of(vectors, buckets))
         saliences: Tensor = self.salience(torch.cat([vectors, embedded], dim=-1))[:, 0]
         return saliences
 
@@ -235,26 +237,26 @@ class Network(nn.Module):
         own, positional = first.weight.split([vectors.shape[1], FEATURE_WIDTH], dim=1)
         buckets = np.arange(len(SIZE_BUCKETS) + 1) * self.options.position_feature
         positions = functional.linear(
-            self.position(beside(vectors, buckets)), positional, first.bias
+            self.position(on_device_of(vectors, buckets)), positional, first.bias
         )
         saliences: Tensor = self.salience[1:]((vectors @ own.T)[:, None] + positions)[..., 0]
         return saliences
 
-    def links(self, reading: Reading, clusters: Clusters, states: Tensor) -> Links:
+    def links(self, scored: ScoredSpans, clusters: KnownClusters, states: Tensor) -> Links:
         """For every span at once, its best candidate states and the score of joining each."""
-        options, link, vectors = self.options, self.link, reading.vectors
+        options, link, vectors = self.options, self.link, scored.vectors
         *listed, real = clusters.candidates(options.candidates, history=options.history)
-        candidates, fixed_codes, moving_codes = (beside(vectors, each) for each in listed)
+        candidates, fixed_codes, moving_codes = (on_device_of(vectors, each) for each in listed)
         fixed, moving, queries = link.fixed(), link.moving(), link.queries(vectors)
         cheap = (queries @ states[:, : queries.shape[1]].T).gather(1, candidates)
         cheap = cheap + take(fixed.prior, fixed_codes) + take(moving.prior, moving_codes)
         count = min(options.shortlist, candidates.shape[1])
-        cheap, best = cheap.masked_fill(~beside(cheap, real), -torch.inf).topk(count)
+        cheap, best = cheap.masked_fill(~on_device_of(cheap, real), -torch.inf).topk(count)
         chosen = candidates.gather(1, best)  # (spans, shortlist)
         known = (
-            link.own_parts(reading)[:, None]
+            link.own_parts(scored)[:, None]
             + take(fixed.hidden, fixed_codes.gather(1, best))
             + take(moving.hidden, moving_codes.gather(1, best))
         )
         refinement = link.refinement(vectors, take(states, chosen), known)
-        return Links(chosen, cheap + refinement + reading.scores[:, None])
+        return Links(chosen, cheap + refinement + scored.scores[:, None])

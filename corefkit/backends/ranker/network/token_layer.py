@@ -9,13 +9,13 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, pad_sequence, unpack_sequence
 
 from corefkit.backends.ranker.inputs.passages import Passage
-from corefkit.backends.ranker.network.devices import beside
+from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.network.layers import Dropout, take
 from corefkit.backends.ranker.network.word_features import CharacterCnn, Vocabulary, WordVectors
 from corefkit.backends.ranker.options import RankerOptions
 
 
-class Inputs(NamedTuple):
+class TokenSources(NamedTuple):
     """The encoder's output has `layers` vectors of `width` for each token."""
 
     layers: int
@@ -26,7 +26,7 @@ class Inputs(NamedTuple):
 class TokenLayer(nn.Module):
     """A learned mix of the encoder's layers, projected and passed through a BiLSTM."""
 
-    def __init__(self, inputs: Inputs, schemes: int, options: RankerOptions) -> None:
+    def __init__(self, inputs: TokenSources, schemes: int, options: RankerOptions) -> None:
         super().__init__()
         self.options = options
         self.mix = nn.Parameter(torch.zeros(inputs.layers))
@@ -80,7 +80,9 @@ class TokenLayer(nn.Module):
 
     def _marks(self, passage: Passage) -> Tensor:
         is_quoted = (passage.quotations > 0) & self.options.voice_features
-        return take(self.boundary.weight, beside(self.mix, 2 * passage.boundaries + is_quoted))
+        return take(
+            self.boundary.weight, on_device_of(self.mix, 2 * passage.boundaries + is_quoted)
+        )
 
     def _by_sentence(self, tokens: Tensor, passage: Passage) -> Tensor:
         sentences = tokens.split(np.unique_counts(passage.sentences).counts.tolist())

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from corefkit._util.progress import note
-from corefkit.backends.ranker.network.devices import beside
+from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.errors import CorefkitError, place
 
 _COMMONEST = 100_000  # a model keeps these, which a file lists first, and its training words
@@ -24,7 +24,7 @@ class Vocabulary(NamedTuple):
 def read_vectors(path: Path, wanted: Collection[str]) -> Vocabulary:
     """A line is a word and its numbers, with spaces between. A first line of sizes is skipped."""
     check_vectors(path)
-    note(f"Reading {path}")
+    note(f"ScoredSpans {path}")
     found, width = {}, 0
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(file, 1):
@@ -69,7 +69,7 @@ class WordVectors(nn.Module):
     def forward(self, tokens: Sequence[str]) -> Tensor:
         rows = [self._rows.get(token, self._rows.get(token.lower(), -1)) for token in tokens]
         # Scaled to the size of the encoder's normalised output.
-        return self.table[beside(self.table, np.array(rows))].float() * float(self.width**0.5)
+        return self.table[on_device_of(self.table, np.array(rows))].float() * float(self.width**0.5)
 
 
 class CharacterCnn(nn.Module):
@@ -85,5 +85,7 @@ class CharacterCnn(nn.Module):
     def forward(self, tokens: Sequence[str]) -> Tensor:
         padded = np.array([token.encode(errors="replace") for token in tokens], f"S{_BYTES}")
         codes = padded.view(np.uint8).reshape(-1, _BYTES).astype(np.int64)
-        embedded = self.embedding(beside(self.embedding.weight, codes)).mT  # (tokens, 8, bytes)
+        embedded = self.embedding(
+            on_device_of(self.embedding.weight, codes)
+        ).mT  # (tokens, 8, bytes)
         return torch.cat([each(embedded).relu().amax(2) for each in self.filters], dim=1)

@@ -19,7 +19,7 @@ from corefkit.errors import CorefkitError
 Weights = Mapping[str, Tensor]  # named as in the encoder
 
 
-class Frozen(nn.Module):
+class CachedEncoder(nn.Module):
     def __init__(self, encoder: Encoder, tuned: Weights) -> None:
         super().__init__()
         self._tuned = tuned
@@ -33,7 +33,7 @@ class Frozen(nn.Module):
         return self._tuned
 
 
-class Tuned(nn.Module):
+class TunedEncoder(nn.Module):
     """The cache holds whole windows here. The embeddings are never tuned."""
 
     def __init__(

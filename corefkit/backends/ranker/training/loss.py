@@ -10,20 +10,20 @@ from torch import Tensor
 from torch.nn import functional
 
 from corefkit.backends.numbering import Ints
-from corefkit.backends.ranker.decoding.lockstep import Lane, Lanes
+from corefkit.backends.ranker.decoding.lockstep import Lane, Lockstep
 from corefkit.backends.ranker.decoding.memory import Memory
-from corefkit.backends.ranker.inputs.known_clusters import Clusters
+from corefkit.backends.ranker.inputs.known_clusters import KnownClusters
 from corefkit.backends.ranker.inputs.labels import type_of
 from corefkit.backends.ranker.inputs.passages import Passage
 from corefkit.backends.ranker.inputs.spans import Spans
-from corefkit.backends.ranker.network.devices import beside
+from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.network.head import (
     FIRST_TYPE,
     NEW_ENTITY,
     NOT_A_MENTION,
+    Head,
     Links,
-    Network,
-    Reading,
+    ScoredSpans,
 )
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.document import Document, Mention, Span
@@ -58,27 +58,31 @@ def with_expletives(document: Document) -> Document:
     return replace(document, non_referring=(*document.non_referring, *found))
 
 
-def loss(network: Network, passage: Passage, features: Tensor, gold: Gold) -> Tensor:
+def passage_loss(head: Head, passage: Passage, features: Tensor, gold: Gold) -> Tensor:
     """The negative log-likelihood of all right choices, plus a binary loss on mention scores."""
-    reading = network.read(passage, features)
-    total = _mention_loss(reading.grid, passage, gold)
-    if not len(reading.spans):
+    scored = head.score(passage, features)
+    total = _mention_loss(scored.grid, passage, gold)
+    if not len(scored.spans):
         return total
-    clusters, fallback = gold_clusters(reading.spans, gold)
+    clusters, fallback = gold_clusters(scored.spans, gold)
     # (spans, states): a state is right if it holds a mention of the span's gold entity.
     holds = (clusters.owners[:, None] == clusters.owners) & (clusters.owners >= 0)
-    if network.options.clusters == "system":
-        clusters = _system_clusters(network, reading)
+    if head.options.clusters == "system":
+        clusters = _system_clusters(head, scored)
         holds = holds.astype(np.float32) @ clusters.members.T.astype(np.float32) > 0
-    links = oracle_links(network, reading, clusters)
-    right_links = beside(links.states, holds).gather(1, links.states) & links.scores.isfinite()
-    right_solo = functional.one_hot(beside(links.states, fallback), reading.solo.shape[1]).bool()
+    links = oracle_links(head, scored, clusters)
+    right_links = (
+        on_device_of(links.states, holds).gather(1, links.states) & links.scores.isfinite()
+    )
+    right_solo = functional.one_hot(
+        on_device_of(links.states, fallback), scored.solo.shape[1]
+    ).bool()
     right = torch.cat([right_solo & ~right_links.any(1, keepdim=True), right_links], dim=1)
-    scores = torch.cat([reading.solo, links.scores], dim=1)  # (spans, choices)
+    scores = torch.cat([scored.solo, links.scores], dim=1)  # (spans, choices)
     return total + (scores.logsumexp(1) - scores.masked_fill(~right, -torch.inf).logsumexp(1)).sum()
 
 
-def gold_clusters(spans: Spans, gold: Gold) -> tuple[Clusters, Ints]:
+def gold_clusters(spans: Spans, gold: Gold) -> tuple[KnownClusters, Ints]:
     """The spans by gold entity, and each one's right choice where it has no cluster to join."""
     unlabelled = NOT_A_MENTION if spans.passage.given is None else NEW_ENTITY
     owners, fallback = np.full(len(spans), -1), np.full(len(spans), unlabelled)
@@ -91,27 +95,27 @@ def gold_clusters(spans: Spans, gold: Gold) -> tuple[Clusters, Ints]:
             fallback[index] = NEW_ENTITY
         elif unlabelled == NEW_ENTITY:
             owners[index] = index
-    return Clusters(spans.facts, owners), fallback
+    return KnownClusters(spans.facts, owners), fallback
 
 
 @torch.no_grad()
-def _system_clusters(network: Network, reading: Reading) -> Clusters:
-    """What the network itself decides, one span at a time."""
-    nothing = Memory(network.options, network.link.no_state()).recall(reading.spans)
-    [decided] = Lanes(network, [Lane(reading, nothing)]).decode()
-    owners = np.full(len(reading.spans), -1)
+def _system_clusters(head: Head, scored: ScoredSpans) -> KnownClusters:
+    """What the head itself decides, one span at a time."""
+    nothing = Memory(head.options, head.link.no_state()).recall(scored.spans)
+    [decided] = Lockstep(head, [Lane(scored, nothing)]).decode()
+    owners = np.full(len(scored.spans), -1)
     for span in np.flatnonzero(decided.added):
         owners[span] = span if decided.extended[span] < 0 else owners[decided.extended[span]]
-    return Clusters(reading.spans.facts, owners)
+    return KnownClusters(scored.spans.facts, owners)
 
 
-def oracle_links(network: Network, reading: Reading, clusters: Clusters) -> Links:
+def oracle_links(head: Head, scored: ScoredSpans, clusters: KnownClusters) -> Links:
     """Every span's candidates, scored at once."""
     members = clusters.members | np.eye(len(clusters.owners), dtype=bool)
-    saliences = network.saliences(reading.vectors, clusters.sizes)
+    saliences = head.saliences(scored.vectors, clusters.sizes)
     # (states, spans): each state attends to its members.
-    weights = torch.where(beside(saliences, members), saliences, -torch.inf).softmax(-1)
-    return network.links(reading, clusters, weights @ network.link.members(reading))
+    weights = torch.where(on_device_of(saliences, members), saliences, -torch.inf).softmax(-1)
+    return head.links(scored, clusters, weights @ head.link.members(scored))
 
 
 def _mention_loss(grid: Tensor, passage: Passage, gold: Gold) -> Tensor:
@@ -122,5 +126,8 @@ def _mention_loss(grid: Tensor, passage: Passage, gold: Gold) -> Tensor:
             targets[row, column] = 1
     possible = grid.isfinite()
     return functional.binary_cross_entropy_with_logits(
-        grid.masked_fill(~possible, 0), beside(grid, targets), possible.float(), reduction="sum"
+        grid.masked_fill(~possible, 0),
+        on_device_of(grid, targets),
+        possible.float(),
+        reduction="sum",
     )
