@@ -13,7 +13,7 @@ import torch
 from transformers import AutoConfig, AutoTokenizer
 
 from corefkit import Document
-from corefkit.backends.ranker.options import ENGLISH_ENCODER
+from corefkit.backends.ranker.options import ENCODERS
 
 HEAD = {"max_span_length": 30, "top_lambda": 0.25, "ffnn_size": 1024, "dropout_prob": 0.3}
 SEGMENT = 512
@@ -27,10 +27,10 @@ def network(documents: Sequence[Document], device: str) -> Callable[[], None]:
     sys.modules["fastcoref"] = module_from_spec(spec)
     peer = import_module("fastcoref.coref_models.modeling_fcoref").FCorefModel
     peer.init_weights = lambda _: None  # written for an older transformers
-    config = AutoConfig.from_pretrained(ENGLISH_ENCODER)
+    config = AutoConfig.from_pretrained(ENCODERS["en"])
     config.coref_head = HEAD
     model = peer(config).eval().to(device)
-    tokeniser = AutoTokenizer.from_pretrained(ENGLISH_ENCODER, model_max_length=10**9)
+    tokeniser = AutoTokenizer.from_pretrained(ENCODERS["en"], model_max_length=10**9)
     batches = []
     for document in documents:
         ids = torch.tensor(tokeniser(" ".join(document.tokens))["input_ids"], device=device)

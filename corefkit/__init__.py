@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from corefkit._version import __version__
 
 if TYPE_CHECKING:
-    from corefkit.api import bench, load, read, resolve, score, show, train, write
+    from corefkit.api import bench, load, predict_files, read, resolve, score, show, train, write
+    from corefkit.backends.options import option
     from corefkit.document import Attributes, Document, Entity, Mention, Span
     from corefkit.errors import CorefkitError, CorefkitWarning, FormatError
     from corefkit.given import Prediction
@@ -31,6 +32,8 @@ __all__ = [
     "__version__",
     "bench",
     "load",
+    "option",
+    "predict_files",
     "read",
     "resolve",
     "score",
@@ -40,7 +43,13 @@ __all__ = [
 ]
 
 # Lightest first.
-_HOMES = ("corefkit.errors", "corefkit.document", "corefkit.given", "corefkit.api")
+_HOMES = (
+    "corefkit.errors",
+    "corefkit.document",
+    "corefkit.given",
+    "corefkit.backends.options",
+    "corefkit.api",
+)
 
 
 def __getattr__(name: str) -> object:

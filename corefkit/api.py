@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 from corefkit import corpora as catalogue
 from corefkit import scoring
-from corefkit._util.files import StrPath
-from corefkit._util.parallel import Cluster
-from corefkit._util.progress import track
+from corefkit._util import StrPath, track
+from corefkit._util.parallel.pool import Workers
 from corefkit.backends.registry import find_backend
+from corefkit.bulk import job
+from corefkit.bulk.prediction import Failure
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.experiments import execution, planning
@@ -21,15 +22,11 @@ from corefkit.experiments.results import Result, check_folder
 from corefkit.formats import Output, ReadOptions
 from corefkit.formats.views.notebook import Drawing
 from corefkit.given import Given
-from corefkit.models import ready
-from corefkit.models.card import read_card
-from corefkit.models.folder import Start
-from corefkit.models.trained import TrainedModel, adjusted, restore
-from corefkit.models.training import Data, Training
+from corefkit.models import Data, SavedModel, TrainedModel, Training
 from corefkit.postprocess import resolving
 from corefkit.report import write_reports
 from corefkit.scoring import Match, Scores, Singletons
-from corefkit.text import check_annotator, parsed
+from corefkit.text.annotator import check_annotator, parsed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -126,8 +123,10 @@ def plan_training(
     reading: ReadOptions,
 ) -> Training:
     found, layers = find_backend(backend), Given.parse(given)
-    start = None if init is None else Start.read(init)
-    chosen = start.options(found, options, preset) if start else found.parse(options, preset)
+    start = None if init is None else SavedModel.read(init)
+    chosen = (
+        start.continued_options(found, options, preset) if start else found.parse(options, preset)
+    )
     shelf = catalogue.Shelf(reading, tests=False)
     training: list[Document] = []
     own_dev: list[Document] = []
@@ -151,19 +150,52 @@ def load(
     options: Mapping[str, object] | None = None,
     device: str = "auto",
 ) -> TrainedModel:
-    """A ready model, `en`, `en-fast` or `fr`, or the one in a folder.
+    """A ready model such as `en`, one in a folder, or a back-end that needs no training.
 
     One trained from text may be `given` the mentions. One trained on a corpus's own parses may
     take an `annotator`'s instead.
     """
     layers = None if given is None else Given.parse(given)
-    folder = ready.folder(model)
-    card = adjusted(read_card(folder), options or {}, layers, annotator)
-    if annotator and annotator != card.annotator:
+    saved = SavedModel.find(model, options or {}, layers, annotator)
+    if annotator and annotator != saved.card.annotator:
         raise CorefkitError(
             f'this model takes no parses from "{annotator}".\nLeave the annotator out.'
         )
-    return restore(folder, card, device)
+    return saved.load(device)
+
+
+def predict_files(
+    inputs: Iterable[StrPath] | StrPath,
+    out: StrPath,
+    *,
+    model: StrPath | None = None,
+    given: str | Iterable[str] | None = None,
+    options: Mapping[str, object] | None = None,
+    to: str | None = None,
+    resolved: bool = False,
+    explain: bool = False,
+    device: str = "auto",
+    jobs: int = 1,
+    scheduler: str | None = None,
+    format: str | None = None,
+    language: str | None = None,
+    reader: Mapping[str, str] | None = None,
+    annotator: str | None = None,
+    skip_invalid: bool = False,
+    force: bool = False,
+) -> list[Failure]:
+    """Do what `corefkit predict` does, for any number of documents in little memory.
+
+    If it is interrupted, call it again to go on. A document that fails gets a warning and is left
+    out. Those are returned, each with the `document`'s name and the `reason`.
+    """
+    reading = ReadOptions(format, language, reader or {}, skip_invalid, annotator)
+    return job.run(
+        _names(inputs) or (), Output.checked(out, to, force=force), reading,
+        Workers.checked(jobs, scheduler), model=model, options=options or {}, device=device,
+        given=None if given is None else Given.parse(given), explain=explain, resolved=resolved,
+        report=lambda failure: warn(str(failure)),
+    )[0]  # fmt: skip
 
 
 def resolve(document: Document) -> str:
@@ -246,7 +278,7 @@ def bench(
         "seeds": seeds,
     }
     reading = ReadOptions(format, language, reader or {}, skip_invalid, annotator)
-    cluster = Cluster.checked(jobs, scheduler)
+    workers = Workers.checked(jobs, scheduler)
     chosen = experiments(recipe, changes, reading)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch if out is None else out)
@@ -255,7 +287,7 @@ def bench(
             for message in missing:
                 warn(message)
             return frame(rows)
-        results = run_bench(chosen, device, cluster, reading, folder, force=force)
+        results = run_bench(chosen, device, workers, reading, folder, force=force)
         if out is not None:
             write_reports(results, folder, text=text)
         return frame([result.row for result in results])
@@ -275,15 +307,15 @@ def experiments(
 def run_bench(
     chosen: Sequence[Experiment],
     device: str,
-    cluster: Cluster,
+    workers: Workers,
     reading: ReadOptions,
     out: Path,
     *,
     force: bool,
 ) -> list[Result]:
     check_folder(out, force=force)
-    planned = planning.plan(chosen, device, reading, here=not cluster.scheduler)
-    return execution.execute(planned, out, cluster, force=force)
+    planned = planning.plan(chosen, device, reading, here=not workers.scheduler)
+    return execution.execute(planned, out, workers, force=force)
 
 
 def _names(names: Iterable[StrPath] | StrPath | None) -> tuple[str, ...] | None:

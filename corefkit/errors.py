@@ -28,7 +28,7 @@ def warn(message: str) -> None:
     warnings.warn(message, CorefkitWarning, stacklevel=2)
 
 
-def reason(error: Exception) -> str:
+def reason(error: BaseException) -> str:
     """Why part of the work failed, in one line."""
     return " ".join((str(error) if isinstance(error, CorefkitError) else repr(error)).split())
 

@@ -46,7 +46,7 @@ class Given(NamedTuple):
         return [layer for layer in GOLD_LAYERS if getattr(self, layer)]
 
     def with_parses(self, annotator: str | None) -> "Given":
-        """To a back-end, an annotator's parses are one more layer."""
+        """A back-end is told that it has syntax, whether from the corpus or from an annotator."""
         return self._replace(syntax=True) if annotator else self
 
     def __str__(self) -> str:

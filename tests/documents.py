@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from corefkit import Attributes, Document, Mention, Span
 from corefkit.document import EmptyNode, NodeId, Word, cut_at
-from corefkit.text import tokenise
 from corefkit.text.standoff import covering
+from corefkit.text.tokeniser import tokenise
 
 
 def marked(text, name="doc", **others):

@@ -18,7 +18,8 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitWarning, FormatError, formats
-from corefkit._util.parallel import Cluster, Lost, threads
+from corefkit._util.parallel.pool import Lost, Workers
+from corefkit._util.parallel.worker import threads
 from corefkit.backends import batching
 from corefkit.backends.baselines import StringMatch
 from corefkit.bulk.journal import journal_for
@@ -51,14 +52,14 @@ def scheduler():
 
 
 @pytest.fixture(params=["jobs", "scheduler"])
-def cluster(request):
+def workers(request):
     return (
-        Cluster(2) if request.param == "jobs" else Cluster(1, request.getfixturevalue("scheduler"))
+        Workers(2) if request.param == "jobs" else Workers(1, request.getfixturevalue("scheduler"))
     )
 
 
-def flags(cluster):
-    return ["--scheduler", cluster.scheduler] if cluster.scheduler else ["--jobs", cluster.jobs]
+def flags(workers):
+    return ["--scheduler", workers.scheduler] if workers.scheduler else ["--jobs", workers.jobs]
 
 
 @pytest.fixture
@@ -70,10 +71,10 @@ def copies(sample, count):
     return [replace(d, name=f"{d.name}-{n}") for n in range(count) for d in sample["test"]]
 
 
-def test_workers_predict_what_one_process_does(command, models, cluster, small_batches):
+def test_workers_predict_what_one_process_does(command, models, workers, small_batches):
     arguments = "predict", "sample", "--model", models / "cluster-rank", "--explain"
     assert command(*arguments, "--device", "cpu", "--out", "alone.jsonl") == (0, "", "")
-    assert command(*arguments, "--device", "cpu", "--out", "shared.jsonl", *flags(cluster))[0] == 0
+    assert command(*arguments, "--device", "cpu", "--out", "shared.jsonl", *flags(workers))[0] == 0
     alone, shared = corefkit.read("alone.jsonl"), corefkit.read("shared.jsonl")
     assert alone == shared
     first, second = ([m.probability for d in each for m in d.mentions] for each in (alone, shared))
@@ -81,7 +82,7 @@ def test_workers_predict_what_one_process_does(command, models, cluster, small_b
     assert len(first) > 500
 
 
-def test_workers_bench_what_one_process_does(command, here, cluster):
+def test_workers_bench_what_one_process_does(command, here, workers):
     arguments = (
         "bench",
         "--backend",
@@ -92,11 +93,11 @@ def test_workers_bench_what_one_process_does(command, here, cluster):
         "max_span=4",
     )
     assert command(*arguments, "--out", "alone")[0] == 0
-    assert command(*arguments, "--out", "shared", *flags(cluster))[0] == 0
+    assert command(*arguments, "--out", "shared", *flags(workers))[0] == 0
     alone, shared = (pd.read_csv(f"{out}/results.csv") for out in ("alone", "shared"))
     assert alone.conll.tolist() == shared.conll.tolist()
     assert corefkit.load(here / "shared/runs" / shared.run[1] / "model").backend == "string-match"
-    assert "Training" not in command(*arguments, "--out", "shared", *flags(cluster))[2]
+    assert "Training" not in command(*arguments, "--out", "shared", *flags(workers))[2]
 
 
 def set_up(folder):
@@ -115,27 +116,31 @@ def square(folder, number):
     return number**2, threads()
 
 
-def test_a_killed_worker_s_task_is_run_again_and_one_that_always_kills_is_lost(cluster, tmp_path):
-    if cluster.scheduler:  # each death costs a new process, and Dask tries four times over
+def test_a_killed_worker_s_task_is_run_again_and_one_that_always_kills_is_lost(workers, tmp_path):
+    if workers.scheduler:  # each death costs a new process, and Dask tries four times over
         from distributed import Client
 
-        with Client(cluster.scheduler) as client:
+        with Client(workers.scheduler) as client:
             client.run_on_scheduler(
                 lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0)
             )
-    with cluster.pool(partial(set_up, tmp_path), square) as pool:
-        with pytest.warns(CorefkitWarning, match="nine"):
-            results = list(pool.map(range(12)))
-        assert sorted(n for n, _ in pool.map(range(20, 30), ordered=False)) == list(range(20, 30))
-    share = 1 if cluster.scheduler else max(1, threads() // 2)
+    with (
+        workers.pool(partial(set_up, tmp_path), square) as pool,
+        pytest.warns(CorefkitWarning, match="nine"),
+    ):
+        results = list(pool(range(12)))
+    (folder := tmp_path / "unordered").mkdir()
+    with workers.pool(partial(set_up, folder), square, ordered=False) as pool:
+        assert sorted(n for n, _ in pool(range(20, 30))) == list(range(20, 30))
+    share = 1 if workers.scheduler else max(1, threads() // 2)
     assert results == [(n, Lost() if n == 7 else (n**2, share)) for n in range(12)]
     assert {path.read_text() for path in tmp_path.glob("set-up-*")} == {"once"}
 
 
-def test_only_a_few_tasks_are_out_at_a_time(cluster, tmp_path):
+def test_only_a_few_tasks_are_out_at_a_time(workers, tmp_path):
     endless = iter(range(10, 10**9))
-    with cluster.pool(partial(set_up, tmp_path), square) as pool:
-        assert next(pool.map(endless))[0] == 10
+    with workers.pool(partial(set_up, tmp_path), square) as pool:
+        assert next(pool(endless))[0] == 10
     assert next(endless) <= 15
 
 
@@ -325,3 +330,16 @@ def test_misfits_are_named_before_the_work(command, matcher, watched, here):
     (here / "plain.txt").write_text("She left.")
     said = command(*matcher, "sample:test", "plain.txt", "--given", "mentions")[2]
     assert "these have none: plain" in said
+
+
+def test_python_resumes_and_reports_as_the_command_does(models, sample, watched, here):
+    (seen, faults), model, broken = watched, models / "string-match", sample["test"][2]
+    faults[broken.tokens] = MemoryError()
+    with pytest.warns(CorefkitWarning, match=f'"{broken.name}" failed'):
+        [failure] = corefkit.predict_files("sample:test", "out.jsonl", model=model)
+    assert (failure.document, failure.reason) == (broken.name, "MemoryError()")
+    faults.clear()
+    seen.clear()
+    assert corefkit.predict_files(["sample:test"], "out.jsonl", model=model, force=True) == []
+    assert seen == [broken.tokens]
+    assert corefkit.read("out.jsonl") == corefkit.load(model).predict(sample["test"])

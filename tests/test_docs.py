@@ -11,6 +11,7 @@ import corefkit
 from corefkit.formats import FORMATS
 from corefkit.formats.layers import LAYER_TESTS
 from corefkit.models import ready
+from tests.conftest import install_plugin
 from tests.documents import chains
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -65,21 +66,14 @@ def test_a_comparison_for_a_paper(shell, here):
     assert "theirs.conllu scores best, at 100.0" in shell(*examples("paper.md", "sh"))
 
 
-def test_adding_a_back_end(shell, here, monkeypatch):
-    (here / "nearby.py").write_text(example("new-backend.md", "python"))
-    (info := here / "nearby-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: nearby\nVersion: 1\n")
-    point = example("new-backend.md", "toml").replace('"', "").replace("project.entry-points.", "")
-    (info / "entry_points.txt").write_text(point)
-    monkeypatch.syspath_prepend(here)
-    assert "nearby (furthest=200) scores best" in shell(*examples("new-backend.md", "sh"))
-    [folder] = here.glob("reports/runs/nearby-*/model")
-    assert (
-        corefkit.score(
-            "sample:test", corefkit.load(folder).predict(corefkit.read("sample:test"))
-        ).conll
-        > 0.5
-    )
+def test_adding_a_back_end(shell, monkeypatch):
+    source, check = examples("new-backend.md", "python")
+    assert len(source.splitlines()) < 30
+    assert 'nearby = "nearby:Nearby"' in example("new-backend.md", "toml")
+    install_plugin(monkeypatch, "nearby", "Nearby", source)
+    exec(check, {})
+    assert "nearby (reach=200) scores best" in shell(*examples("new-backend.md", "sh"))
+    assert corefkit.score("sample:test", "nearby.jsonl").conll > 0.5
 
 
 def test_the_commands(shell):

@@ -1,0 +1,24 @@
+"""Plumbing that knows nothing of coreference."""
+
+from corefkit._util.files import (
+    StrPath,
+    check_vacant,
+    check_writable,
+    filling_scratch,
+    staged,
+    write_json,
+    write_text,
+)
+from corefkit._util.hashing import digest, file_digest, stamp
+from corefkit._util.locations import checkpoint_folder, data_folder, feature_cache
+from corefkit._util.packing import Packed, packed, packed_digest, unpack, unpacked
+from corefkit._util.progress import is_watched, note, track
+from corefkit._util.schema import (
+    TYPE_NAMES,
+    MismatchError,
+    Versions,
+    field_types,
+    from_json,
+    to_json,
+)
+from corefkit._util.source_code import code_digest

@@ -1,7 +1,6 @@
-"""Where things are kept, and writes that happen whole or not at all."""
+"""Writes that happen whole or not at all."""
 
 import gzip
-import hashlib
 import json
 import os
 import secrets
@@ -11,41 +10,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import platformdirs
-
 from corefkit.errors import CorefkitError
 
 StrPath = str | os.PathLike[str]
-Packed = dict[str, bytes]  # a folder's files by their paths in it, to be sent to a worker
-
-
-def data_folder() -> Path:
-    folder = os.environ.get("COREFKIT_DATA") or platformdirs.user_data_dir("corefkit", False)
-    return Path(folder).expanduser()
-
-
-def feature_cache() -> Path:
-    return _cache_folder() / "features"
-
-
-def checkpoint_folder() -> Path:
-    return _cache_folder() / "checkpoints"
-
-
-def _cache_folder() -> Path:
-    folder = os.environ.get("COREFKIT_CACHE") or platformdirs.user_cache_dir("corefkit", False)
-    return Path(folder).expanduser()
-
-
-def digest(value: object) -> str:
-    """A hash of any JSON value that is the same in every process and on every machine."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def stamp(path: Path) -> list[tuple[str, int, int]]:
-    """What changes when a file, or any in a folder, is rewritten. They may be too large to hash."""
-    files = filter(Path.is_file, sorted(path.iterdir()) if path.is_dir() else [path])
-    return [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
 
 def check_writable(path: Path) -> None:
@@ -127,30 +94,6 @@ def filling_scratch() -> Iterator[None]:
             f"cannot write in {tempfile.gettempdir()}: {error.strerror or error}.\n"
             "Free some space, or set TMPDIR to another folder."
         ) from error
-
-
-def packed(folder: Path, names: Iterable[str] | None = None) -> Packed:
-    paths = folder.rglob("*") if names is None else (folder / name for name in names)
-    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
-
-
-def packed_digest(files: Packed) -> str:
-    return digest({name: hashlib.sha256(data).hexdigest() for name, data in files.items()})
-
-
-def unpack(files: Packed, folder: Path) -> None:
-    for name, data in files.items():
-        if (path := (folder / name).resolve()).is_relative_to(folder.resolve()):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
-
-
-@contextmanager
-def unpacked(files: Packed) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        with filling_scratch():
-            unpack(files, Path(folder))
-        yield Path(folder)
 
 
 def _remove(path: Path) -> None:

@@ -1,135 +1,93 @@
-"""Typed values to and from plain JSON, checked against their annotations.
+"""Typed values to and from plain JSON, and the versions of what is stored.
 
-Stored models, options and JSON Lines all come from files that people can edit, so nothing is taken
-on trust. Records are named tuples or dataclasses; a field at its default is left out.
+People can edit stored files, so msgspec checks every value. It has named tuples only as lists, and
+our formats have them as objects, so records are taken apart and put together here.
 """
 
 import dataclasses
 import json
-import types
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
+
+import msgspec
 
 from corefkit.errors import FormatError
 
 T = TypeVar("T")
+Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
-_PLAIN_NAMES = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+TYPE_NAMES = {
+    "str": "text", "int": "a whole number", "float": "a number", "bool": "true or false",
+    "array": "a list", "object": "an object", "|": "or",
+}  # fmt: skip
 
 
 class MismatchError(ValueError):
     """A value that is not of the type declared for it."""
 
 
+class Versions(NamedTuple):
+    """A stored format's history. Each migration turns one version into the next, from 1."""
+
+    noun: str
+    migrations: Sequence[Migration] = ()
+
+    @property
+    def latest(self) -> int:
+        return len(self.migrations) + 1
+
+    def upgraded(self, value: Mapping[str, Any], version: object, path: object) -> dict[str, Any]:
+        if (number := from_json(int, version, "the version")) > self.latest:
+            cause = f"the {self.noun} is in version {number}; this corefkit reads {self.latest}."
+            raise FormatError(str(path), None, cause, "Upgrade corefkit.")
+        for migrate in self.migrations[number - 1 :]:
+            value = migrate(dict(value))
+        return dict(value)
+
+    def read(self, kind: type[T], path: Path, key: str) -> T:
+        """The record in a JSON file, whose version is under `key`. If damaged, a ValueError."""
+        value = from_json(dict[str, Any], json.loads(path.read_bytes()), f"the {self.noun}")
+        value = self.upgraded(value, value.get(key), path) | {key: self.latest}
+        return from_json(kind, value, f"the {self.noun}")
+
+
 def to_json(value: Any) -> Any:
-    """Records that have defaults become objects, and other tuples lists."""
-    if type(value) in _PLAIN_NAMES:
-        return value
+    """A named tuple with defaults becomes an object without them, and any other tuple a list."""
     if dataclasses.is_dataclass(value):
         return {f.name: to_json(getattr(value, f.name)) for f in dataclasses.fields(value)}
     if defaults := getattr(value, "_field_defaults", None):
         items = value._asdict().items()
         return {k: to_json(v) for k, v in items if k not in defaults or v != defaults[k]}
     if isinstance(value, tuple | list):
-        return [to_json(item) for item in value]
-    if isinstance(value, Mapping):
-        return {key: to_json(item) for key, item in value.items()}
-    return value
+        return [item if type(item) is str else to_json(item) for item in value]
+    return {k: to_json(v) for k, v in value.items()} if isinstance(value, Mapping) else value
 
 
 def from_json(kind: type[T], value: object, where: str) -> T:
     """`value` as a `kind`. `where` names it in the error. Unknown keys of a record are ignored."""
-    return cast(T, convert(kind, value, where))
-
-
-def read_versioned(kind: type[T], path: Path, noun: str, key: str, latest: int) -> T:
-    """A stored record, whose version is under `key`. A damaged one is a ValueError."""
-    value = from_json(dict[str, Any], json.loads(path.read_bytes()), f"the {noun}")
-    if (version := from_json(int, value.get(key), key)) > latest:
-        cause = f"the {noun} is in format {version}; this corefkit reads {latest}."
-        raise FormatError(str(path), None, cause, "Upgrade corefkit.")
-    return from_json(kind, value, f"the {noun}")
-
-
-def convert(kind: Any, value: Any, where: str) -> Any:
-    """As `from_json`, for any annotation."""
-    if kind is Any or (type(value) is kind and kind in _PLAIN_NAMES):
-        return value
-    origin, arguments, plain_items = _analysed(kind)
-    if plain_items and type(value) is list and plain_items.issuperset(map(type, value)):
-        return origin(value)  # as for tokens, of which there are a great many
-    if (kind is types.NoneType and value is None) or (origin is Literal and value in arguments):
-        return value
-    if kind is float and type(value) is int:
-        return float(value)
-    if kind is int and type(value) is float and value.is_integer():  # as data frames write them
-        return int(value)
-    if origin in (Union, types.UnionType):
-        return _convert_union(kind, value, where)
-    if origin in (tuple, list) and isinstance(value, list | tuple):
-        kinds = arguments[:1] * len(value) if origin is list or ... in arguments else arguments
-        if len(kinds) == len(value):
-            items = enumerate(zip(kinds, value, strict=True))
-            return origin(convert(k, item, f"{where}[{n}]") for n, (k, item) in items)
-    if origin in (dict, Mapping) and isinstance(value, dict):
-        return {key: convert(arguments[1], item, f"{where}.{key}") for key, item in value.items()}
-    if fields := field_types(kind):
-        if isinstance(value, list) and len(value) == len(fields):
-            value = dict(zip(fields, value, strict=True))
-        if isinstance(value, dict):
-            parts = {
-                k: convert(t, value[k], f"{where}.{k}") for k, t in fields.items() if k in value
-            }
-            try:
-                return kind(**parts)
-            except TypeError:
-                raise MismatchError(f"{where} needs {', '.join(fields)}") from None
-    raise _mismatch(kind, value, where)
-
-
-@cache
-def _analysed(kind: Any) -> tuple[Any, tuple[Any, ...], frozenset[type]]:
-    """Its origin and arguments, and if it is a sequence, the types of item that need no work."""
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is not list and not (origin is tuple and ... in arguments):
-        return origin, arguments, frozenset()
-    item = arguments[0]
-    kinds = get_args(item) if get_origin(item) in (Union, types.UnionType) else [item]
-    return origin, arguments, frozenset(kinds) & {str, int, float, bool, types.NoneType}
+    if isinstance(value, dict) and (types := field_types(cast(Any, kind))):
+        parts = {k: from_json(t, value[k], f"{where}.{k}") for k, t in types.items() if k in value}
+        try:
+            return kind(**parts)
+        except TypeError:
+            raise MismatchError(f"{where} needs {', '.join(types)}") from None
+    origin, item = get_origin(kind), [*get_args(kind), None][0]
+    if isinstance(value, list) and origin in (list, tuple) and field_types(item):
+        items = (from_json(cast(Any, item), v, f"{where}[{n}]") for n, v in enumerate(value))
+        return cast(T, origin(items))
+    try:
+        return msgspec.convert(value, kind, strict=False)  # data frames write 2 as 2.0
+    except (msgspec.ValidationError, ValueError) as error:
+        cause, _, place = str(error).replace("`", "").partition(" - at $")
+        cause = re.sub(r"\w+|\|", lambda word: TYPE_NAMES.get(word[0], word[0]), cause)
+        cause = re.sub("^Expected (.*), got", r" should have \1 where it has", cause)
+        raise MismatchError(f"{where}{place}{':' * (cause[0] != ' ')} {cause.strip()}") from None
 
 
 @cache
 def field_types(kind: Any) -> dict[str, Any]:
     is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
     return get_type_hints(kind) if is_record else {}
-
-
-def describe(kind: Any) -> str:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if origin is Literal:
-        return " or ".join(map(str, arguments))
-    if origin in (Union, types.UnionType):
-        return " or ".join(describe(each) for each in arguments if each is not types.NoneType)
-    if fields := field_types(kind):
-        return f"[{', '.join(fields)}]"
-    if origin is tuple and ... not in arguments:
-        return f"a list of {len(arguments)}"
-    return _PLAIN_NAMES.get(kind, "a list" if origin in (tuple, list) else "an object")
-
-
-def _convert_union(kind: Any, value: Any, where: str) -> Any:
-    alternatives = [each for each in get_args(kind) if each is not types.NoneType]
-    if len(alternatives) == 1 and value is not None:
-        return convert(alternatives[0], value, where)  # its own error says more
-    for alternative in get_args(kind):
-        try:
-            return convert(alternative, value, where)
-        except MismatchError:
-            continue
-    raise _mismatch(kind, value, where)
-
-
-def _mismatch(kind: Any, value: object, where: str) -> MismatchError:
-    return MismatchError(f"{where} should have {describe(kind)} where it has {value!r:.40}")

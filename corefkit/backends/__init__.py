@@ -1,1 +1,1 @@
-"""The Model protocol, the registry of back-ends, and the model folder."""
+"""The systems that find coreference, the protocol that they follow, and their registry."""

@@ -18,15 +18,12 @@ from corefkit.scoring import Scores
 
 class Baseline(ABC):
     def __init__(self, options: MentionOptions, task: Task, device: str) -> None:
-        self.task, self.device = task, "cpu"
+        self.task = task
         self.source = MentionSource(task, options.max_span)
 
     @abstractmethod
     def label(self, document: Document, mentions: Sequence[Mention]) -> Iterable[Hashable]:
         """For each mention, a label that it shares with the others of its entity."""
-
-    def prepare(self) -> None:  # noqa: B027
-        """There is nothing to fetch."""
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         wanted = [] if self.task.given.mentions else [NON_REFERRING]

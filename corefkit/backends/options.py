@@ -2,11 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import field, fields
-from typing import Any, TypeVar
+from itertools import product
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
-from corefkit._util.schema import MismatchError, convert, describe, field_types
+from corefkit._util import TYPE_NAMES, MismatchError, field_types, from_json, to_json
 from corefkit.errors import CorefkitError, unknown
 
 T = TypeVar("T")
@@ -15,110 +18,97 @@ Presets = Mapping[str, Mapping[str, object]]  # an options class may have these 
 
 def option(
     default: T,
-    help: str,
+    help: str = "",
     low: float = -math.inf,
     high: float = math.inf,
     *,
     adjustable: bool = False,
     path: bool = False,
+    secret: bool = False,
+    on_init: Literal["inherit", "fix", "reset"] = "inherit",
 ) -> T:
-    """A field with its help text and, for a number, its inclusive limits.
+    """A field of a back-end's options, with its help text and, for a number, its inclusive limits.
 
-    An adjustable option may be changed after training. A `path` may name a file or folder.
+    An `adjustable` option may be changed after training. A `path` may name a file or folder. A
+    `secret` is written to no file, so it must be given again when the model is loaded.
+
+    `on_init` is for training that continues from a model. The option defaults to that model's
+    value (`inherit`), must keep that value (`fix`), or goes back to its own default (`reset`).
     """
-    metadata = {"help": help, "limits": (low, high), "adjustable": adjustable, "path": path}
-    return field(default=default, metadata=metadata)
+    marks = {"adjustable": adjustable or secret, "path": path, "secret": secret, on_init: True}
+    metadata = {"help": help, "limits": (low, high), **marks}
+    return field(default=default, repr=not secret, metadata=metadata)
 
 
 def redefault(parent: Any, name: str, default: T) -> T:
     """The parent class's option, with another default."""
-    [inherited] = [each for each in fields(parent) if each.name == name]
-    return field(default=default, metadata=inherited.metadata)
+    return field(default=default, metadata=parent.__dataclass_fields__[name].metadata)
 
 
-def presets(kind: Any) -> Presets:
-    return {"default": {}, **getattr(kind, "PRESETS", {})}
+def marked(options: Any, mark: str) -> dict[str, Any]:
+    """The values of the options that `option` has given this mark."""
+    return {f.name: getattr(options, f.name) for f in fields(options) if f.metadata.get(mark)}
 
 
-def settings(options: Any) -> tuple[str | None, list[str]]:
-    """The shortest way to ask for these options: a preset, and what `--set` must add to it."""
+def storable(options: Any) -> dict[str, Any]:
+    """All but the secrets, as JSON."""
+    return {k: v for k, v in to_json(options).items() if k not in marked(options, "secret")}
+
+
+def shortest_request(options: Any) -> tuple[str | None, list[str]]:
+    """The preset, and what `--set` must add to it, that give these options in the fewest words."""
 
     def beyond(preset: Mapping[str, object]) -> list[str]:
-        values = ((each, getattr(options, each.name)) for each in fields(options))
-        return [f"{f.name}={show(v)}" for f, v in values if v != preset.get(f.name, f.default)]
+        values = ((f, getattr(options, f.name)) for f in fields(options) if f.name in public)
+        return [f"{f.name}={as_typed(v)}" for f, v in values if v != preset.get(f.name, f.default)]
 
-    ways = [(None, beyond({})), *((name, beyond(each)) for name, each in presets(options).items())]
+    public, presets = storable(options), getattr(options, "PRESETS", {})
+    ways = [(None, beyond({})), *((name, beyond(each)) for name, each in presets.items())]
     return min(ways, key=lambda way: (len(way[1]) + bool(way[0]), len(way[1])))
 
 
 def parse_options(kind: Any, values: Mapping[str, object], backend: str) -> Any:
     """An instance of the options class `kind`. Values may be text, as on the command line."""
-    declared = {each.name: each for each in fields(kind)}
-    parsed = {}
+    declared, parsed = {each.name: each for each in fields(kind)}, {}
     for key, raw in values.items():
         if key not in declared:
             raise unknown(f"{backend} option", key, declared)
         low, high = declared[key].metadata.get("limits", (-math.inf, math.inf))
         annotation = field_types(kind)[key]
+        types = (
+            get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+        )
         try:
-            value = parsed[key] = _parse(annotation, raw)
-            if isinstance(value, int | float) and not (
-                math.isfinite(value) and low <= value <= high
-            ):
+            value = parsed[key] = _parse(types, raw)
+            if type(value) in (int, float) and not (math.isfinite(value) and low <= value <= high):
                 raise MismatchError
         except MismatchError:
-            limits = (f", from {low:g}" if low > -math.inf else "") + (
-                f" to {high:g}" if high < math.inf else ""
-            )
-            raise CorefkitError(
-                f'the {backend} option {key} cannot be "{raw}".\n'
-                f"Give {describe(annotation)}{limits}."
-            ) from None
+            wanted = " or ".join(_describe(each) for each in types if each is not NoneType)
+            wanted += f", from {low:g}" * (low > -math.inf) + f" to {high:g}" * (high < math.inf)
+            cause = f'the {backend} option {key} cannot be "{raw}".'
+            raise CorefkitError(f"{cause}\nGive {wanted}.") from None
     return kind(**parsed)
 
 
-def check_adjustable(options: Any, keys: Iterable[str]) -> None:
-    adjustable = [each.name for each in fields(options) if each.metadata.get("adjustable")]
-    for key in keys:
-        if key not in adjustable:
-            raise CorefkitError(
-                f"the option {key} is fixed once a model is trained.\n"
-                f"Train with it instead. These can be set now: {', '.join(adjustable) or 'none'}."
-            )
-
-
-def named_paths(options: Any) -> list[str]:
-    values = (getattr(options, each.name) for each in fields(options) if each.metadata.get("path"))
-    return list(filter(None, values))
-
-
-def describe_options(kind: Any) -> list[tuple[str, str]]:
-    """`key=default` and its help, for each option."""
-    return [(f"{f.name}={show(f.default)}", f.metadata.get("help", "")) for f in fields(kind)]
-
-
-def show(value: object) -> str:
+def as_typed(value: object) -> str:
     """As `--set` takes it."""
     return "auto" if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
-def _parse(annotation: Any, raw: object) -> object:
-    readings = [raw]
-    if isinstance(raw, str):
-        try:
-            readings.insert(0, None if raw == "auto" else json.loads(raw.lower()))
-        except ValueError:
-            readings.append(_number(raw))
-    for reading in readings:
-        try:
-            return convert(annotation, reading, "")
-        except MismatchError:
-            continue
+def _parse(types: Any, raw: object) -> Any:
+    if raw == "auto" and NoneType in types:
+        return None
+    meanings = [raw]
+    for decode in (json.loads, float) if isinstance(raw, str) else ():  # JSON has no ".5"
+        with suppress(ValueError):
+            meanings.append(decode(str(raw).lower()))
+    for kind, meaning in product(sorted(types, key=lambda each: each is str), meanings):
+        with suppress(MismatchError):
+            return from_json(kind, meaning, "")
     raise MismatchError
 
 
-def _number(text: str) -> float | str:
-    try:
-        return float(text)  # JSON has no ".5"
-    except ValueError:
-        return text
+def _describe(kind: Any) -> str:
+    if get_origin(kind) is Literal:
+        return " or ".join(map(str, get_args(kind)))
+    return TYPE_NAMES.get(kind.__name__, "a value in JSON")

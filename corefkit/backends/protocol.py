@@ -1,4 +1,4 @@
-"""What every back-end is."""
+"""What a back-end must do, which is only to predict, and what else it may do."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -22,7 +22,7 @@ class Task(NamedTuple):
     """What a model is trained to do, whichever back-end does it."""
 
     given: Given
-    language: str
+    language: str  # empty if nothing is trained, and each document has its own
     singletons: Singletons  # the scoring setting that it is tuned for
     seed: int
 
@@ -44,21 +44,19 @@ class StoppedShortError(CorefkitError):
         self.scores = scores
 
 
-class Model(Protocol):
-    """A back-end. Its constructor stores its arguments and does no work."""
+class Description(NamedTuple):
+    """What a model says of itself. None leaves it to the training data."""
 
-    device: str  # where it runs, once prepared
+    scheme: str | None = None  # the annotation guidelines that it predicts by
+    singletons: Singletons | None = None  # the scoring setting that it was tuned for
+    curve: tuple[float, ...] = ()  # dev CoNLL F1 after each epoch
 
-    def __init__(self, options: Any, task: Task, device: str) -> None: ...
 
-    def prepare(self) -> None:
-        """Fetch and check what `fit` needs, so that a mistake shows before any long work."""
+class Predictor(Protocol):
+    """Any back-end. If it has a constructor, that stores `options, task, device` and no more.
 
-    def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
-        """Learn from annotated documents, and return the scores on dev.
-
-        Features come from `task.inputs(documents)`, and only labels from the documents themselves.
-        """
+    It may also have `Options`, `device`, `prepare()` and `describe()`: see docs/new-backend.md.
+    """
 
     def predict(self, documents: Iterable[Document], explain: bool = False) -> Iterator[Prediction]:
         """One prediction for each stripped document, in order.
@@ -66,11 +64,19 @@ class Model(Protocol):
         With `explain`, mentions carry whatever it can say of why they were linked.
         """
 
-    def save(self, folder: Path) -> dict[str, Any]:
-        """Write the weights, without pickle. The result is kept in `model.json`.
 
-        A `history` in it, with each epoch's `dev_conll`, is drawn in reports.
+@runtime_checkable
+class Trainable(Predictor, Protocol):
+    """A back-end that learns. If its state changes shape, its class lists `STATE_MIGRATIONS`."""
+
+    def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
+        """Learn from annotated documents, and return the scores on dev.
+
+        Features come from `task.inputs(documents)`, and only labels from the documents themselves.
         """
+
+    def save(self, folder: Path) -> dict[str, Any]:
+        """Write the weights, without pickle. The result is its state, kept in `model.json`."""
 
     def load(self, folder: Path, state: Mapping[str, Any]) -> None:
         """Take up what `save` wrote and returned."""
@@ -78,19 +84,24 @@ class Model(Protocol):
 
 @runtime_checkable
 class Continuable(Protocol):
-    """A back-end that `--init` works for. Its options class lists its `SHAPE` and `SCHEDULE`."""
-
     def continue_from(self, folder: Path, state: Mapping[str, Any]) -> None:
-        """Make `fit` start from a saved model."""
+        """Make `fit` start from a saved model, as `--init` asks."""
 
 
 @runtime_checkable
 class Schemed(Protocol):
-    """A back-end that learns several corpora's guidelines apart.
+    def in_scheme(self, scheme: str) -> Predictor:
+        """The model as it predicts by those guidelines, if it knows them and may choose."""
 
-    Its option `scheme` chooses among the `schemes` that `save` lists.
-    """
 
-    @property
-    def scheme(self) -> str:
-        """The one that it predicts in."""
+def prepare(model: Predictor) -> None:
+    """Let it fetch and check what it needs, so that a mistake shows before any long work."""
+    getattr(model, "prepare", tuple)()
+
+
+def describe(model: Predictor) -> Description:
+    return getattr(model, "describe", Description)()
+
+
+def device_of(model: Predictor) -> str:
+    return getattr(model, "device", "cpu")

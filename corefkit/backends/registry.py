@@ -1,29 +1,59 @@
 """Every back-end by name. Each is imported only when used, and its options on their own."""
 
 from collections.abc import Mapping
+from dataclasses import make_dataclass
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
-from corefkit.backends.options import Presets, parse_options, presets
-from corefkit.backends.protocol import DEVICES, Model, Task
-from corefkit.errors import unknown
+from corefkit._util import Versions, code_digest
+from corefkit.backends.options import Presets, parse_options
+from corefkit.backends.protocol import DEVICES, Predictor, Task
+from corefkit.errors import CorefkitError, reason, unknown
 
 ENTRY_POINT_GROUP = "corefkit.backends"
+_NoOptions = make_dataclass("Options", [], frozen=True)
 
 
 class Backend(NamedTuple):
     name: str
-    model: str  # module:class
-    options: str
+    model: str | type  # a class, or module:class
+    options: str | None = None  # for ours. A plug-in's are its class's `Options`
+    is_default: bool = False  # in a bare `bench`
+    is_baseline: bool = False
+
+    @property
+    def model_class(self) -> Any:
+        try:
+            return resolve_name(self.model) if isinstance(self.model, str) else self.model
+        except (Exception, SystemExit) as error:  # a plug-in's module may do anything
+            raise CorefkitError(
+                f'the back-end "{self.name}" cannot be imported: {reason(error)}.\n'
+                f"Mend or uninstall the package that has {self.model}."
+            ) from error
 
     @property
     def options_class(self) -> Any:
-        return resolve_name(self.options)
+        if self.options:
+            return resolve_name(self.options)
+        return getattr(self.model_class, "Options", _NoOptions)
 
     @property
     def presets(self) -> Presets:
-        return presets(self.options_class)
+        return {"default": {}, **getattr(self.options_class, "PRESETS", {})}
+
+    @property
+    def trains(self) -> bool:
+        return bool(self.options) or hasattr(self.model_class, "fit")
+
+    @property
+    def code(self) -> str:
+        """A hash of the source code that its answers depend on."""
+        return code_digest(None if self.options else self.model_class)
+
+    @property
+    def state_versions(self) -> Versions:
+        return Versions(f"state of {self.name}", getattr(self.model_class, "STATE_MIGRATIONS", ()))
 
     def parse(
         self,
@@ -36,40 +66,52 @@ class Backend(NamedTuple):
         base = {**(inherited or {}), **self.presets[preset or "default"]}
         return parse_options(self.options_class, {**base, **values}, self.name)
 
-    def build(self, options: Any, task: Task, device: str) -> Model:
+    def build(self, options: Any, task: Task, device: str) -> Predictor:
         if device not in DEVICES:
             raise unknown("device", device, DEVICES)
-        model: Model = resolve_name(self.model)(options, task, device)
+        kind = self.model_class
+        model: Predictor = (
+            kind() if kind.__init__ is object.__init__ else kind(options, task, device)
+        )
         return model
 
 
-def _ours(name: str, model: str, options: str) -> Backend:
-    family = f"corefkit.backends.{'ranker' if 'ranker' in model else 'pairwise'}"
-    return Backend(name, f"corefkit.backends.{model}", f"{family}.options:{options}")
+def _ours(name: str, model: str, options: str, **marks: bool) -> Backend:
+    return Backend(name, f"corefkit.backends.{model}", f"corefkit.backends.{options}", **marks)
 
 
+_BASELINE = {"is_default": True, "is_baseline": True}
 BUILT_IN = (
-    _ours("pairwise-svm", "pairwise.backend:PairwiseSvm", "SvmOptions"),
-    _ours("pairwise-ocsvm", "pairwise.backend:PairwiseOneClassSvm", "OneClassOptions"),
-    _ours("pairwise-tree", "pairwise.backend:PairwiseTree", "TreeOptions"),
-    _ours("pairwise-nb", "pairwise.backend:PairwiseBayes", "BayesOptions"),
-    _ours("pairwise-lgbm", "pairwise.backend:PairwiseBoosting", "BoostingOptions"),
-    _ours("cluster-rank", "ranker.backend:ClusterRanker", "RankerOptions"),
-    _ours("singletons", "baselines:Singletons", "MentionOptions"),
-    _ours("string-match", "baselines:StringMatch", "MentionOptions"),
+    _ours(
+        "pairwise-svm", "pairwise.backend:SvmModel", "pairwise.options:SvmOptions", is_default=True
+    ),
+    _ours(
+        "pairwise-ocsvm", "pairwise.backend:OneClassSvmModel", "pairwise.options:OneClassOptions"
+    ),
+    _ours("pairwise-tree", "pairwise.backend:TreeModel", "pairwise.options:TreeOptions"),
+    _ours("pairwise-nb", "pairwise.backend:BayesModel", "pairwise.options:BayesOptions"),
+    _ours("pairwise-lgbm", "pairwise.backend:BoostingModel", "pairwise.options:BoostingOptions"),
+    _ours(
+        "cluster-rank",
+        "ranker.backend:ClusterRanker",
+        "ranker.options:RankerOptions",
+        is_default=True,
+    ),
+    _ours("singletons", "baselines:Singletons", "pairwise.options:MentionOptions", **_BASELINE),
+    _ours("string-match", "baselines:StringMatch", "pairwise.options:MentionOptions", **_BASELINE),
 )
+UNDER_TEST: dict[str, Backend] = {}  # classes that `check_backend` was given
 
 
 def backends() -> dict[str, Backend]:
-    """Ours, then other packages', whose entry point is a model class that has `Options`."""
-    found = {backend.name: backend for backend in BUILT_IN}
+    """Ours, then other packages'. None is imported yet."""
+    found = {backend.name: backend for backend in BUILT_IN} | UNDER_TEST
     for point in entry_points(group=ENTRY_POINT_GROUP):
-        found.setdefault(point.name, Backend(point.name, point.value, f"{point.value}.Options"))
+        found.setdefault(point.name, Backend(point.name, point.value))
     return found
 
 
 def find_backend(name: str) -> Backend:
-    known = backends()
-    if name not in known:
+    if name not in (known := backends()):
         raise unknown("back-end", name, known)
     return known[name]

@@ -8,40 +8,22 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from corefkit._util.files import Packed, digest, filling_scratch, packed_digest, unpacked
-from corefkit._util.parallel import Cluster, Lost, Pool
-from corefkit._util.progress import note, track
-from corefkit._version import __version__
+from corefkit._util import digest, filling_scratch, note, track
+from corefkit._util.parallel.pool import Lost, Pool, Workers
 from corefkit.backends.batching import batches
 from corefkit.bulk.journal import journal_for
 from corefkit.document import Document
 from corefkit.errors import counted, reason
 from corefkit.formats.json import jsonl
-from corefkit.models.card import Card
-from corefkit.models.trained import TrainedModel, answers, restore
+from corefkit.models import SavedModel, TrainedModel, answers
 
 
 class Failure(NamedTuple):
     document: str
     reason: str
 
-
-class Predictor(NamedTuple):
-    """All that a worker needs of a model."""
-
-    origin: Path  # its folder, for messages
-    files: Packed
-    card: Card
-    device: str
-    explain: bool
-
-    def load(self) -> TrainedModel:
-        with unpacked(self.files) as folder:
-            return restore(folder, self.card, self.device, self.origin)
-
-    @property
-    def key(self) -> str:
-        return digest([__version__, packed_digest(self.files), self.card.run, self.explain])
+    def __str__(self) -> str:
+        return f'the document "{self.document}" failed: {self.reason}'
 
 
 class _Entry(NamedTuple):
@@ -84,8 +66,10 @@ _Pool = Pool[Sequence[_Entry], tuple[str, list[_Outcome]]]  # with the device th
 @contextmanager
 def predicted(
     spool: Spool,
-    predictor: Predictor,
-    cluster: Cluster,
+    model: SavedModel,
+    device: str,
+    explain: bool,
+    workers: Workers,
     output: Path | None,
     report: Callable[[Failure], None],
 ) -> Iterator[Iterator[Document]]:
@@ -93,7 +77,8 @@ def predicted(
 
     With an `output`, they are kept beside it as they are made, and not made again after a kill.
     """
-    with cluster.pool(predictor.load, partial(_work, predictor.explain)) as pool:
+    set_up = partial((model if workers == Workers() else model.portable()).load, device)
+    with workers.pool(set_up, partial(_work, explain)) as pool:
 
         def finished(entries: Iterable[_Entry], count: int) -> Iterator[tuple[_Entry, str]]:
             outcomes = _outcomes(pool, entries)
@@ -107,7 +92,7 @@ def predicted(
             yield (jsonl.loads(line) for _, line in finished(spool, len(spool)))
             return
         with journal_for(output) as journal:
-            key = partial(_key, predictor.key)
+            key = partial(_key, digest([model.key, explain]))
             if done := sum(bool(journal.get(key(entry))) for entry in spool):
                 note(f"Going on from an earlier run, which did {counted(done, 'document')}.")
             remaining = (entry for entry in spool if not journal.get(key(entry)))
@@ -125,7 +110,7 @@ def _key(model: str, entry: _Entry) -> str:
 def _outcomes(pool: _Pool, entries: Iterable[_Entry]) -> Iterator[tuple[_Entry, _Outcome]]:
     device = "cpu"  # until a worker says otherwise
     grouped = batches(entries, lambda entry: entry.tokens, lambda: device)
-    for batch, result in pool.map(grouped):
+    for batch, result in pool(grouped):
         if not isinstance(result, Lost):
             device, outcomes = result
             yield from zip(batch, outcomes, strict=True)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from corefkit import api
-from corefkit._util.parallel import Cluster
+from corefkit._util.parallel.pool import Workers
 from corefkit.cli import flags, terminal
 from corefkit.corpora import HELD_OUT_SHARE
 from corefkit.experiments.dry_run import DryRun, list_runs
@@ -58,7 +58,7 @@ from corefkit.report.comparison import Comparison, label
 @flags.options
 @flags.init
 @flags.device
-@flags.cluster
+@flags.workers
 @click.option(
     "--out", type=click.Path(path_type=Path), default="reports", show_default=True, metavar="DIR",
     help="Runs that it already holds are kept, and not repeated.",
@@ -73,7 +73,7 @@ def bench(
     preset: str | None,
     options: dict[str, str],
     device: str,
-    cluster: Cluster,
+    workers: Workers,
     out: Path,
     text: bool,
     dry_run: bool,
@@ -96,7 +96,7 @@ def bench(
     if dry_run:
         _show_dry_run(list_runs(chosen, device, reading, out, force=force))
         return 0
-    results = api.run_bench(chosen, device, cluster, reading, out, force=force)
+    results = api.run_bench(chosen, device, workers, reading, out, force=force)
     for comparison in write_reports(results, out, text=text):
         _show(comparison)
     failed = [result.row for result in results if not result.succeeded]

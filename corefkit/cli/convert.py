@@ -1,7 +1,7 @@
 import click
 
 from corefkit import api
-from corefkit._util.progress import track
+from corefkit._util import track
 from corefkit.cli import flags
 from corefkit.formats import Output, ReadOptions
 

@@ -1,18 +1,20 @@
 """Flags that several commands share."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from functools import wraps
 from typing import Any
 
 import click
 
-from corefkit._util.parallel import Cluster
-from corefkit.backends.options import describe_options
+from corefkit._util.parallel.pool import Workers
+from corefkit.backends.options import as_typed
 from corefkit.backends.protocol import DEVICES
 from corefkit.backends.registry import backends
+from corefkit.errors import CorefkitError, reason, warn
 from corefkit.formats import FORMATS, READER_KEYS, WRITTEN, ReadOptions
 from corefkit.given import GOLD_LAYERS
-from corefkit.text import ANNOTATORS
+from corefkit.text.annotator import ANNOTATORS
 
 
 def reading(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -46,8 +48,8 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
     return gathered
 
 
-def cluster(command: Callable[..., Any]) -> Callable[..., Any]:
-    """The flags that say where work runs, passed on as one argument, `cluster`."""
+def workers(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The flags that say where work runs, passed on as one argument, `workers`."""
 
     @click.option(
         "--jobs", type=click.IntRange(1), default=1, metavar="N",
@@ -56,7 +58,7 @@ def cluster(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option("--scheduler", metavar="ADDRESS", help="Work on this Dask cluster.")
     @wraps(command)
     def gathered(jobs: int, scheduler: str | None, **others: Any) -> Any:
-        return command(cluster=Cluster.checked(jobs, scheduler), **others)
+        return command(workers=Workers.checked(jobs, scheduler), **others)
 
     return gathered
 
@@ -72,12 +74,20 @@ class ListingOptions(click.Command):
     """A command whose help ends with each back-end's options."""
 
     def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        listed = {name: describe_options(each.options_class) for name, each in backends().items()}
         # An option is listed once, under all the back-ends that have it with the same default.
         owners: dict[tuple[str, str], list[str]] = {}
-        for name, options in listed.items():
-            for option in options:
-                owners.setdefault(option, []).append(name)
+        for name, backend in backends().items():
+            try:
+                rows = [
+                    (f"{f.name}={as_typed(f.default)}", f.metadata.get("help", ""))
+                    for f in fields(backend.options_class)
+                ]
+            except (CorefkitError, TypeError) as error:
+                warn(reason(error))
+                continue
+            presets = "|".join(each for each in backend.presets if each != "default")
+            for row in [(f"--preset {presets}", "")] * bool(presets) + rows:
+                owners.setdefault(row, []).append(name)
         for names in dict.fromkeys(map(tuple, owners.values())):
             with formatter.section(f"--set for {', '.join(names)}"):
                 formatter.write_dl([option for option, each in owners.items() if each == [*names]])
@@ -88,11 +98,7 @@ given = click.option(
     help=f"Gold layers that models may see, separated by commas: {', '.join(GOLD_LAYERS)}.  "
     "[default: text]",
 )  # fmt: skip
-preset = click.option(
-    "--preset", metavar="NAME",
-    help="A named set of options: croc for the pair models; fast, accurate, large or paper for "
-    "the ranker.",
-)  # fmt: skip
+preset = click.option("--preset", metavar="NAME", help="A named set of options, as listed below.")
 init = click.option(
     "--init", metavar="MODEL", help="A ranker to continue from: a ready model, or a folder."
 )

@@ -104,7 +104,7 @@ def show(*lines: str) -> None:
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
     """Text to the left and figures to the right. Nothing is cut short on a narrow screen."""
-    from rich.cells import cell_len
+    from rich.cells import cell_len  # rich.Table would wrap or cut a row, even in a pipe
 
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
     for row in (header, ["-" * width for width in widths], *rows):

@@ -9,8 +9,7 @@ from corefkit.cli import flags, terminal
 from corefkit.corpora import CATALOGUE
 from corefkit.experiments.recipe import DEFAULT_CORPUS
 from corefkit.formats import ReadOptions
-from corefkit.models.card import read_card
-from corefkit.models.trained import check_place, holds_run
+from corefkit.models import check_place, holds_run, read_card
 
 
 @click.command(cls=flags.ListingOptions)

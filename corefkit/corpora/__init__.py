@@ -7,24 +7,3 @@ from corefkit.corpora.references import check_present, is_present, named, read, 
 from corefkit.corpora.splitting import HELD_OUT_SHARE, Shelf, Splits, hold_out
 from corefkit.corpora.statistics import statistics
 from corefkit.corpora.store import add, find, location, names
-
-__all__ = [
-    "CATALOGUE",
-    "HELD_OUT_SHARE",
-    "Corpus",
-    "Shelf",
-    "Splits",
-    "add",
-    "check_present",
-    "fetch",
-    "find",
-    "hold_out",
-    "is_present",
-    "location",
-    "named",
-    "names",
-    "own",
-    "read",
-    "statistics",
-    "stream",
-]

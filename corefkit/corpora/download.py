@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from corefkit._util.files import check_writable, data_folder
-from corefkit._util.progress import track
+from corefkit._util import check_writable, data_folder, track
 from corefkit.corpora.corpus import Corpus, PinnedFile
 from corefkit.errors import CorefkitError
 

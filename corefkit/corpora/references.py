@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corefkit import formats
-from corefkit._util.files import StrPath
+from corefkit._util import StrPath
 from corefkit.corpora import store
 from corefkit.corpora.corpus import SPLITS, Corpus
 from corefkit.corpora.store import Labelled, Labels
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, suggestion, unknown, warn
 from corefkit.formats import ReadOptions
-from corefkit.text import language_code
+from corefkit.languages import language_code
 
 
 class Named(NamedTuple):

@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from corefkit._util.files import StrPath
+from corefkit._util import StrPath
 from corefkit.corpora import references
 from corefkit.corpora.corpus import SPLITS
 from corefkit.corpora.store import Labelled

@@ -8,15 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corefkit import formats
-from corefkit._util.files import check_vacant, data_folder, write_json
-from corefkit._util.schema import read_versioned, to_json
+from corefkit._util import Versions, check_vacant, data_folder, to_json, write_json
 from corefkit.corpora.catalogue import CATALOGUE, own
 from corefkit.corpora.corpus import Corpus
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown
 from corefkit.formats import File, ReadOptions
 
-_VERSION = 1
+VERSIONS = Versions("registration")
 _REGISTRATION = ".corpus.json"
 _COREFUD_FILE = re.compile(r"([a-z]{2,3})_\w+-corefud-")
 
@@ -47,8 +46,7 @@ def find(name: str) -> Corpus:
     if not path.exists():
         return CATALOGUE[name]
     try:
-        stored = read_versioned(_Registration, path, "registration", "version", _VERSION)
-        return _registered(name, stored)
+        return _registered(name, VERSIONS.read(_Registration, path, "version"))
     except ValueError as error:
         fix = f'Run "corefkit data add {name} PATH --force".'
         raise FormatError(str(path), None, f"the registration is damaged: {error}.", fix) from None
@@ -76,7 +74,7 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
     target = data_folder() / f"{name}{_REGISTRATION}"
     check_vacant(target, force=force)
     registration = _Registration(
-        _VERSION,
+        VERSIONS.latest,
         str(path.resolve()),
         options.format,
         options.language,

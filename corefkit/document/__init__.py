@@ -23,28 +23,3 @@ from corefkit.document.mentions import (
     merged,
     text_order,
 )
-
-__all__ = [
-    "ATTRIBUTE_VALUES",
-    "Attributes",
-    "Carried",
-    "Category",
-    "Chain",
-    "Definiteness",
-    "Document",
-    "EmptyNode",
-    "Entity",
-    "EntityType",
-    "Extent",
-    "Gender",
-    "Mention",
-    "Multiword",
-    "NodeId",
-    "Number",
-    "Reason",
-    "Span",
-    "Word",
-    "cut_at",
-    "merged",
-    "text_order",
-]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from corefkit.errors import CorefkitError
-from corefkit.languages.naming import best_name
+from corefkit.languages import best_name
 
 Category = Literal["noun", "pronoun"]
 Definiteness = Literal["indefinite", "definite", "demonstrative", "expletive"]

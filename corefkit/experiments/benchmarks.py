@@ -5,16 +5,23 @@ from itertools import product
 from typing import NamedTuple
 
 from corefkit import corpora
-from corefkit._util.files import digest
+from corefkit._util import digest
 from corefkit.corpora import Shelf, Splits
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some
 from corefkit.experiments.recipe import Experiment
 from corefkit.formats import ReadOptions
 from corefkit.given import Given, missing_layers
-from corefkit.models.card import TrainingData, token_hash
-from corefkit.models.folder import Start
-from corefkit.models.training import Data, fingerprint, official_singletons, record_of, sources
+from corefkit.models import (
+    Data,
+    SavedModel,
+    TrainingData,
+    fingerprint,
+    official_singletons,
+    record_of,
+    sources,
+    token_hash,
+)
 from corefkit.scoring import Singletons
 
 # One split for every seed, so that seeds differ in the model alone.
@@ -72,10 +79,10 @@ class Benchmark(NamedTuple):
                 f"the training or dev documents: {some(leaked)}.\nRemove the copies."
             )
 
-    def check_unseen_by(self, model: Start) -> None:
+    def check_unseen_by(self, model: SavedModel) -> None:
         if leaked := self._among(model.card.training_data):
             raise CorefkitError(
-                f"{model.folder} was trained or tuned on "
+                f"{model.name} was trained or tuned on "
                 f"{counted(len(leaked), f'{self.split} document')} of {self.corpus}: "
                 f"{some(leaked)}.\nUse a model that has not seen them."
             )
@@ -105,10 +112,12 @@ class Benchmarks:
         self._shelf = Shelf(reading)
         self._data: dict[object, Data] = {}
 
-    def of(self, experiment: Experiment, layers: Sequence[Given]) -> Iterator[Benchmark]:
+    def of(
+        self, experiment: Experiment, layers: Sequence[Given], *, trains: bool
+    ) -> Iterator[Benchmark]:
         for corpus in dict.fromkeys(experiment.corpus):
             train = () if experiment.train == (corpus,) else experiment.train
-            if train or not experiment.backend:
+            if train or not trains:
                 folds = self._crossed(corpus, train, experiment)
             else:
                 own_folds = self._shelf.folds(corpus, experiment.folds, _SPLIT_SEED)
@@ -116,11 +125,7 @@ class Benchmarks:
             for (fold, (learned, own)), given, split in product(
                 folds.items(), layers, experiment.split
             ):
-                data = (
-                    self._checked(learned, given, experiment.annotator)
-                    if experiment.backend
-                    else None
-                )
+                data = self._checked(learned, given, experiment.annotator) if trains else None
                 test = getattr(own, split) or (() if own.dev or own.test else own.train)
                 benchmark = Benchmark(corpus, train, split, fold, given, data, test)
                 benchmark.check()

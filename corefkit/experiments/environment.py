@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
-from corefkit._util.parallel import threads
+from corefkit._util.parallel.worker import threads
 from corefkit._version import __version__
 
 _LIBRARIES = ("torch", "transformers", "lightgbm", "scikit-learn", "numpy")

@@ -4,8 +4,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from corefkit._util.files import write_text
-from corefkit._util.schema import from_json
+from corefkit._util import from_json, write_text
 from corefkit.document import Document, Extent
 from corefkit.formats.views.viewer import Pane, Shown
 from corefkit.scoring import Singletons

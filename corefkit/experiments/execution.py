@@ -5,36 +5,34 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from corefkit._util.files import Packed, packed, staged, unpack, unpacked
-from corefkit._util.parallel import Cluster, Lost
-from corefkit._util.progress import note
+from corefkit._util import Packed, note, packed, staged, unpack, unpacked
+from corefkit._util.parallel.pool import Lost, Workers
 from corefkit.backends.protocol import scheme_of
 from corefkit.errors import reason
 from corefkit.experiments import results
 from corefkit.experiments.fixed_systems import FixedSystem
 from corefkit.experiments.results import MODEL, Result
 from corefkit.experiments.runs import Run
-from corefkit.models.card import read_card
-from corefkit.models.trained import TrainedModel, adjusted, holds_run, restore
+from corefkit.models import SavedModel, TrainedModel, holds_run, in_scheme
 
 
 class _Job(NamedTuple):
     """Runs that share a system, whose model may be there already."""
 
     runs: list[Run]
-    model: Packed | None = None
+    model: SavedModel | None = None
     train_seconds: float | None = None
 
 
-def execute(runs: Sequence[Run], out: Path, cluster: Cluster, *, force: bool) -> list[Result]:
+def execute(runs: Sequence[Run], out: Path, workers: Workers, *, force: bool) -> list[Result]:
     earlier = [] if force else [each for each in results.all_stored(out) if each.succeeded]
     done = {result.row["run"]: result for result in earlier}
     sharing: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
         if run.name not in done:
             sharing.setdefault((run.system.run, run.device), []).append(run)
-    with cluster.pool(tuple, _perform) as pool:
-        for job, outcomes in pool.map(_jobs(list(sharing.values()), earlier, out), ordered=False):
+    with workers.pool(tuple, _perform, ordered=False) as pool:
+        for job, outcomes in pool(_jobs(list(sharing.values()), earlier, out)):
             if isinstance(outcomes, Lost):
                 outcomes = [(run.failure(outcomes.reason), {}) for run in job.runs]
             for run, (result, files) in zip(job.runs, outcomes, strict=True):
@@ -49,12 +47,12 @@ def _jobs(groups: Sequence[list[Run]], earlier: Sequence[Result], out: Path) -> 
     for number, group in enumerate(groups, 1):
         system, device = group[0].system, group[0].device
         same = (r for r in earlier if (r.model, r.row["device"]) == (system.run, device))
+        job = _Job(group)
         if isinstance(system, FixedSystem):
-            job = _Job(group, system.model.files if system.model else None)
+            job = _Job(group, system.model)
         elif kept := next((r for r in same if holds_run(_model_folder(out, r), r.model)), None):
-            job = _Job(group, packed(_model_folder(out, kept)), kept.row["train_seconds"])
-        else:
-            job = _Job(group)
+            model = SavedModel.read(_model_folder(out, kept)).portable()
+            job = _Job(group, model._replace(secrets=system.secrets), kept.row["train_seconds"])
         doing = "Scoring" if job.model or isinstance(system, FixedSystem) else "Training"
         note(f"{doing} {number}/{len(groups)}: {group[0].description}")
         yield job
@@ -70,8 +68,7 @@ def _perform(_: object, job: _Job) -> list[tuple[Result, Packed]]:
     model = None
     try:
         if job.model:
-            with unpacked(job.model) as folder:
-                model = restore(folder, read_card(folder), device)
+            model = job.model.load(device)
         elif not isinstance(system, FixedSystem):
             started = time.perf_counter()
             model = system.fit(device)
@@ -88,16 +85,8 @@ def _measured(run: Run, model: TrainedModel | None, seconds: float | None) -> tu
                 model.save(folder / MODEL)
                 if model.fault and not isinstance(run.system, FixedSystem):
                     return run.failure(model.fault), packed(folder)
-                model = _in_scheme_of(run, folder / MODEL) or model
+                if len(schemes := set(map(scheme_of, run.test))) == 1:
+                    model = in_scheme(model, schemes.pop())
             return run.measure(model, seconds, folder), packed(folder)
     except Exception as error:
         return run.failure(reason(error)), {}
-
-
-def _in_scheme_of(run: Run, folder: Path) -> TrainedModel | None:
-    """A model of several corpora is tested by the guidelines of the one that it is tested on."""
-    card, schemes = read_card(folder), set(map(scheme_of, run.test))
-    known = schemes.intersection(card.schemes) - {card.scheme}
-    if len(schemes) > 1 or not known or card.options.get("scheme"):
-        return None
-    return restore(folder, adjusted(card, {"scheme": known.pop()}, None, None), run.device)

@@ -1,18 +1,16 @@
-"""Systems that `bench` scores but does not train: a model's folder, or anyone's output."""
+"""Systems that `bench` scores but does not train: a saved model, rules, or anyone's output."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from corefkit import corpora
-from corefkit._util.files import digest, packed_digest
-from corefkit._version import __version__
-from corefkit.backends.registry import find_backend
+from corefkit._util import code_digest, digest
+from corefkit.backends.protocol import device_of
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some
 from corefkit.formats import ReadOptions
 from corefkit.given import Given
-from corefkit.models.folder import Start
-from corefkit.models.training import fingerprint
+from corefkit.models import SavedModel, fingerprint
 
 
 class FixedSystem(NamedTuple):
@@ -22,20 +20,15 @@ class FixedSystem(NamedTuple):
     seed: int
     run: str  # a hash of what determines its answers
     trained_on: str  # empty if that is not known
-    model: Start | None = None
+    model: SavedModel | None = None
     response: Sequence[Document] = ()
 
     @classmethod
-    def of_model(cls, model: Start) -> "FixedSystem":
+    def of_model(cls, model: SavedModel, variant: str) -> "FixedSystem":
         card = model.card
+        corpora = "+".join(str(corpus["name"]) for corpus in card.training_data.corpora)
         return cls(
-            name=card.backend,
-            variant=f"model={model.folder}",
-            given=Given.parse(card.given),
-            seed=card.seed,
-            run=digest([__version__, packed_digest(model.files)]),
-            trained_on="+".join(str(corpus["name"]) for corpus in card.training_data.corpora),
-            model=model,
+            card.backend, variant, Given.parse(card.given), card.seed, model.key, corpora, model
         )
 
     @classmethod
@@ -50,12 +43,15 @@ class FixedSystem(NamedTuple):
                 "Give an answer to each, under the name that it has in the corpus."
             )
         response = [answers[document.name] for document in test]
-        run = digest([__version__, path, given, fingerprint(response)])
+        run = digest([code_digest(None), path, given, fingerprint(response)])
         return cls(path, "default", given, 0, run, "", response=response)
+
+    @property
+    def secrets(self) -> Mapping[str, Any]:
+        return self.model.secrets if self.model else {}
 
     def device(self, asked: str) -> str:
         """Where it would run on this machine. A response runs nowhere."""
-        if not self.model:
+        if not (model := self.model):
             return ""
-        backend, card = find_backend(self.name), self.model.card
-        return backend.build(backend.parse(card.options), card.task, asked).device
+        return device_of(model.backend.build(model.options, model.card.task, asked))

@@ -4,12 +4,13 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import partial
-from itertools import product
+from itertools import chain, product
 from typing import Any, NamedTuple
 
 from corefkit import corpora
-from corefkit._util.files import digest
-from corefkit.backends.options import settings
+from corefkit._util import digest
+from corefkit.backends.options import marked, shortest_request
+from corefkit.backends.protocol import Task, device_of
 from corefkit.backends.registry import Backend, find_backend
 from corefkit.errors import CorefkitError, unknown
 from corefkit.experiments.benchmarks import Benchmark, Benchmarks
@@ -18,8 +19,7 @@ from corefkit.experiments.recipe import Experiment
 from corefkit.experiments.runs import Run
 from corefkit.formats import ReadOptions
 from corefkit.given import Given
-from corefkit.models.folder import Start
-from corefkit.models.training import Training
+from corefkit.models import SavedModel, Training
 
 _SCORED_SPLITS = ("dev", "test")
 
@@ -29,7 +29,7 @@ Flags = list[tuple[str, str | None]]
 class _System(NamedTuple):
     backend: Backend
     options: Any
-    start: Start | None
+    start: SavedModel | None
 
 
 def applicable(experiments: Sequence[Experiment]) -> list[Experiment]:
@@ -52,7 +52,8 @@ def plan(
     devices: dict[object, str] = {}
     for experiment, systems, layers in checked:
         partitions: dict[object, str] = {}
-        for benchmark in benchmarks.of(experiment, layers):
+        trains = any(system.backend.trains for system in systems)
+        for benchmark in benchmarks.of(experiment, layers, trains=trains):
             tested, notes = benchmark.tested, benchmark.notes
             # The first fold shows both what the data is and how it was divided.
             partition = partitions.setdefault(
@@ -61,11 +62,7 @@ def plan(
             )
             if absent := experiment.instead_of:
                 notes.append(f"This experiment stands in for one on {absent}, which was not there.")
-            entrants: list[tuple[Training | FixedSystem, Flags]] = [
-                *_trainings(benchmark, systems, experiment),
-                *_fixed(benchmark, experiment, reading),
-            ]
-            for system, flags in entrants:
+            for system, flags in _entrants(benchmark, systems, experiment, reading):
                 if isinstance(system, FixedSystem):
                     trained_on = system.trained_on
                     runs_on = system.device(device) if here or not system.model else device
@@ -73,7 +70,7 @@ def plan(
                     data = system.data
                     kind = (system.backend, system.options, data.language, data.annotator)
                     if kind not in devices:
-                        devices[kind] = system.prepared(device).device if here else device
+                        devices[kind] = device_of(system.prepared(device)) if here else device
                     trained_on = "+".join(benchmark.train) or benchmark.corpus
                     runs_on = devices[kind]
                 setting = {
@@ -91,52 +88,53 @@ def plan(
     return list(runs.values())
 
 
-def _trainings(
-    benchmark: Benchmark, systems: Sequence[_System], experiment: Experiment
-) -> Iterator[tuple[Training, Flags]]:
+def _entrants(
+    benchmark: Benchmark, systems: Sequence[_System], experiment: Experiment, reading: ReadOptions
+) -> Iterator[tuple[Training | FixedSystem, Flags]]:
+    """Each system that is scored on the benchmark, with the flags that ask for it."""
     is_chosen = benchmark.train and experiment.hold_out != corpora.HELD_OUT_SHARE
     hold_out = experiment.hold_out if is_chosen else None
+    # A corpus with no splits is scored whole unless something trains, so the command must too.
+    is_drawn = benchmark.data and not benchmark.train and not corpora.named(benchmark.corpus)
+    companion: Flags = [("--backend", "singletons")] if is_drawn else []
+    given, annotator = ("--given", ",".join(benchmark.given.layers)), experiment.annotator
     for (backend, options, start), seed in product(systems, range(experiment.seeds)):
-        assert benchmark.data
         if start:
             benchmark.check_unseen_by(start)
-        preset, changes = settings(options)
+        preset, changes = shortest_request(options)
         flags: Flags = [
             *(("--train", each) for each in benchmark.train),
             ("--hold-out", str(hold_out) if hold_out else None),
-            ("--given", ",".join(benchmark.given.layers)),
-            ("--annotator", benchmark.data.annotator),
+            given,
+            ("--annotator", annotator),
             ("--backend", backend.name),
-            ("--init", str(start.folder) if start else None),
+            ("--init", str(start.name) if start else None),
             ("--preset", preset),
             *(("--set", each) for each in changes),
             ("--seeds", str(seed + 1) if seed else None),
         ]
-        yield Training(backend, options, benchmark.data, seed, start, hold_out), flags
-
-
-def _fixed(
-    benchmark: Benchmark, experiment: Experiment, reading: ReadOptions
-) -> Iterator[tuple[FixedSystem, Flags]]:
-    # A corpus with no splits is scored whole unless something trains, so the command must too.
-    is_drawn = benchmark.data and not benchmark.train and not corpora.named(benchmark.corpus)
-    beside: Flags = [("--backend", "singletons")] if is_drawn else []
-    for folder in experiment.model:
-        model = FixedSystem.of_model(start := Start.read(folder))
-        benchmark._replace(given=model.given).check()
-        benchmark.check_unseen_by(start)
-        yield model, [("--model", folder), *beside]
+        if benchmark.data and backend.trains:
+            yield Training(backend, options, benchmark.data, seed, start, hold_out), flags
+        else:
+            task = Task(benchmark.given.with_parses(annotator), "", benchmark.singletons, seed)
+            model = SavedModel.untrained(backend, options, task, annotator)
+            variant = ",".join(filter(None, [preset, *changes, annotator])) or "default"
+            yield FixedSystem.of_model(model, variant), flags + companion
+    for model in map(SavedModel.read, experiment.model):
+        secrets = {
+            k: v[0] for k, v in experiment.set.items() if k in marked(model.options, "secret")
+        }
+        system = FixedSystem.of_model(model.adjusted(secrets).portable(), f"model={model.name}")
+        benchmark._replace(given=system.given).check()
+        benchmark.check_unseen_by(model)
+        yield system, [("--model", str(model.name)), *companion]
     if experiment.response and len(experiment.given) > 1:
         raise CorefkitError(
             "a response was made with one `given`, and its experiment has several.\n"
             "Give it an experiment of its own."
         )
     for path in experiment.response:
-        flags: Flags = [
-            ("--given", ",".join(benchmark.given.layers)),
-            ("--response", path),
-            *beside,
-        ]
+        flags = [given, ("--response", path), *companion]
         yield FixedSystem.of_response(path, benchmark.given, benchmark.test, reading), flags
 
 
@@ -157,16 +155,17 @@ def _systems(experiment: Experiment) -> list[_System]:
         )
     backends = list(map(find_backend, dict.fromkeys(experiment.backend)))
     keys = {backend: [each.name for each in fields(backend.options_class)] for backend in backends}
+    secrets = [k for m in experiment.model for k in marked(SavedModel.read(m).options, "secret")]
     for kind, asked, known in (
         ("split to score", experiment.split, _SCORED_SPLITS),
-        ("option", experiment.set, [key for listed in keys.values() for key in listed]),
+        ("option", experiment.set, [*chain(*keys.values(), secrets)]),
         ("preset", experiment.preset, ["default", *(n for b in backends for n in b.presets)]),
     ):
         if strangers := [name for name in asked if name not in known]:
             raise unknown(kind, strangers[0], known)
-    init = Start.read(experiment.init) if experiment.init else None
+    init = SavedModel.read(experiment.init).portable() if experiment.init else None
     if init and backends and init.card.backend not in experiment.backend:
-        init.options(backends[0], {}, None)  # which says why not
+        init.continued_options(backends[0], {}, None)  # which says why not
     systems = []
     for backend, asked_preset in product(backends, experiment.preset):
         own = {key: values for key, values in experiment.set.items() if key in keys[backend]}
@@ -174,7 +173,7 @@ def _systems(experiment: Experiment) -> list[_System]:
         start = init if init and init.card.backend == backend.name else None
         for values in product(*own.values()):
             chosen = dict(zip(own, values, strict=True))
-            parse = partial(start.options, backend) if start else backend.parse
+            parse = partial(start.continued_options, backend) if start else backend.parse
             systems.append(_System(backend, parse(chosen, preset), start))
     return systems
 

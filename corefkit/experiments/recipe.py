@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corefkit._util.schema import MismatchError, from_json
+from corefkit._util import MismatchError, Versions, from_json
+from corefkit.backends.registry import BUILT_IN
 from corefkit.corpora import HELD_OUT_SHARE
 from corefkit.errors import CorefkitError, FormatError, unknown
 from corefkit.formats.io.decoding import decode
 
-VERSION = 1
+VERSIONS = Versions("recipe")
 DEFAULT_CORPUS = "sample"
-DEFAULT_BACKENDS = ("pairwise-svm", "cluster-rank", "singletons", "string-match")
+DEFAULT_BACKENDS = tuple(backend.name for backend in BUILT_IN if backend.is_default)
 
 _EXPERIMENTS = "experiment"
 _PATHS = ("corpus", "train", "model", "response")
@@ -69,8 +70,10 @@ def read_recipe(path: Path) -> list[Experiment]:
         line = int(found[0]) if (found := re.findall(r"\d+", where)) else text.count("\n") + 1
         fix = 'Put text in quotes, as in: corpus = "ancor"'
         raise _fault(path, line, f"this is not TOML: {cause}.\n{fix}") from None
-    if common.pop("version", VERSION) != VERSION:
-        raise _fault(path, None, f"only recipes of version {VERSION} are read.\nUpgrade corefkit.")
+    try:
+        common = VERSIONS.upgraded(common, common.pop("version", 1), path)
+    except MismatchError as error:
+        raise _fault(path, None, f"{error}.\nWrite version = {VERSIONS.latest}.") from None
     tables = common.pop(_EXPERIMENTS, [{}])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise _fault(
@@ -102,9 +105,9 @@ def _values(table: dict[str, Any], path: Path, lines: Sequence[str], start: int)
             cause = str(error).removeprefix("the recipe.")
             raise _fault(path, line, f"{cause}.\nSee docs/experiments.md.") from None
         if key in _PATHS:
-            values[key] = tuple(_beside(path, each) for each in values[key])
+            values[key] = tuple(_nearby_path(path, each) for each in values[key])
         elif key == "init":
-            values[key] = _beside(path, values[key])
+            values[key] = _nearby_path(path, values[key])
     return values
 
 
@@ -112,7 +115,7 @@ def _listed(value: object) -> object:
     return value if isinstance(value, list) else [value]
 
 
-def _beside(recipe: Path, reference: str) -> str:
+def _nearby_path(recipe: Path, reference: str) -> str:
     """A path is looked for in the recipe's own folder first."""
     return str(path) if reference and (path := recipe.parent / reference).exists() else reference
 

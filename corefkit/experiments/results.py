@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corefkit._util.files import check_writable, write_json
-from corefkit._util.schema import read_versioned
+from corefkit._util import Versions, check_writable, write_json
 from corefkit.errors import CorefkitError
 from corefkit.given import Given
 from corefkit.scoring import METRIC_TITLES, Score, pooled
 from corefkit.scoring.analysis import Analysis
 
-VERSION = 1  # of a run's whole folder, but for its model and predictions
+VERSIONS = Versions("result")  # of a run's whole folder, but for its model and predictions
 RUNS, TABLE, PLOTS = "runs", "results.csv", "plots"
 REPORT, PAGE, LATEX = "report.md", "report.html", "tables.tex"
 MODEL, PREDICTIONS = "model", "predictions.jsonl"
@@ -91,7 +90,7 @@ def all_stored(out: Path) -> list[Result]:
 def stored(folder: Path) -> Result | None:
     """None if the run has not finished, or its record cannot be read: it is then run again."""
     try:
-        return read_versioned(Result, folder / _RESULT, "result", "version", VERSION)
+        return VERSIONS.read(Result, folder / _RESULT, "version")
     except (OSError, ValueError):
         return None
 

@@ -7,17 +7,14 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
-from corefkit._util.files import digest
-from corefkit._util.progress import track
+from corefkit._util import digest, track
 from corefkit.document import Document
 from corefkit.experiments import excerpts, results
 from corefkit.experiments.environment import environment
 from corefkit.experiments.fixed_systems import FixedSystem
-from corefkit.experiments.results import MODEL, PREDICTIONS, Result, Row
+from corefkit.experiments.results import PREDICTIONS, Result, Row
 from corefkit.formats import Output
-from corefkit.models.card import read_card
-from corefkit.models.trained import TrainedModel
-from corefkit.models.training import Training, sources
+from corefkit.models import TrainedModel, Training, description, sources
 from corefkit.scoring import Singletons, score, tallies, totals
 from corefkit.scoring.analysis import analyse
 
@@ -64,7 +61,7 @@ class Run:
     def _result(self, outcome: Row) -> Result:
         licences = (corpus.licence for corpus in sources(self.test))
         return Result(
-            version=results.VERSION,
+            version=results.VERSIONS.latest,
             row=self.row | {name: value for name, value in outcome.items() if value is not None},
             model=self.system.run,
             tested=self.tested,
@@ -77,6 +74,8 @@ class Run:
         )
 
     def failure(self, why: str) -> Result:
+        for secret in filter(None, self.system.secrets.values()):  # which an error may quote
+            why = why.replace(str(secret), "[secret]")
         return self._result({"status": "failed", "reason": " ".join(why.split())})
 
     def measure(
@@ -90,12 +89,11 @@ class Run:
         response = list(track(model.stream(self.test), "Predicting", len(self.test)))
         seconds = time.perf_counter() - started
         outcome = {
-            "dev_conll": model.dev_scores["conll"],
+            "dev_conll": model.dev_scores.get("conll"),
             "train_seconds": train_seconds,
             "words_per_second": round(sum(len(d.tokens) for d in self.test) / seconds),
         }
-        curve = read_card(folder / MODEL).curve
-        return self._scored(response, outcome, folder)._replace(curve=curve)
+        return self._scored(response, outcome, folder)._replace(curve=description(model).curve)
 
     def _scored(self, response: Sequence[Document], outcome: Row, folder: Path) -> Result:
         Output.checked(folder / PREDICTIONS, None, force=False).write(response)

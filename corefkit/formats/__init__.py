@@ -5,19 +5,3 @@ from corefkit.formats.io.read_documents import Found, find, guess, read, read_fi
 from corefkit.formats.io.source_text import ReadOptions
 from corefkit.formats.io.write_documents import Output
 from corefkit.formats.registry import FORMATS, READER_KEYS, WRITTEN
-
-__all__ = [
-    "FORMATS",
-    "READER_KEYS",
-    "WRITTEN",
-    "File",
-    "Found",
-    "Output",
-    "ReadOptions",
-    "find",
-    "guess",
-    "listing",
-    "read",
-    "read_files",
-    "stream",
-]

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from corefkit.document import Document, Entity, Extent, Mention
+from corefkit.errors import FormatError
 from corefkit.formats.io.source_text import Source
 
 # A reader yields each document with the line at which it starts.
@@ -12,6 +13,14 @@ Located = Iterator[tuple[int, Document]]
 
 _IDENTITY = re.compile(r"co-?r[eé]f|anaph|cataph|ident|equiv|alias|same", re.IGNORECASE)
 _NOT_IDENTITY = re.compile(r"assoc|bridg|appos|^cop|^part|split", re.IGNORECASE)
+
+
+MAX_NESTING = 200
+
+
+def too_deep(source: Source, line: int) -> FormatError:
+    cause = f"more than {MAX_NESTING} mentions are open here at once, which is the limit."
+    return source.error(line, cause, "Close the mentions that were opened above.")
 
 
 class Markable(NamedTuple):
@@ -57,6 +66,7 @@ def assemble(
 
 def closure(links: Iterable[Iterable[str]]) -> dict[str, str]:
     """For each linked id, one id that stands for everything linked to it, however indirectly."""
+    # SciPy's DisjointSet takes longer to import than most files take to read.
     parent: dict[str, str] = {}
 
     def root(item: str) -> str:

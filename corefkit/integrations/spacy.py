@@ -11,7 +11,7 @@ from spacy.util import minibatch
 
 if TYPE_CHECKING:
     from corefkit.document import Document
-    from corefkit.models.trained import TrainedModel
+    from corefkit.models import TrainedModel
 
 
 @Language.factory(
@@ -84,7 +84,8 @@ class Coreference:
 def _document(doc: Doc, words: list[Token]) -> "Document":
     """In the pipeline's sentences, if it has made any, and otherwise in ours."""
     from corefkit.document import Document, Span, cut_at
-    from corefkit.text import OTHER_LANGUAGE, sentence_starts
+    from corefkit.languages import OTHER_LANGUAGE
+    from corefkit.text.tokeniser import sentence_starts
 
     text, offsets = doc.text, [Span(word.idx, word.idx + len(word)) for word in words]
     starts = sentence_starts(text, offsets)

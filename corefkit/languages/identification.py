@@ -1,4 +1,7 @@
-"""Which language a text is in, where nobody has said."""
+"""Which language a text is in, where nobody has said, by counting its most frequent words.
+
+py3langid would add a second to every start, and is unsure of short sentences.
+"""
 
 import re
 import unicodedata
@@ -6,33 +9,24 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from corefkit.errors import CorefkitError
-from corefkit.languages.language import plain
+from corefkit.languages.language import plain, word_set
+from corefkit.languages.registry import LANGUAGES, language_of
 
 OTHER_LANGUAGE = "xx"  # spaCy's code for any language
 
-_NAMES = {"english": "en", "eng": "en", "french": "fr", "fra": "fr", "fre": "fr", "français": "fr"}
-# Frequent words that the other language does not spell the same way.
-_FUNCTION_WORDS = {
-    "en": "the and of to is was that it he she they you with for his her this have i not are at",
-    "fr": "le la les et de des du un une est que qui il elle ils vous je dans pour pas ce sa au à",
-}
-_LANGUAGE_OF = {word: code for code, words in _FUNCTION_WORDS.items() for word in words.split()}
-
-# Its neighbours too, to notice a text that is in neither language.
-_TELLING_WORDS = {
-    "en": f"{_FUNCTION_WORDS['en']} a in on as be by had has but we my its from an or did were",
-    "fr": f"{_FUNCTION_WORDS['fr']} l' d' qu' s' n' c' j' a on en ne se son ses sur par avec mais",
+_CODES = {name: code for code, each in LANGUAGES.items() for name in each.other_names}
+_LANGUAGE_OF = {word: code for code, each in LANGUAGES.items() for word in each.own_words}
+# Languages that have no folder yet, so that a text in one of them is noticed.
+_OTHERS = {
     "de": "der die das und ist nicht sie er ein eine einen mit zu den dem ich es auf hat war",
     "es": "el la los las y de que en un una es por con para su se no del al lo ella pero",
     "it": "il la lo gli le e è di che un una per con non del della si ha sono lei suo sua",
     "pt": "o a os as e é de que um uma não com para do da em ele ela seu sua se",
     "nl": "de het een en van is dat niet ze zij hij ik op met voor zijn haar te",
 }
-_TELLING = {code: frozenset(words.split()) for code, words in _TELLING_WORDS.items()}
-_TITLES = {
-    "en": "English", "fr": "French", "de": "German", "es": "Spanish", "it": "Italian",
-    "pt": "Portuguese", "nl": "Dutch", OTHER_LANGUAGE: "another language",
-}  # fmt: skip
+_TELLING = {code: each.own_words | each.shared_words for code, each in LANGUAGES.items()}
+_TELLING |= {code: word_set(words) for code, words in _OTHERS.items()}
+_TITLES = {"de": "German", "es": "Spanish", "it": "Italian", "pt": "Portuguese", "nl": "Dutch"}
 _SAMPLE = 300  # tokens
 
 
@@ -54,13 +48,14 @@ def other_language(tokens: Sequence[str], own: str) -> str | None:
 
 
 def language_name(code: str) -> str:
-    return _TITLES.get(code, code)
+    is_named = code in LANGUAGES or code == OTHER_LANGUAGE
+    return language_of(code).name if is_named else _TITLES.get(code, code)
 
 
 def guess_language(words: Iterable[str]) -> str:
-    """English or French, by their function words; or `xx` for a long text with few of either."""
+    """The likeliest of our languages, or `xx` for a long text that has few words of any."""
     votes = Counter(_LANGUAGE_OF.get(word.lower()) for word in words if word.isalpha())
-    best = "fr" if votes["fr"] > votes["en"] else "en"
+    best = max(LANGUAGES, key=votes.__getitem__)
     return OTHER_LANGUAGE if votes.total() > 200 and votes[best] < 0.12 * votes.total() else best
 
 
@@ -71,7 +66,7 @@ def text_language(text: str) -> str:
 def base_language(tag: str) -> str:
     """`fr` for `fr`, `FR`, `fr-CA` or `French`."""
     base = re.split("[-_]", tag.strip().lower())[0]
-    return _NAMES.get(base, base)
+    return _CODES.get(base, base)
 
 
 def language_code(name: str) -> str:

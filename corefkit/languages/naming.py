@@ -1,39 +1,22 @@
-"""Which of an entity's mentions names it best, judged from their English or French words alone."""
+"""Which of an entity's mentions names it best, judged from their words alone."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from corefkit.languages.language import word_set
+from corefkit.languages.registry import LANGUAGES
 
-def word_set(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-_PRONOUNS = word_set(
-    "i me my mine myself we us our ours ourselves you your yours yourself yourselves thou thee thy "
-    "he him his himself she her hers herself it its itself they them their theirs themselves em "
-    "this that these those here there then now so one ones who whom whose which what own both all "
-    "each other another such y'all "
-    "je j m moi mon ma mes tu te t toi ton ta tes nous notre nos vous votre vos on il ils elle "
-    "elles lui eux le la l les leur leurs son sa ses se s soi y en ce c ça cela ceci celui celle "
-    "ceux celles ci là même mêmes qui que qu dont où lequel laquelle lesquels lesquelles tous"
-)
-_INDEFINITE = word_set("a an some any several many no un une des quelques plusieurs")
-ENGLISH_DETERMINERS = word_set(
-    "a an some any several many no the this that these those my our your his her its their each "
-    "every both all another one two three four five six seven eight nine ten most few"
-)
-FRENCH_DETERMINERS = word_set(
-    "un une des quelques plusieurs le la l les du au aux ce cet cette ces mon ma mes ton ta tes "
-    "son sa ses notre nos votre vos leur leurs chaque tous toutes deux trois"
-)
-_DETERMINERS = ENGLISH_DETERMINERS | FRENCH_DETERMINERS
-# These lean on their context. An English possessive does too, but a name can take its place.
-_POINTING = word_set("this that these those ce cet cette ces son sa ses leur leurs")
-_PARTICLES = word_set("the of de du d la le l les van von der al el bin da di")
-_CONTRACTED = {"du": "le", "au": "le", "aux": "les"}
-_RELATIVES = "who|whom|whose|which|where|qui|que|qu|dont|où"
+# An entity does not know its language, so every language's lists are used together.
+_ALL = LANGUAGES.values()
+_EMPTY_WORDS = {word for each in _ALL for word in each.empty_words}
+_DETERMINERS = {word for each in _ALL for word in each.determiners}
+_INDEFINITE = {word for each in _ALL for word in each.indefinites}
+_POINTING = {word for each in _ALL for word in each.pointing_words}
+_CONTRACTED = {fused: article for each in _ALL for fused, article in each.articles_within.items()}
+_RELATIVES = "|".join(sorted(word for each in _ALL for word in each.relatives))
+_PARTICLES = word_set("the of de du d la le l les van von der al el bin da di")  # within names
 
 _WORD = re.compile(r"\w+")
 _POSSESSIVE = re.compile(r"\s?['’][sS]$|(?<=s)\s?['’]$")
@@ -75,7 +58,7 @@ def is_pronoun(text: str) -> bool:
     """Or anything else that says nothing of its own: *all of them*, *celui-ci*."""
     if len(text) > 1 and text.isupper() and text.lower() in ("us", "who", "it"):
         return False  # the US, the WHO
-    return _PRONOUNS.issuperset(word for word in _WORD.findall(text.lower()) if word != "of")
+    return _EMPTY_WORDS.issuperset(_WORD.findall(text.lower()))
 
 
 def _name(number: int, text: str) -> Name:

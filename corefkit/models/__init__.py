@@ -1,0 +1,8 @@
+"""A back-end with what it has learned: training it, storing it, and using it."""
+
+from corefkit.models.card import TrainingData, read_card, token_hash
+from corefkit.models.folder import check_place, holds_run
+from corefkit.models.saved import SavedModel
+from corefkit.models.trained import TrainedModel, answers, description, in_scheme
+from corefkit.models.training import Training
+from corefkit.models.training_data import Data, fingerprint, official_singletons, record_of, sources

@@ -7,15 +7,16 @@ from typing import Any, NamedTuple
 
 from safetensors import SafetensorError
 
-from corefkit._util.files import Packed, check_writable, digest, packed, write_json
-from corefkit._util.schema import read_versioned, to_json
+from corefkit._util import Versions, digest, to_json, write_json
+from corefkit._version import __version__
+from corefkit.backends.options import storable
 from corefkit.backends.protocol import Task
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, FormatError, some
+from corefkit.errors import CorefkitError, FormatError
 from corefkit.given import Given
 from corefkit.scoring import Singletons
 
-FORMAT_VERSION = 1
+VERSIONS = Versions("model")
 FILE_NAME = "model.json"
 
 
@@ -42,21 +43,23 @@ class Card(NamedTuple):
     files: list[str]  # those that the back-end wrote
     training_data: TrainingData
     fault: str | None = None  # why its training stopped short
+    state_version: int = 1
+
+    @classmethod
+    def blank(cls, backend: str, options: Any, task: Task, annotator: str | None) -> "Card":
+        """For a model that has learned nothing yet."""
+        gold = task.given._replace(syntax=False) if annotator else task.given
+        return cls(
+            VERSIONS.latest, __version__, run="", backend=backend, options=storable(options),
+            given=gold.layers, annotator=annotator, language=task.language, scheme=None,
+            singletons=task.singletons, predicts_singletons=True, seed=task.seed, dev_scores={},
+            state={}, files=[], training_data=TrainingData([], []),
+        )  # fmt: skip
 
     @property
     def task(self) -> Task:
         given = Given.parse(self.given).with_parses(self.annotator)
         return Task(given, self.language, self.singletons, self.seed)
-
-    @property
-    def schemes(self) -> list[str]:
-        """Those that the option `scheme` can choose."""
-        return list(self.state.get("schemes", ()))
-
-    @property
-    def curve(self) -> tuple[float, ...]:
-        """Dev CoNLL F1 after each epoch."""
-        return tuple(epoch["dev_conll"] for epoch in self.state.get("history", ()))
 
 
 def token_hash(document: Document) -> str:
@@ -76,14 +79,9 @@ def read_card(folder: Path) -> Card:
             'Give the folder that "corefkit train" wrote.'
         )
     try:
-        return read_versioned(Card, path, "model", "format_version", FORMAT_VERSION)
+        return VERSIONS.read(Card, path, "format_version")
     except (OSError, ValueError) as error:
         raise damaged(path, error) from None
-
-
-def packed_model(folder: Path, card: Card) -> Packed:
-    with intact(folder):
-        return packed(folder, [FILE_NAME, *(Path(name).name for name in card.files)])
 
 
 @contextmanager
@@ -98,23 +96,3 @@ def intact(folder: Path) -> Iterator[None]:
 def damaged(path: Path, error: Exception) -> FormatError:
     cause = f"the model is damaged ({' '.join(str(error).split())[:200]})."
     return FormatError(str(path), None, cause, "Copy its whole folder again, or train it anew.")
-
-
-def check_replaceable(folder: Path, *, force: bool) -> None:
-    """Fail unless a model may be saved as `folder`. Even by force, only a model is replaced."""
-    check_writable(folder)
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
-    try:
-        own = {FILE_NAME, ".DS_Store", *read_card(folder).files}
-    except CorefkitError:
-        raise CorefkitError(
-            f"{folder} exists and is not a model.\nChoose a new or empty folder."
-        ) from None
-    if others := sorted(path.name for path in folder.iterdir() if path.name not in own):
-        raise CorefkitError(
-            f"{folder} holds files that are not its model's: {some(others)}.\n"
-            "Move them, or choose a new folder."
-        )
-    if not force:
-        raise CorefkitError(f"{folder} holds another model.\nChoose a new folder, or pass --force.")

@@ -1,53 +1,36 @@
-"""A saved model in memory, to be scored as it is or for `--init` to continue from."""
+"""Whether a folder holds a model, and whether one may be saved there."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from corefkit._util.files import Packed, StrPath, unpacked
-from corefkit.backends.options import show
-from corefkit.backends.protocol import Continuable, Model
-from corefkit.backends.registry import Backend
-from corefkit.errors import CorefkitError
-from corefkit.models import ready
-from corefkit.models.card import Card, intact, packed_model, read_card
+from corefkit._util import check_writable
+from corefkit.errors import CorefkitError, some
+from corefkit.models.card import FILE_NAME, read_card
 
 
-class Start(NamedTuple):
-    folder: Path  # as the user named it
-    card: Card
-    files: Packed
+def holds_run(folder: Path, run: str, *, finished: bool = True) -> bool:
+    try:
+        card = read_card(folder)
+    except CorefkitError:
+        return False
+    is_whole = all((folder / name).exists() for name in card.files)
+    return card.run == run and is_whole and not (finished and card.fault)
 
-    @classmethod
-    def read(cls, model: StrPath) -> "Start":
-        card = read_card(folder := ready.folder(model))
-        return cls(Path(model), card, packed_model(folder, card))
 
-    def options(self, backend: Backend, values: Mapping[str, object], preset: str | None) -> Any:
-        """This model's are the defaults, but for how long and how fast it trained."""
-        if backend.name != self.card.backend:
-            raise CorefkitError(
-                f"{self.folder} is a {self.card.backend} model, so {backend.name} cannot continue "
-                "from it.\nChoose that back-end, or leave --init out."
-            )
-        earlier = backend.parse(self.card.options)
-        schedule = getattr(earlier, "SCHEDULE", ())
-        inherited = {key: value for key, value in asdict(earlier).items() if key not in schedule}
-        chosen = backend.parse(values, preset, inherited)
-        for key in getattr(earlier, "SHAPE", ()):
-            if getattr(chosen, key) != (value := inherited[key]):
-                raise CorefkitError(
-                    f"{self.folder} has {key}={show(value)}, which cannot change as it trains on.\n"
-                    "Leave that option or preset out, or leave --init out."
-                )
-        return chosen
-
-    def hand_to(self, model: Model) -> None:
-        if not isinstance(model, Continuable):
-            raise CorefkitError(
-                f"{self.card.backend} cannot continue from a model.\n"
-                "Leave --init out, and train on both corpora together."
-            )
-        with unpacked(self.files) as folder, intact(self.folder):
-            model.continue_from(folder, self.card.state)
+def check_place(folder: Path, run: str, *, force: bool) -> None:
+    """Fail unless this run's model may be saved there. Force replaces only another model."""
+    check_writable(folder)
+    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+        return
+    try:
+        own = {FILE_NAME, ".DS_Store", *read_card(folder).files}
+    except CorefkitError:
+        raise CorefkitError(
+            f"{folder} exists and is not a model.\nChoose a new or empty folder."
+        ) from None
+    if others := sorted(path.name for path in folder.iterdir() if path.name not in own):
+        raise CorefkitError(
+            f"{folder} holds files that are not its model's: {some(others)}.\n"
+            "Move them, or choose a new folder."
+        )
+    if not force and not holds_run(folder, run, finished=False):
+        raise CorefkitError(f"{folder} holds another model.\nChoose a new folder, or pass --force.")

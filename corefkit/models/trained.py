@@ -1,30 +1,28 @@
 """A model as users hold it: documents or strings in, documents out, and a folder on disk."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import tee
+from itertools import tee, zip_longest
 from pathlib import Path
 from typing import Any
 
-from corefkit._util.files import StrPath, digest, staged
-from corefkit._util.schema import to_json
-from corefkit.backends.options import check_adjustable
-from corefkit.backends.protocol import Model
+from corefkit._util import StrPath, staged
+from corefkit.backends.protocol import (
+    Description,
+    Predictor,
+    Schemed,
+    Trainable,
+    describe,
+    device_of,
+)
 from corefkit.backends.registry import find_backend
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
-from corefkit.given import Given, graft, missing_layers, strip
-from corefkit.models import card as cards
-from corefkit.models import ready
-from corefkit.models.card import Card
-from corefkit.text import (
-    base_language,
-    dialogue,
-    from_text,
-    language_name,
-    other_language,
-    parsed,
-    prepare_annotator,
-)
+from corefkit.given import Given, Prediction, graft, missing_layers, strip
+from corefkit.models.card import Card, write_card
+from corefkit.models.folder import check_place
+from corefkit.models.misfits import warning_of_languages
+from corefkit.text import dialogue, from_text
+from corefkit.text.annotator import parsed
 
 Dialogue = Sequence[tuple[str | None, str] | Mapping[str, Any]]  # each turn's speaker and text
 Texts = Iterable[Document | str | Dialogue] | Document | str
@@ -33,9 +31,9 @@ Texts = Iterable[Document | str | Dialogue] | Document | str
 class TrainedModel:
     """What `corefkit.train` and `corefkit.load` return."""
 
-    def __init__(self, model: Model, card: Card) -> None:
+    def __init__(self, model: Predictor, card: Card) -> None:
         self._model = model
-        self._card = card
+        self._card = card._replace(scheme=describe(model).scheme or card.scheme)
 
     def __repr__(self) -> str:
         return f"<TrainedModel {self.backend}: {self.language}, given {self._gold}>"
@@ -59,12 +57,12 @@ class TrainedModel:
 
     @property
     def annotator(self) -> str | None:
-        """Whose parses it needs. It asks for them itself."""
+        """The parser that it runs on its input, if it was trained on parses."""
         return self._card.annotator
 
     @property
     def device(self) -> str:
-        return self._model.device
+        return device_of(self._model)
 
     @property
     def options(self) -> dict[str, Any]:
@@ -112,7 +110,7 @@ class TrainedModel:
                 "Give it annotated documents, or train a model from text."
             )
         text, turns = (item, None) if isinstance(item, str) else dialogue.joined(item)
-        return from_text(text, self.language, f"text-{number}", self.annotator, turns)
+        return from_text(text, self.language or None, f"text-{number}", self.annotator, turns)
 
     def _warning_of_misfits(self, documents: Iterable[Document]) -> Iterator[Document]:
         lacking = self._gold
@@ -128,85 +126,33 @@ class TrainedModel:
         check_place(folder, self._card.run, force=force)
         with staged(folder) as draft:
             draft.mkdir()
-            state = self._model.save(draft)
+            state = self._model.save(draft) if isinstance(self._model, Trainable) else {}
             files = sorted(path.name for path in draft.iterdir())
-            cards.write_card(self._card._replace(state=state, files=files), draft)
+            version = find_backend(self.backend).state_versions.latest
+            write_card(self._card._replace(state=state, state_version=version, files=files), draft)
 
 
 def answers(
     model: TrainedModel, documents: Iterable[Document], *, explain: bool
 ) -> Iterator[Document]:
-    """`stream`, for documents that have been checked."""
+    """Strip each document, predict, and graft the prediction onto the original."""
     originals, copies = tee(documents)
     predictions = model._model.predict(map(model._seen, copies), explain)
-    for original, prediction in zip(originals, predictions, strict=True):
+    for original, prediction in zip_longest(originals, predictions):
+        if original is None or not isinstance(prediction, Prediction):
+            raise TypeError(f"{model.backend} must yield one Prediction for each document")
         if not model._card.predicts_singletons:
             chains = [entity for entity in prediction.entities if len(entity) > 1]
             prediction = prediction._replace(entities=chains)
         yield graft(original, prediction, model._card.scheme)
 
 
-def warning_of_languages(documents: Iterable[Document], own: str) -> Iterator[Document]:
-    met = {own}
-    for document in documents:
-        stated = base_language(document.language or own)
-        language = stated if stated != own else other_language(document.tokens, own) or own
-        if language not in met:
-            met.add(language)
-            verb = "is" if language == stated else "seems to be"
-            advice = f' Use the model "{language}".' if language in ready.MODELS else ""
-            warn(
-                f'"{document.name}" {verb} in {language_name(language)}, but the model is for '
-                f"{language_name(own)}.{advice}"
-            )
-        yield document
+def description(model: TrainedModel) -> Description:
+    return describe(model._model)
 
 
-def holds_run(folder: Path, run: str, *, finished: bool = True) -> bool:
-    try:
-        card = cards.read_card(folder)
-    except CorefkitError:
-        return False
-    is_whole = all((folder / name).exists() for name in card.files)
-    return card.run == run and is_whole and not (finished and card.fault)
-
-
-def check_place(folder: Path, run: str, *, force: bool) -> None:
-    """Fail unless this run's model may be saved there. It needs no force to replace itself."""
-    cards.check_replaceable(folder, force=force or holds_run(folder, run, finished=False))
-
-
-def adjusted(
-    stored: Card, options: Mapping[str, object], given: Given | None, annotator: str | None
-) -> Card:
-    """A model's card, with the changes that can be made after training."""
-    card = stored
-    if given is not None:
-        trained = Given.parse(card.given)
-        # Any model can skip finding mentions. None can use, or do without, another layer.
-        if given not in (trained, trained._replace(mentions=True)):
-            raise CorefkitError(
-                f"this model was trained with --given {trained}, and cannot take --given {given}.\n"
-                "Leave --given out, or train a model with it."
-            )
-        card = card._replace(given=given.layers)
-    if annotator and "syntax" in card.given:  # its parses stand in for a corpus's own
-        card = card._replace(given=[n for n in card.given if n != "syntax"], annotator=annotator)
-    chosen = find_backend(card.backend).parse({**card.options, **options})
-    check_adjustable(chosen, options)
-    if options or card != stored:  # it is no longer what that training gave
-        run = digest([card.run, card.given, to_json(chosen)])
-        scheme = getattr(chosen, "scheme", None) or card.scheme
-        card = card._replace(run=run, options=to_json(chosen), scheme=scheme)
-    return card
-
-
-def restore(folder: Path, card: Card, device: str, origin: Path | None = None) -> TrainedModel:
-    """The model whose files are in `folder`, which may be a copy of `origin`."""
-    if card.annotator:
-        prepare_annotator(card.annotator, card.language)
-    backend = find_backend(card.backend)
-    model = backend.build(backend.parse(card.options), card.task, device)
-    with cards.intact(origin or folder):
-        model.load(folder, card.state)
-    return TrainedModel(model, card)
+def in_scheme(model: TrainedModel, scheme: str) -> TrainedModel:
+    """The model as it predicts by those guidelines, if it has learned several corpora's."""
+    if not isinstance(model._model, Schemed):
+        return model
+    return TrainedModel(model._model.in_scheme(scheme), model._card)

@@ -8,22 +8,24 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
 
 from corefkit.document import Document, Mention, Span
-from corefkit.languages.en import rewriting as english
-from corefkit.languages.fr import rewriting as french
-from corefkit.languages.identification import base_language, guess_language
-from corefkit.languages.language import plain
-from corefkit.languages.naming import Name, best_name
-from corefkit.languages.place import Edit, Place
+from corefkit.languages import (
+    Edit,
+    Language,
+    Name,
+    Place,
+    base_language,
+    best_name,
+    guess_language,
+    language_of,
+    plain,
+)
+from corefkit.text.quotations import marks_before
 from corefkit.text.standoff import with_text
 
-_GRAMMARS = {"en": english, "fr": french}
 _LONGEST_NAME = 12  # words, beyond which a pronoun stands for a clause or a list
 _DEEPEST = 3  # names within names, as in "Ann's brother's wife"
-_PARTICIPANT = re.compile(r"\b(?:my|our|your|m(?:on|a|es)|t(?:on|a|es)|[nv]o(?:tre|s))\b", re.I)
-_QUOTES = frozenset('"“”«»')
 
 
 def resolve(document: Document) -> str:
@@ -32,16 +34,14 @@ def resolve(document: Document) -> str:
     A document with no raw text is first laid out a sentence a line. Only English and French change.
     """
     document = with_text(document)
-    language = base_language(document.language or guess_language(document.tokens))
+    language = language_of(base_language(document.language or guess_language(document.tokens)))
     text = document.text or ""
-    return (
-        _Resolver(document, language).rewritten(0, len(text), ()) if language in _GRAMMARS else text
-    )
+    return _Resolver(document, language).rewritten(0, len(text), ())
 
 
 class _Resolver:
-    def __init__(self, document: Document, language: str) -> None:
-        self.document, self.text, self.grammar = document, document.text or "", _GRAMMARS[language]
+    def __init__(self, document: Document, language: Language) -> None:
+        self.document, self.text, self.language = document, document.text or "", language
         self.words = [plain(token) for token in document.tokens]
         self.names = [best_name([m.text for m in entity]) for entity in document.entities]
         self.entity_at = {
@@ -49,13 +49,13 @@ class _Resolver:
             for number, entity in enumerate(document.entities)
             for mention in entity
             if mention.end - mention.start == 1
-            and self.words[mention.start] in self.grammar.PRONOUNS
+            and self.words[mention.start] in self.language.replaceable
         }
         self.pronouns = sorted(self.entity_at)
         self.spans = {m.hull: n for n, entity in enumerate(document.entities) for m in entity}
         self.phrase_starts = {m.start for m in document.markables if m.end - m.start > 1}
         self.mention_starts = {m.start for m in document.markables}
-        self.quotes_before = list(accumulate((word in _QUOTES for word in self.words), initial=0))
+        self.quotes_before = marks_before(document.tokens)
         self.apostrophe = "’" if self.text.count("’") > self.text.count("'") else "'"
 
     def rewritten(self, start: int, end: int, within: tuple[int, ...]) -> str:
@@ -100,8 +100,7 @@ class _Resolver:
         text = self._spelled(name, source, (*within, number))
         if self._is_common(text, number, place.word):
             text = text[0].lower() + text[1:]
-        edit: Edit | None = self.grammar.replaced(place, text)
-        return edit
+        return self.language.replaced(place, text)
 
     def _suits(self, name: Name, source: Mention, index: int) -> bool:
         is_clause = name.text[-1] in "!?" or len(name.text.split()) > _LONGEST_NAME
@@ -115,7 +114,9 @@ class _Resolver:
         same_voice = quotes[index] == quotes[source.start] and (
             not speakers or speakers[index] == speakers[source.start]
         )
-        return same_voice or not _PARTICIPANT.search(name.text)
+        return same_voice or self.language.participants.isdisjoint(
+            re.findall(r"\w+", name.text.lower())
+        )
 
     def _spelled(self, name: Name, source: Mention, within: tuple[int, ...]) -> str:
         """With its own pronouns resolved."""
@@ -130,9 +131,9 @@ class _Resolver:
         word = re.split(r"\W", name, maxsplit=1)[0]
         if word == "I" or word[1:] != word[1:].lower():
             return False
-        if word != name and word.lower() in self.grammar.DETERMINERS:
+        if word != name and word.lower() in self.language.determiners:
             return (entity, name) not in self._capitalised  # as "Le Pen" is
-        if word == name and pronoun in self.grammar.PERSONAL:
+        if word == name and pronoun in self.language.personal:
             return False
         return word.lower() in self._lower_case and word not in self._names
 

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from corefkit._util.files import staged, write_text
-from corefkit._util.progress import track
+from corefkit._util import staged, track, write_text
 from corefkit.experiments.results import LATEX, PAGE, PLOTS, REPORT, TABLE, Result, with_earlier
 from corefkit.report.comparison import Comparison, comparisons
 

@@ -8,13 +8,13 @@ from statistics import mean, stdev
 
 import numpy as np
 
+from corefkit.backends.registry import BUILT_IN
 from corefkit.errors import counted
 from corefkit.experiments.results import Result, Row, figures, system_of
 from corefkit.scoring import significance
 from corefkit.scoring.significance import Difference, Interval, Tallies
 
 COSTS = ("train_seconds", "words_per_second")
-BASELINES = ("singletons", "string-match")
 _USUAL = ("default", "cpu", "auto", "")
 _EVERY_SPLIT = re.compile(r"([^+]+):train\+\1:dev\+\1:test(?![^+])")
 
@@ -33,7 +33,7 @@ class System:
 
     @property
     def is_baseline(self) -> bool:
-        return self.runs[0].row["backend"] in BASELINES
+        return any(b.is_baseline and b.name == self.runs[0].row["backend"] for b in BUILT_IN)
 
     @cached_property
     def _by_seed(self) -> list[Row]:

@@ -11,15 +11,3 @@ from corefkit.scoring.scores import (
     tallies,
     totals,
 )
-
-__all__ = [
-    "METRIC_TITLES",
-    "Match",
-    "Score",
-    "Scores",
-    "Singletons",
-    "pooled",
-    "score",
-    "tallies",
-    "totals",
-]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from corefkit._util.arrays import Ints
 from corefkit.document import Chain, Document, Extent
 from corefkit.errors import CorefkitError, counted, some, warn
-from corefkit.scoring.assignment import Ints
 from corefkit.scoring.retokenising import on_shared_tokens
 
 

@@ -9,12 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from corefkit.document import Chain, Document, Mention
-from corefkit.languages.language import PRONOUN_KINDS, guess_head, plain, pronoun_kind
+from corefkit.languages import (
+    PRONOUN_KINDS,
+    Language,
+    base_language,
+    guess_language,
+    language_of,
+    plain,
+)
 from corefkit.scoring import metrics
 from corefkit.scoring.alignment import overlap, pair_documents
 from corefkit.scoring.mistakes import KINDS, mended, mistakes
 from corefkit.scoring.scores import Singletons
-from corefkit.text import base_language, guess_language
 
 ANAPHORS = ("I, we, you", "Other pronouns", "Names", "Other phrases")
 DISTANCES = ("Same sentence", "1 sentence back", "2 to 4 back", "5 or more back")
@@ -60,7 +66,7 @@ def _tally(key: Sequence[Chain], response: Sequence[Chain]) -> list[float]:
 def _links(
     document: Document, key: Sequence[Chain], response: Sequence[Chain]
 ) -> Iterator[tuple[tuple[str, str], bool]]:
-    language = base_language(document.language or guess_language(document.tokens))
+    language = language_of(base_language(document.language or guess_language(document.tokens)))
     starts = [start for start, _ in document.sentences]
     chosen = {later.extent: earlier.extent for e in response for earlier, later in pairwise(e)}
     for entity in key:
@@ -71,12 +77,12 @@ def _links(
             yield (_anaphor(document, later, language), distance), chosen.get(later.extent) in own
 
 
-def _anaphor(document: Document, mention: Mention, language: str) -> str:
+def _anaphor(document: Document, mention: Mention, language: Language) -> str:
     """A guess from its words, so that it is made alike for every corpus."""
     personal, pronoun, name, other = ANAPHORS
     if not (words := document.words(mention)):
         return pronoun
-    if len(words) == 1 and (kind := pronoun_kind(plain(words[0]), language)):
+    if len(words) == 1 and (kind := language.pronoun_kind(plain(words[0]))):
         return personal if PRONOUN_KINDS[kind] in ("I", "we", "you") else pronoun
-    head = words[guess_head(list(map(plain, words)), language)]
+    head = words[language.head(list(map(plain, words)))]
     return name if head[:1].isupper() else other

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-Ints = NDArray[np.int64]
+from corefkit._util.arrays import Ints
+
 Floats = NDArray[np.float64]
 
 _CELLS_AT_ONCE = 2000

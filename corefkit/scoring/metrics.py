@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from corefkit._util.arrays import Ints
 from corefkit.scoring.alignment import Overlap
-from corefkit.scoring.assignment import Ints, assign
+from corefkit.scoring.assignment import assign
 
 
 class Score(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit._util.files import digest
+from corefkit._util import digest
 from corefkit._version import __version__
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, unknown, warn

@@ -1,42 +1,12 @@
-"""Raw text to tokens and parses, and back to text."""
+"""Raw text to tokens, sentences and parses, and what can be read off those by rule."""
 
 from collections.abc import Sequence
 
 from corefkit.document import Document
-from corefkit.languages.identification import (
-    OTHER_LANGUAGE,
-    base_language,
-    guess_language,
-    language_code,
-    language_name,
-    other_language,
-    text_language,
-)
-from corefkit.text.annotator import (
-    ANNOTATORS,
-    annotator_tokens,
-    check_annotator,
-    parsed,
-    prepare_annotator,
-)
+from corefkit.languages import text_language
+from corefkit.text.annotator import annotator_tokens
 from corefkit.text.dialogue import Turn, spoken
-from corefkit.text.tokeniser import sentence_starts, tokenise
-
-__all__ = [
-    "ANNOTATORS",
-    "OTHER_LANGUAGE",
-    "base_language",
-    "check_annotator",
-    "from_text",
-    "guess_language",
-    "language_code",
-    "language_name",
-    "other_language",
-    "parsed",
-    "prepare_annotator",
-    "sentence_starts",
-    "tokenise",
-]
+from corefkit.text.tokeniser import tokenise
 
 
 def from_text(

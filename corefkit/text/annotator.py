@@ -11,7 +11,7 @@ from typing import Any
 
 from corefkit.document import Document, Span, Word, cut_at
 from corefkit.errors import CorefkitError, unknown
-from corefkit.languages.identification import base_language, guess_language, text_language
+from corefkit.languages import base_language, guess_language, text_language
 
 ANNOTATORS = ("stanza",)
 

@@ -1,22 +1,19 @@
-"""A document's dependency parse, as arrays."""
+"""A mention's head word: from the parse if there is one, and otherwise by the language's rule."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from corefkit.backends.numbering import Ints
+from corefkit._util.arrays import Ints
 from corefkit.document import Document
-
-UPOS = (
-    "other", "NOUN", "PROPN", "PRON", "DET", "NUM", "ADJ", "ADV", "VERB",
-)  # fmt: skip
-RELATIONS = (
-    "other", "nsubj", "obj", "iobj", "obl", "nmod", "nmod:poss", "appos", "conj", "compound",
-    "root", "expl", "vocative", "ccomp", "xcomp", "advcl", "det",
-)  # fmt: skip
+from corefkit.languages import language_of
 
 _DEEPEST = 60  # a file's heads may go round in a circle
 
 
 class Tree:
+    """A dependency parse as arrays, with an item for each token."""
+
     def __init__(self, document: Document) -> None:
         size = len(document.tokens)
         own = np.arange(size)
@@ -43,6 +40,9 @@ class Tree:
         return heads
 
 
-def coded(label: str, labels: tuple[str, ...]) -> int:
-    """A label's place among `labels`, with or without its subtype, or 0."""
-    return next((labels.index(e) for e in (label, label.partition(":")[0]) if e in labels), 0)
+def head_tokens(spans: Ints, words: Sequence[str], tree: Tree | None, language: str) -> Ints:
+    """For spans (spans, 2) of a document's plain words."""
+    if tree:
+        return tree.heads(spans)
+    rule = language_of(language).head
+    return np.array([a + rule(words[a:b]) for a, b in spans.tolist()], dtype=np.int64)

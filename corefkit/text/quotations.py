@@ -1,10 +1,14 @@
-"""Which tokens are quoted speech. In fiction that is what tells one *I* from another."""
+"""Which tokens are quoted speech. In fiction that is what tells one *I* from another.
+
+Saved weights depend on the exact results of `quotations` (the ranker's) and `quote_levels` (the
+pair models'), so neither may change without a migration of the back-end's state.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from corefkit.backends.numbering import Flags, Ints
+from corefkit._util.arrays import Flags, Ints
 
 _CLOSER_OF = {"“": "”", "«": "»", "‘": "’", "``": "''", "`": "'", '"': '"', "'": "'"}
 _APOSTROPHES = ("'", "’")
@@ -35,3 +39,17 @@ def quotations(tokens: Sequence[str], begins_sentence: Flags) -> Ints:
 
 def _may_open(begins_sentence: Flags, index: int) -> bool:
     return index + 1 < len(begins_sentence) and not begins_sentence[index + 1]
+
+
+def quote_levels(tokens: Sequence[str]) -> Ints:
+    """For each token, a number that is odd inside quotation marks and grows at each of them."""
+    numbers, number = [], 0
+    for token in tokens:
+        number += token == '"' or token in (("”", "»", "''") if number % 2 else ("“", "«", "``"))
+        numbers.append(number)
+    return np.array(numbers, dtype=np.int64)
+
+
+def marks_before(tokens: Sequence[str]) -> Ints:
+    """How many double marks come before each token. Tokens with equal counts are in one voice."""
+    return np.cumsum([0, *(token in ('"', "“", "”", "«", "»") for token in tokens)])

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from corefkit.document import Document, Span, cut_at
 from corefkit.errors import CorefkitError
-from corefkit.languages.identification import base_language, text_language
+from corefkit.languages import base_language, language_of, text_language
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -26,21 +26,6 @@ _ATTACHED = ("Mn", "Mc", "Me", "Cf")  # combining marks, and the likes of a soft
 _BLANK_LINE = re.compile(r"\n\s*\n|\r[^\S\n]*\r|\u2029")
 _SENTENCE_END = re.compile(r"[.!?…]+")
 _CLOSING = frozenset("\"')]}”’»")
-
-_FRENCH_CLITIC = (
-    r"-(?:je|tu|ils?|elles?|on|nous|vous|ce|moi|toi|lui|leur|les?|la|y|en|là|ci|t(?=-))"
-)
-_FRENCH_ELISION = r"(?:[cdjlmnst]|qu|jusqu|lorsqu|puisqu|quoiqu)['’]"
-_FRENCH_WHOLE = (
-    r"quelqu['’]une?|aujourd['’]hui|presqu['’]îles?|c['’]est-à-dire|rendez-vous|"
-    r"(?:celui|celles?|ceux)-(?:ci|là)"
-)
-_FRENCH_WORD = re.compile(
-    rf"(?:{_FRENCH_WHOLE})\b|{_FRENCH_ELISION}|{_FRENCH_CLITIC}\b"
-    rf"|.+?(?={_FRENCH_CLITIC}(?:{_FRENCH_CLITIC})*$|$)",
-    re.IGNORECASE,
-)
-_FRENCH_COMPOUND = re.compile(r"[^\W\d_]+(?:[-'’][^\W\d_]+)+")
 
 
 def tokenise(
@@ -91,17 +76,11 @@ def _broken(offsets: Iterable[Span], breaks: list[int]) -> Iterator[Span]:
         yield from starmap(Span, pairwise([start, *inside, end]))
 
 
-def _split(run: str, language: str) -> Iterator[str]:
+def _split(run: str, language: str) -> Iterable[str]:
     """The tokens of a run of characters without white space."""
     rules = _pipeline(language).tokenizer
     run = run.encode(errors="replace").decode()  # spaCy refuses a lone surrogate
-    done = 0
-    # spaCy's French treats apostrophes and hyphens otherwise than the corpora do.
-    for compound in _FRENCH_COMPOUND.finditer(run) if language == "fr" and "/" not in run else ():
-        yield from (token.text for token in rules(run[done : compound.start()]))
-        yield from _FRENCH_WORD.findall(compound[0])
-        done = compound.end()
-    yield from (token.text for token in rules(run[done:]))
+    return language_of(language).tokens(run, lambda part: (token.text for token in rules(part)))
 
 
 def sentence_starts(text: str, offsets: list[Span]) -> Iterable[int]:

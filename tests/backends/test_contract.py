@@ -14,6 +14,7 @@ import corefkit
 from corefkit import Attributes, CorefkitError, CorefkitWarning, Document, Mention, Span
 from corefkit.backends.registry import BUILT_IN
 from corefkit.document import Carried, EmptyNode, NodeId, Word
+from corefkit.testing import check_backend
 
 pytestmark = pytest.mark.parametrize("backend", [backend.name for backend in BUILT_IN])
 
@@ -32,6 +33,10 @@ def train(sample, quick):
 @pytest.fixture(scope="module")
 def trained(train):
     return cache(lambda backend, given="text": train(backend, given=given))
+
+
+def test_it_passes_the_public_checks(backend, quick):
+    check_backend(backend, quick[backend])
 
 
 def test_it_learns_to_find_mentions(backend, trained, sample):
@@ -96,11 +101,6 @@ def test_gold_annotation_changes_no_prediction(backend, trained, sample, given):
     assert [(d.entities, d.non_referring) for d in with_gold] == [
         (d.entities, d.non_referring) for d in without
     ]
-
-
-def test_a_document_s_neighbours_change_nothing(backend, trained, sample):
-    model = trained(backend)
-    assert model.predict(sample["test"])[3] == model.predict(sample["test"][3])[0]
 
 
 def test_the_same_seed_gives_the_same_model(backend, trained, train, tmp_path):
@@ -170,12 +170,6 @@ def test_empty_and_one_token_documents(backend, trained):
         [],
         [(0, 1)],
     )
-
-
-def test_it_trains_beside_empty_and_one_token_documents(backend, train, sample):
-    odd = [Document("empty", ()), Document("one", ["She"]), Document("no mentions", ["so", "on"])]
-    model = train(backend, [*odd, *sample["train"][:6]])
-    assert model.dev_scores["metrics"]["mentions"]["f1"] > 0.2
 
 
 def test_long_and_discontinuous_mentions_can_be_given(backend, trained):

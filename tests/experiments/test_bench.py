@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 
 import pandas as pd
@@ -130,19 +129,3 @@ def test_someone_else_s_report_is_not_overwritten(command, here):
     assert command("bench", *BASELINES, "--out", ".")[0] == 2
     assert (here / "report.md").read_text() == "mine"
     assert command("bench", *BASELINES, "--out", ".", "--force")[0] == 0
-
-
-def test_another_package_can_add_a_back_end(command, here, monkeypatch):
-    (here / "plugin.py").write_text(
-        "from corefkit.backends.baselines import MentionOptions, Singletons\n"
-        "class Everything(Singletons):\n"
-        "    Options = MentionOptions\n"
-        "    def label(self, document, mentions): return [0] * len(mentions)\n"
-    )
-    (info := here / "plugin-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: plugin\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[corefkit.backends]\nall-one = plugin:Everything\n")
-    monkeypatch.syspath_prepend(here)
-    assert command("train", "--backend", "all-one", "--given", "mentions")[0] == 0
-    _, output, _ = command("predict", "sample:dev", "--model", "models/all-one")
-    assert {len(json.loads(line)["clusters"]) for line in output.splitlines()} == {1}

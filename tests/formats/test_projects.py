@@ -15,7 +15,7 @@ import corefkit
 from corefkit import Attributes, CorefkitError, CorefkitWarning, FormatError, Mention, Span
 from corefkit.formats import FORMATS, WRITTEN
 from corefkit.formats.layers import LAYER_TESTS, Layer
-from corefkit.text import tokenise
+from corefkit.text.tokeniser import tokenise
 from tests.documents import chains, documents, marked
 from tests.files import (
     BRAT,

@@ -154,11 +154,12 @@ def settings():
 
 before = settings()
 corefkit.resolve(corefkit.load(sys.argv[1]).predict("Ann said she would.")[0])
+assert not [name for name in sys.modules if "ranker.training" in name]
 json.dump([before, settings()], open(sys.argv[2], "w"))
 """  # noqa: E501
 
 
-def test_the_library_prints_nothing_and_leaves_settings_alone(tiny, here):
+def test_the_library_prints_nothing_changes_no_setting_and_imports_no_training_code(tiny, here):
     tiny.save("model")
     plain = {name: value for name, value in os.environ.items() if not name.startswith("OMP")}
     run = [sys.executable, "-c", _SETTINGS, "model", "settings.json"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import corefkit
 from corefkit import Mention
-from corefkit.text import tokenise
+from corefkit.text.tokeniser import tokenise
 from tests.documents import in_text, marked
 
 

@@ -9,6 +9,11 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError
+from corefkit._util.schema import Versions
+from corefkit.corpora import store
+from corefkit.experiments import recipe, results
+from corefkit.formats.json import jsonl
+from corefkit.models import card
 from tests.conftest import install_plugin
 from tests.releases import record
 from tests.releases.record import HERE
@@ -113,3 +118,14 @@ def test_a_ready_model_s_answers_on_the_sample(name, en):
     pinned = list(map(json.loads, (HERE / "ready" / f"{name}.jsonl").read_text().splitlines()))
     # Another processor's rounding may turn one near tie.
     assert sum(a != b for a, b in zip(found, pinned, strict=True)) <= 1
+
+
+def test_every_stored_format_passes_through_its_migrations(stored, monkeypatch):
+    seen = set()
+    for module in card, results, recipe, store, jsonl:
+        noun = module.VERSIONS.noun
+        later = Versions(noun, [lambda value, noun=noun: seen.add(noun) or value])
+        monkeypatch.setattr(module, "VERSIONS", later)
+    corefkit.load("pairwise-svm")
+    corefkit.bench(recipe="recipe.toml", out="reports", dry_run=True)
+    assert seen == {"model", "result", "recipe", "registration", "record"}

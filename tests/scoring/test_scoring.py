@@ -15,7 +15,7 @@ from corefkit import CorefkitError, CorefkitWarning, Mention, Span
 from corefkit.document import EmptyNode, NodeId, Word
 from corefkit.scoring import assignment
 from corefkit.scoring.matching import Side, match_mentions
-from corefkit.text import tokenise
+from corefkit.text.tokeniser import tokenise
 from tests.conftest import SHARED, needs_shared
 from tests.documents import marked, of_entities
 

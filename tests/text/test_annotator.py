@@ -4,7 +4,8 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError
-from corefkit.text import annotator, from_text, parsed
+from corefkit.text import annotator, from_text
+from corefkit.text.annotator import parsed
 
 
 @pytest.fixture(scope="module")

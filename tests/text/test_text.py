@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corefkit import CorefkitError
-from corefkit.text import other_language, tokenise
+from corefkit.languages.identification import other_language
+from corefkit.text.tokeniser import tokenise
 
 
 def shown(text, language=None):

@@ -10,7 +10,7 @@ from typing import Any
 
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from corefkit._util.parallel.worker import Done, Lost, Worker, environment, threads
+from corefkit._util.parallel.worker import Executor, Worker, environment, threads
 
 _worker: Worker
 
@@ -28,40 +28,25 @@ def _sparing_new_workers() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-class LocalWorkers:
-    def __init__(self, jobs: int, brief: bytes) -> None:
-        self._jobs, self._brief = jobs, brief
-        self._executor = self._started()
-
-    def _started(self) -> Any:
-        return ProcessPoolExecutor(
-            self._jobs,
-            initializer=_begin,
-            initargs=(self._brief, os.getpid()),
-            env=environment(threads() // self._jobs),
-        )
-
-    def count(self) -> int:
-        return self._jobs
+@contextmanager
+def executor(jobs: int, brief: bytes) -> Iterator[Executor]:
+    settings = {"initargs": (brief, os.getpid()), "env": environment(threads() // jobs)}
+    processes = ProcessPoolExecutor(jobs, initializer=_begin, **settings)
 
     @_sparing_new_workers()
-    def submit(self, item: bytes) -> Any:
+    def submit(item: bytes) -> Any:
+        nonlocal processes
         try:
-            return self._executor.submit(_run, item)
+            return processes.submit(_run, item)
         except BrokenProcessPool:  # one worker's death ends them all
-            self.close()
-            self._executor = self._started()
-            return self._executor.submit(_run, item)
+            processes.shutdown(kill_workers=True)
+            processes = ProcessPoolExecutor(jobs, initializer=_begin, **settings)
+            return processes.submit(_run, item)
 
-    def result(self, future: Any) -> Done | Lost:
-        try:
-            done: Done = future.result()
-        except BrokenProcessPool:
-            return Lost()
-        return done
-
-    def close(self) -> None:
-        self._executor.shutdown(kill_workers=True)
+    try:
+        yield Executor(submit, lambda: jobs, BrokenProcessPool)
+    finally:
+        processes.shutdown(kill_workers=True)
 
 
 def _begin(brief: bytes, parent: int) -> None:
@@ -78,5 +63,5 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _run(item: bytes) -> Done:
+def _run(item: bytes) -> object:
     return _worker.run(item)

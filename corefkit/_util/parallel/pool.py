@@ -4,33 +4,37 @@ What tasks share is sent to each worker once. A task whose worker dies is run ag
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import contextmanager
 from functools import cache
-from queue import SimpleQueue
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from importlib import import_module
+from typing import Any, NamedTuple, TypeVar
 
-from corefkit._util.parallel.worker import Lost, Workers
+from corefkit._util.parallel.worker import Executor, pickled
 from corefkit.errors import CorefkitError, warn
 
 S = TypeVar("S")
 T = TypeVar("T")
 R = TypeVar("R")
-R_co = TypeVar("R_co", covariant=True)
 
 
-class Pool(Protocol[T, R_co]):
-    def map(self, items: Iterable[T], *, ordered: bool = True) -> Iterator[tuple[T, R_co | Lost]]:
-        """Each item with its result. An exception in a task is raised here."""
+class Lost(NamedTuple):
+    """In place of the result of a task that took its workers down with it."""
+
+    reason: str = "its worker was killed each time, perhaps for want of memory."
 
 
-class Cluster(NamedTuple):
+Pool = Callable[[Iterable[T]], Iterator[tuple[T, R | Lost]]]  # gives each item with its result
+
+
+class Workers(NamedTuple):
     """Where work runs."""
 
     jobs: int = 1
     scheduler: str | None = None
 
     @classmethod
-    def checked(cls, jobs: int, scheduler: str | None) -> "Cluster":
+    def checked(cls, jobs: int, scheduler: str | None) -> "Workers":
         if jobs < 1 or (jobs > 1 and scheduler):
             raise CorefkitError(
                 f"--jobs cannot be {jobs}{' with --scheduler' * bool(scheduler)}.\n"
@@ -39,69 +43,39 @@ class Cluster(NamedTuple):
         return cls(jobs, scheduler)
 
     @contextmanager
-    def pool(self, set_up: Callable[[], S], work: Callable[[S, T], R]) -> Iterator[Pool[T, R]]:
+    def pool(
+        self, set_up: Callable[[], S], work: Callable[[S, T], R], *, ordered: bool = True
+    ) -> Iterator[Pool[T, R]]:
         """A worker calls `set_up` before its first task, and passes the result to each."""
-        if self == Cluster():
+        if self == Workers():
             shared = cache(set_up)
-            yield _Here(lambda item: work(shared(), item))
+            yield lambda items: ((item, work(shared(), item)) for item in items)
             return
-        with closing(self._workers(_pickled((set_up, work)))) as workers:
-            yield _Elsewhere(workers)
-
-    def _workers(self, brief: bytes) -> Workers:
-        if self.scheduler:
-            from corefkit._util.parallel.remote import DaskWorkers
-
-            return DaskWorkers(self.scheduler, brief)
-        from corefkit._util.parallel.local import LocalWorkers
-
-        return LocalWorkers(self.jobs, brief)
+        place = import_module(f"{__package__}.{'remote' if self.scheduler else 'local'}")
+        warn_once = cache(warn)
+        with place.executor(self.scheduler or self.jobs, pickled((set_up, work))) as chosen:
+            yield lambda items: _mapped(chosen, items, warn_once, ordered=ordered)
 
 
-class _Here(Generic[T, R]):
-    def __init__(self, work: Callable[[T], R]) -> None:
-        self._work = work
+def _mapped(
+    executor: Executor, items: Iterable[T], warn: Callable[[str], None], *, ordered: bool
+) -> Iterator[tuple[T, Any]]:
+    pending: dict[Future[Any], T] = {}
 
-    def map(self, items: Iterable[T], *, ordered: bool = True) -> Iterator[tuple[T, R]]:
-        return ((item, self._work(item)) for item in items)
-
-
-class _Elsewhere:
-    def __init__(self, workers: Workers) -> None:
-        self._workers = workers
-        self._warned: set[str] = set()
-
-    def map(self, items: Iterable[T], *, ordered: bool = True) -> Iterator[tuple[T, Any]]:
-        pending: dict[Any, T] = {}
-        finished: SimpleQueue[Any] = SimpleQueue()
-
-        def collect(until: int) -> Iterator[tuple[T, Any]]:
-            while len(pending) > until:
-                future = next(iter(pending)) if ordered else finished.get()
-                item, result = pending.pop(future), self._result(future)
-                if isinstance(result, Lost):
-                    # Any task that was out may be to blame, so each is run again on its own.
-                    until, result = 0, self._result(self._workers.submit(_pickled(item)))
-                yield item, result
-
-        for item in items:
-            pending[future := self._workers.submit(_pickled(item))] = item
-            if not ordered:
-                future.add_done_callback(finished.put)
-            yield from collect(2 * self._workers.count() - 1)
-        yield from collect(0)
-
-    def _result(self, future: Any) -> Any:
-        if isinstance(done := self._workers.result(future), Lost):
-            return done
-        for message in done.warnings:
-            if message not in self._warned:
-                self._warned.add(message)
+    def collect(until: int) -> Iterator[tuple[T, Any]]:
+        while len(pending) > until:
+            future = next(iter(pending if ordered else wait(pending, None, FIRST_COMPLETED).done))
+            item = pending.pop(future)
+            if isinstance(future.exception(), executor.death):
+                # Any task that was out may be to blame, so each is run again on its own.
+                until, future = 0, executor.submit(pickled(item))
+            is_lost = isinstance(future.exception(), executor.death)
+            result, warnings = (Lost(), []) if is_lost else future.result()
+            for message in warnings:
                 warn(message)
-        return done.result
+            yield item, result
 
-
-def _pickled(value: object) -> bytes:
-    from cloudpickle import dumps
-
-    return bytes(dumps(value))
+    for item in items:
+        pending[executor.submit(pickled(item))] = item
+        yield from collect(2 * executor.size() - 1)
+    yield from collect(0)

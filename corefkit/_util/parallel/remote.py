@@ -3,11 +3,12 @@
 import os
 import secrets
 import warnings
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from corefkit._util.parallel.worker import Done, Lost, Worker, environment
+from corefkit._util.parallel.worker import Executor, Worker, environment
 from corefkit._util.progress import note
 from corefkit._version import __version__
 from corefkit.errors import CorefkitError
@@ -29,63 +30,50 @@ class _Brief(distributed.WorkerPlugin):
         self.worker = Worker(brief)
 
 
-class DaskWorkers:
-    def __init__(self, address: str, brief: bytes) -> None:
-        self._address, self._name = address, f"corefkit-{secrets.token_hex(6)}"
-        try:
-            self._client = distributed.Client(
-                address, timeout=_CONNECT_SECONDS, set_as_default=False
-            )
-        except (OSError, ValueError) as error:
-            raise CorefkitError(
-                f"cannot reach a Dask scheduler at {address}: {str(error).rstrip('.')}.\n"
-                'Start one with "dask scheduler", and give the address that it prints.'
-            ) from None
-        try:
-            self._client.register_plugin(_Brief(brief), name=self._name)
-        except ImportError:
-            self._client.close()
-            raise _not_installed("a machine of the cluster cannot import corefkit") from None
-        if not self._client.nthreads():
-            note(f"Waiting for a worker. Start one with: dask worker {address}")
+@contextmanager
+def executor(address: str, brief: bytes) -> Iterator[Executor]:
+    name = f"corefkit-{secrets.token_hex(6)}"
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise CorefkitError(
+            f"cannot reach a Dask scheduler at {address}: {str(error).rstrip('.')}.\n"
+            'Start one with "dask scheduler", and give the address that it prints.'
+        ) from None
 
-    def count(self) -> int:
-        try:
-            return max(1, len(self._client.nthreads()))
-        except (OSError, CancelledError):
-            raise self._gone() from None
+    def size() -> int:
+        with suppress(OSError):
+            return max(1, len(client.nthreads()))
+        raise CancelledError
 
-    def submit(self, item: bytes) -> Any:
-        if self._client.status != "running":
-            raise self._gone()
+    def submit(item: bytes) -> Any:
+        if client.status != "running":
+            raise CancelledError
         with warnings.catch_warnings():
             # Scattered data would be lost with its worker, so a corpus goes within its task.
             warnings.filterwarnings("ignore", "Sending large graph")
-            return self._client.submit(_run, self._name, __version__, item, pure=False)
+            return client.get_executor(pure=False).submit(_run, name, __version__, item)
 
-    def result(self, future: Any) -> Done | Lost:
+    try:
         try:
-            done: Done = future.result()
-        except distributed.KilledWorker:
-            return Lost()
-        except CancelledError:
-            raise self._gone() from None
-        return done
-
-    def close(self) -> None:
-        if self._client.status == "running":
-            with suppress(OSError):
-                self._client.unregister_worker_plugin(self._name)
-        self._client.close()
-
-    def _gone(self) -> CorefkitError:
-        return CorefkitError(
-            f"the Dask scheduler at {self._address} has gone.\n"
+            client.register_plugin(_Brief(brief), name=name)
+        except ImportError:
+            raise _not_installed("a machine of the cluster cannot import corefkit") from None
+        if not client.nthreads():
+            note(f"Waiting for a worker. Start one with: dask worker {address}")
+        yield Executor(submit, size, distributed.KilledWorker)
+    except CancelledError:
+        raise CorefkitError(
+            f"the Dask scheduler at {address} has gone.\n"
             "Start it again, and repeat the command: finished work is kept."
-        )
+        ) from None
+    finally:
+        with suppress(Exception):  # the scheduler may have gone, or never have had the brief
+            client.unregister_worker_plugin(name)
+        client.close()
 
 
-def _run(name: str, version: str, item: bytes) -> Done:
+def _run(name: str, version: str, item: bytes) -> object:
     if version != __version__:
         raise _not_installed(f"a worker has corefkit {__version__}, and the command {version}")
     host: Any = distributed.get_worker()

@@ -3,7 +3,9 @@
 import os
 import threading
 import warnings
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, NamedTuple
 
 from corefkit.errors import CorefkitWarning
 
@@ -11,26 +13,18 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS
 _ONE_TASK_AT_A_TIME = threading.Lock()  # with all the process's threads
 
 
-class Done(NamedTuple):
-    result: Any
-    warnings: list[str]
+class Executor(NamedTuple):
+    """What the pool needs of a `concurrent.futures` executor, here or on a cluster."""
+
+    submit: Callable[[bytes], Future[Any]]  # of `Worker.run`
+    size: Callable[[], int]
+    death: type[Exception]  # what a task raises if its worker is killed
 
 
-class Lost(NamedTuple):
-    """In place of the result of a task that took its workers down with it."""
+def pickled(value: object) -> bytes:
+    from cloudpickle import dumps
 
-    reason: str = "its worker was killed each time, perhaps for want of memory."
-
-
-class Workers(Protocol):
-    def count(self) -> int: ...
-
-    def submit(self, item: bytes) -> Any:
-        """A future."""
-
-    def result(self, future: Any) -> Done | Lost: ...
-
-    def close(self) -> None: ...
+    return bytes(dumps(value))
 
 
 class Worker:
@@ -40,7 +34,8 @@ class Worker:
         self._brief = brief
         self._ready: tuple[Any, Any] | None = None
 
-    def run(self, item: bytes) -> Done:
+    def run(self, item: bytes) -> tuple[Any, list[str]]:
+        """The task's result, and its warnings."""
         from cloudpickle import loads
 
         with _ONE_TASK_AT_A_TIME, warnings.catch_warnings(record=True) as caught:
@@ -50,7 +45,7 @@ class Worker:
                 self._ready = set_up(), work
             shared, work = self._ready
             result = work(shared, loads(item))
-        return Done(result, [str(w.message) for w in caught if w.category is CorefkitWarning])
+        return result, [str(w.message) for w in caught if w.category is CorefkitWarning]
 
 
 def threads(default: int | None = None) -> int:

@@ -1,1 +1,1 @@
-"""The mention-pair family: CROC (Désoyer et al. 2016), and the trivial baselines."""
+"""The mention-pair family: CROC (Désoyer et al. 2016), and what goes beyond it."""

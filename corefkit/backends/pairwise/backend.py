@@ -1,4 +1,4 @@
-"""The pair models behind the Model protocol. They differ only in their classifier."""
+"""The pair models as back-ends. They differ only in their classifier."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,9 +8,8 @@ from typing import Any, ClassVar
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from corefkit._util.progress import track
-from corefkit._util.schema import from_json
-from corefkit.backends.numbering import Floats, numbered
+from corefkit._util import from_json, track
+from corefkit._util.arrays import Floats, numbered
 from corefkit.backends.pairwise import explaining, sampling
 from corefkit.backends.pairwise.classifiers import bayes, boosting, svm, tree
 from corefkit.backends.pairwise.classifiers.base import Classifier, Examples
@@ -42,12 +41,9 @@ class PairModel:
     tuned: Thresholds
 
     def __init__(self, options: PairOptions, task: Task, device: str) -> None:
-        self.options, self.task, self.device = options, task, "cpu"
+        self.options, self.task = options, task
         doubt = _DOUBT if options.features == "extended" else 0
         self.source = MentionSource(task, options.max_span, doubt)
-
-    def prepare(self) -> None:
-        """There is nothing to fetch."""
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         if not any(len(entity) > 1 for document in train for entity in document.entities):
@@ -187,23 +183,23 @@ def _nothing_to_learn(which: str) -> CorefkitError:
     )
 
 
-class PairwiseSvm(PairModel):
+class SvmModel(PairModel):
     classifier_class = svm.Svm
 
 
-class PairwiseOneClassSvm(PairModel):
+class OneClassSvmModel(PairModel):
     classifier_class = svm.OneClassSvm
 
 
-class PairwiseTree(PairModel):
+class TreeModel(PairModel):
     classifier_class = tree.DecisionTree
 
 
-class PairwiseBayes(PairModel):
+class BayesModel(PairModel):
     classifier_class = bayes.NaiveBayes
 
 
-class PairwiseBoosting(PairModel):
+class BoostingModel(PairModel):
     classifier_class = boosting.BoostedTrees
 
     def prepare(self) -> None:

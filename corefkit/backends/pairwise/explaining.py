@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from corefkit.backends.numbering import Floats
+from corefkit._util.arrays import Floats
 from corefkit.backends.pairwise.classifiers.base import Classifier
 from corefkit.document import Reason
 

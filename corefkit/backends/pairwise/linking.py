@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corefkit.backends.numbering import Floats, Ints
+from corefkit._util.arrays import Floats, Ints
 from corefkit.backends.pairwise.options import Linking
 
 

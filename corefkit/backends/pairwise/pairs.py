@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from corefkit.backends.numbering import Ints
+from corefkit._util.arrays import Ints
 from corefkit.backends.pairwise import linking
 from corefkit.backends.pairwise.features.columns import Columns, Kind
 from corefkit.backends.pairwise.features.croc import ORAL, MentionTable, pair_features

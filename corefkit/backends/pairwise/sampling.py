@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit.backends.numbering import Flags, Floats, Ints
+from corefkit._util.arrays import Flags, Floats, Ints
 from corefkit.backends.pairwise.mentions.outline import Recurrence
 from corefkit.backends.pairwise.options import TrainingSet
 

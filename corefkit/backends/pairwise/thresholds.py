@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.backends.numbering import Floats, Ints
+from corefkit._util.arrays import Floats, Ints
 from corefkit.backends.pairwise import linking
 from corefkit.backends.pairwise.mentions.attributes import Described
 from corefkit.backends.pairwise.options import Linking

@@ -7,7 +7,7 @@ from corefkit.backends.options import Presets, option
 
 Precision = Literal["float32", "bfloat16", "float16", "int8"]
 
-ENGLISH_ENCODER = "distilbert/distilroberta-base"
+ENCODERS = {"en": "distilbert/distilroberta-base"}  # each language's default
 MULTILINGUAL_ENCODER = "FacebookAI/xlm-roberta-base"
 
 _PAPER = {
@@ -49,22 +49,8 @@ _LARGE = {
 
 
 @dataclass(frozen=True)
-class RankerOptions:
-    PRESETS: ClassVar[Presets] = {
-        "fast": {"encoder_layers": 3},
-        "accurate": _ACCURATE,
-        "large": _LARGE,
-        "paper": _PAPER,
-    }
-    # A model that continues from another takes its options, but for the SCHEDULE.
-    SHAPE: ClassVar[tuple[str, ...]] = (  # which cannot then change
-        "encoder_layers", "mixed_layers", "characters", "word_vectors", "width",
-        "hidden", "lstm_layers", "lstm_reads", "scorer_layers", "max_span",
-    )  # fmt: skip
-    SCHEDULE: ClassVar[tuple[str, ...]] = (
-        "epochs", "steps", "patience", "clusters", "learning_rate", "schedule", "tuned_layers",
-        "scheme",
-    )  # fmt: skip
+class EncoderOptions:
+    """How text becomes a vector for each token."""
 
     encoder: str | None = option(
         None,
@@ -72,8 +58,12 @@ class RankerOptions:
         adjustable=True,
         path=True,
     )
-    encoder_layers: int | None = option(None, "Use only its first layers. auto: all of them.", 1)
-    mixed_layers: int = option(4, "How many of the encoder's last layers are mixed.", 1)
+    encoder_layers: int | None = option(
+        None, "Use only its first layers. auto: all of them.", 1, on_init="fix"
+    )
+    mixed_layers: int = option(
+        4, "How many of the encoder's last layers are mixed.", 1, on_init="fix"
+    )
     window: int = option(254, "Subwords that the encoder reads at once.", 8, adjustable=True)
     overlap: int = option(32, "Subwords that neighbouring windows share.", 0, adjustable=True)
     precision: Precision | None = option(
@@ -81,18 +71,31 @@ class RankerOptions:
         "The encoder's: float32, bfloat16, float16 or int8. auto: the fastest on this device.",
         adjustable=True,
     )
-    characters: bool = option(False, "Add a character CNN to the encoder's output.")
+    characters: bool = option(False, "Add a character CNN to the encoder's output.", on_init="fix")
     word_vectors: str | None = option(
-        None, "Add the vectors in this GloVe file. auto: none.", path=True
+        None, "Add the vectors in this GloVe file. auto: none.", path=True, on_init="fix"
     )
     stretch: int = option(1100, "About how many tokens are read, and learned from, at once.", 10)
 
-    width: int = option(256, "Size of token, span and cluster vectors.", 2)
-    hidden: int = option(150, "Size of the scorers' hidden layers.", 1)
-    lstm_layers: int = option(1, "Layers of the BiLSTM.", 1)
-    lstm_reads: Literal["stretches", "sentences"] = option("stretches", "stretches or sentences.")
-    scorer_layers: int = option(1, "Hidden layers in each scorer.", 1)
-    max_span: int = option(30, "The longest mention found, in tokens.", 1, 200)
+
+@dataclass(frozen=True)
+class HeadOptions:
+    """The sizes of the trained layers."""
+
+    width: int = option(256, "Size of token, span and cluster vectors.", 2, on_init="fix")
+    hidden: int = option(150, "Size of the scorers' hidden layers.", 1, on_init="fix")
+    lstm_layers: int = option(1, "Layers of the BiLSTM.", 1, on_init="fix")
+    lstm_reads: Literal["stretches", "sentences"] = option(
+        "stretches", "stretches or sentences.", on_init="fix"
+    )
+    scorer_layers: int = option(1, "Hidden layers in each scorer.", 1, on_init="fix")
+    max_span: int = option(30, "The longest mention found, in tokens.", 1, 200, on_init="fix")
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """How many spans, and candidates for each, are considered."""
+
     spans_per_token: float = option(
         0.4, "Spans kept for each token, at most.", 0.01, 2, adjustable=True
     )
@@ -108,6 +111,11 @@ class RankerOptions:
     )
     shortlist: int = option(20, "Candidates that are scored in full.", 1, adjustable=True)
 
+
+@dataclass(frozen=True)
+class FeatureOptions:
+    """What the head knows beside the vectors. Each can be switched off, for ablations."""
+
     history: bool = option(True, "A cluster's earlier states stay candidates.")
     position_feature: bool = option(True, "Attention knows a mention's position in its cluster.")
     size_feature: bool = option(True, "Links know the cluster's size.")
@@ -116,6 +124,11 @@ class RankerOptions:
     genre_feature: bool = option(True, "Links know the document's genre.")
     string_features: bool = option(True, "Links know of nesting, and of shared words.")
     voice_features: bool = option(True, "Links know how many turns and quotations lie between.")
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    """Which mentions are learned and predicted."""
 
     singletons: bool = option(True, "Learn singletons, and output them.")
     non_referring: Literal["types", "untyped", "none"] = option(
@@ -133,18 +146,36 @@ class RankerOptions:
         0.5, "The probability above which hybrid filtering has no doubt.", 0, 1, adjustable=True
     )
     scheme: str | None = option(
-        None, "Whose guidelines to predict by. auto: the first training corpus's.", adjustable=True
+        None,
+        "Whose guidelines to predict by. auto: the first training corpus's.",
+        adjustable=True,
+        on_init="reset",
     )
 
-    epochs: int | None = option(None, "Passes over the data. auto: 6 to 30, by its size.", 1)
-    steps: int | None = option(None, "Stretches to learn from in all, in place of epochs.", 1)
-    patience: int = option(5, "Stop after this many epochs with no gain on dev. 0: never.", 0)
-    clusters: Literal["oracle", "system"] = option(
-        "oracle", "Train on oracle clusters, or on the system's own, which is slower."
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """How the head's weights, and any of the encoder's, are learned."""
+
+    epochs: int | None = option(
+        None, "Passes over the data. auto: 6 to 30, by its size.", 1, on_init="reset"
     )
-    learning_rate: float = option(1e-3, "AdamW's rate.", 0, 1)
+    steps: int | None = option(
+        None, "Stretches to learn from in all, in place of epochs.", 1, on_init="reset"
+    )
+    patience: int = option(
+        5, "Stop after this many epochs with no gain on dev. 0: never.", 0, on_init="reset"
+    )
+    clusters: Literal["oracle", "system"] = option(
+        "oracle",
+        "Train on oracle clusters, or on the system's own, which is slower.",
+        on_init="reset",
+    )
+    learning_rate: float = option(1e-3, "AdamW's rate.", 0, 1, on_init="reset")
     schedule: Literal["linear", "exponential"] = option(
-        "linear", "The rate's decay: linear, to 0; or exponential, by 0.999 every 100 steps."
+        "linear",
+        "The rate's decay: linear, to 0; or exponential, by 0.999 every 100 steps.",
+        on_init="reset",
     )
     weight_decay: float = option(0.05, "AdamW's weight decay.", 0, 1)
     averaging: float = option(1.0, "Over about how many epochs weights are averaged.", 0)
@@ -153,8 +184,22 @@ class RankerOptions:
     lstm_dropout: float | None = option(None, "On the BiLSTM's output. auto: dropout.", 0, 0.9)
 
     tuned_layers: int | Literal["all"] = option(
-        0, "How many of the encoder's top layers are fine-tuned, or all.", 0
+        0, "How many of the encoder's top layers are fine-tuned, or all.", 0, on_init="reset"
     )
     encoder_learning_rate: float = option(5e-5, "Their rate.", 0, 1)
     mixed_precision: bool = option(True, "They train in bfloat16, where the device has it.")
     gradient_checkpointing: bool = option(False, "They train in less memory, a third slower.")
+
+
+@dataclass(frozen=True)
+class RankerOptions(
+    TrainingOptions, OutputOptions, FeatureOptions, SearchOptions, HeadOptions, EncoderOptions
+):
+    """All the groups, whose keys share one namespace."""
+
+    PRESETS: ClassVar[Presets] = {
+        "fast": {"encoder_layers": 3},
+        "accurate": _ACCURATE,
+        "large": _LARGE,
+        "paper": _PAPER,
+    }

@@ -2,21 +2,27 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from safetensors.torch import load_file, save
-from torch import Tensor
+from torch import Tensor, cosine_similarity
 
-from corefkit._util.files import write_json
-from corefkit._util.schema import from_json, to_json
-from corefkit.backends.ranker.inputs.labels import Labels
-from corefkit.backends.ranker.network.encoder import EncoderSpec
-from corefkit.backends.ranker.network.word_features import Vocabulary
-from corefkit.backends.ranker.training.checkpoint import Epoch
+from corefkit._util import from_json, to_json, write_json
+from corefkit.backends.ranker.inputs import Labels
+from corefkit.backends.ranker.network import Encoder, EncoderSpec, Vocabulary, hub, wrong_size
+from corefkit.backends.ranker.options import RankerOptions
+from corefkit.errors import warn
 
 _WEIGHTS, _WORDS = "weights.safetensors", "words.json"
 _HEAD, _TUNED, _PROBE, _VECTORS = "head.", "encoder.", "encoder_probe", "word_vectors"
+_LEAST_PROBE_COSINE = 0.98
+
+
+class Epoch(NamedTuple):
+    loss: float  # for each token
+    dev_conll: float
 
 
 class _State(NamedTuple):
@@ -37,6 +43,22 @@ class SavedRanker(NamedTuple):
     labels: Labels
     vocabulary: Vocabulary | None
     history: list[Epoch]
+
+    def load_encoder(self, options: RankerOptions, device: str) -> Encoder:
+        """The one that it was trained on, or the copy that the options now point at."""
+        spec = replace(self.spec, window=options.window, overlap=options.overlap)
+        if options.encoder and options.encoder != self.encoder_option:
+            name, revision = hub.pin(options.encoder)
+            spec = replace(spec, name=name, revision=revision)
+        encoder = Encoder(spec, options.precision, device, self.tuned)
+        if (probe := encoder.probe()).shape != self.probe.shape:
+            raise wrong_size(spec)
+        if (cosine := float(cosine_similarity(probe, self.probe, 0))) < _LEAST_PROBE_COSINE:
+            warn(
+                f'the encoder "{spec.name}" no longer gives what it gave in training (cosine '
+                f"{cosine:.2f}), so predictions will be poor. Restore it, or train the model anew."
+            )
+        return encoder
 
     def write(self, folder: Path) -> dict[str, Any]:
         tensors = {_PROBE: self.probe}

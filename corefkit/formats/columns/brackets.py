@@ -4,15 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from corefkit.errors import FormatError
+from corefkit.formats.assembly import MAX_NESTING, too_deep
 from corefkit.formats.io.source_text import Source
-
-MAX_NESTING = 200
-
-
-def too_deep(source: Source, line: int) -> FormatError:
-    cause = f"more than {MAX_NESTING} mentions are open here at once, which is the limit."
-    return source.error(line, cause, "Close the mentions that were opened above.")
 
 
 @dataclass(slots=True)

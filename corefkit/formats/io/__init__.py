@@ -1,0 +1,1 @@
+"""From paths to decoded text and documents, and from documents to files."""

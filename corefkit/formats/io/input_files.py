@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
 
-from corefkit._util.files import filling_scratch
+from corefkit._util import filling_scratch
 from corefkit.errors import FormatError
 
 MAX_FILE_BYTES = 2**29

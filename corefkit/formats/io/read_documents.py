@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from corefkit._util.progress import track
+from corefkit._util import track
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
 from corefkit.formats import registry
@@ -19,7 +19,7 @@ from corefkit.formats.json import jsonl
 from corefkit.formats.raw import table
 from corefkit.formats.registry import FORMATS, HEAD_SIZE, Format
 from corefkit.formats.standoff.tei import ANNOTATION_SUFFIX
-from corefkit.text import language_code
+from corefkit.languages import language_code
 
 # Files that describe a corpus, and are passed over without a word.
 _NOTES = re.compile(r"(readme|licen[cs]es?|copying|changelog|manifest|splits)\b", re.IGNORECASE)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from corefkit._util.files import StrPath, check_vacant, check_writable, staged, write_text
+from corefkit._util import StrPath, check_vacant, check_writable, staged, write_text
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import registry

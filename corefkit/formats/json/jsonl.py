@@ -14,7 +14,7 @@ from itertools import accumulate
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from corefkit._util.schema import MismatchError, from_json, to_json
+from corefkit._util import MismatchError, Versions, from_json, to_json
 from corefkit.document import Carried, Document, EmptyNode, Mention, Span, Word, cut_at
 from corefkit.errors import CorefkitError, FormatError
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
@@ -22,7 +22,7 @@ from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
 from corefkit.formats.raw.text_records import raw_document
 
-VERSION = 1
+VERSIONS = Versions("record")
 
 # The third number that the dali system adds to a span, counted from 1.
 _DALI_TYPES = dict(enumerate(["expletive", "predicate", "quantifier", "coordination", "idiom"], 1))
@@ -57,7 +57,7 @@ class _Record(NamedTuple):
     genre: str | None = None
     text: str | None = None
     offsets: tuple[Span, ...] = ()
-    corefkit: _Inner = _Inner(VERSION)
+    corefkit: _Inner = _Inner(VERSIONS.latest)
 
 
 def recognise(head: str) -> bool:
@@ -122,7 +122,7 @@ def _document(value: object, default_name: str, line: int, source: Source) -> Do
     if _PREDICTED in value and (source.options.response or "clusters" not in value):
         value = value | {"clusters": value[_PREDICTED], "non_referring": None}
         del value[_PREDICTED]
-    _check_version(value.get("corefkit"), line, source)
+    value = _upgraded(value, line, source)
     record = from_json(_Record, {k: v for k, v in value.items() if v is not None}, "record")
     if record.sentences is None:
         raise MismatchError('"clusters" count tokens, but this record has no "sentences"')
@@ -152,14 +152,13 @@ def _is_raw(record: dict[str, Any]) -> bool:
     return has_text and not (has_tokens or record.get("clusters") or record.get(_PREDICTED))
 
 
-def _check_version(inner: object, line: int, source: Source) -> None:
-    version = inner.get("version") if isinstance(inner, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        raise source.error(
-            line,
-            f"this record is in version {version} of the format; this corefkit reads {VERSION}.",
-            "Upgrade corefkit.",
-        )
+def _upgraded(record: dict[str, Any], line: int, source: Source) -> dict[str, Any]:
+    if not isinstance(inner := record.get("corefkit"), dict):
+        return record
+    try:
+        return VERSIONS.upgraded(record, inner.get("version"), "")
+    except FormatError as error:
+        raise source.error(line, error.cause, error.fix) from None
 
 
 def _tokenised(record: _Record, sentences: list[list[str]]) -> Document:
@@ -246,7 +245,7 @@ def _record(document: Document) -> dict[str, Any]:
         if (detail := _detail(mention))
     }
     inner = _Inner(
-        version=VERSION,
+        version=VERSIONS.latest,
         corpus=document.corpus,
         scheme=document.scheme,
         mentions=details,

@@ -1,0 +1,1 @@
+"""Text with no annotation: files, tables and dialogues."""

@@ -1,0 +1,1 @@
+"""Annotation tools' projects: marks that point into a text, or are nested in it."""

@@ -16,7 +16,8 @@ from corefkit.formats.assembly import Located, Markable, assemble, closure, iden
 from corefkit.formats.attributes import ANCOR, sort_out
 from corefkit.formats.io.source_text import Source
 from corefkit.formats.standoff import xml
-from corefkit.text import standoff, tokenise
+from corefkit.text import standoff
+from corefkit.text.tokeniser import tokenise
 
 READER_KEYS = ("mentions", "relations", "chains")
 

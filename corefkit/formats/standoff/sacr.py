@@ -13,9 +13,15 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from corefkit.document import Document, Mention, Span
-from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
+from corefkit.formats.assembly import (
+    MAX_NESTING,
+    Located,
+    Markable,
+    assemble,
+    known_speaker,
+    too_deep,
+)
 from corefkit.formats.attributes import TYPED, sort_out, spell_out
-from corefkit.formats.columns.brackets import MAX_NESTING, too_deep
 from corefkit.formats.flattening import flattened, labelled
 from corefkit.formats.io.source_text import Source
 from corefkit.text import standoff

@@ -1,0 +1,1 @@
+"""Output for people to read, from which no document comes back."""

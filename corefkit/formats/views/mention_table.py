@@ -8,7 +8,7 @@ import tempfile
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
-from corefkit._util.files import filling_scratch
+from corefkit._util import filling_scratch
 from corefkit.document import Document
 
 _COLUMNS = (

@@ -1,13 +1,8 @@
 """An English name in a pronoun's place. Reflexives stay: *Tom hurt Tom* means something else."""
 
-from corefkit.languages.naming import ENGLISH_DETERMINERS, word_set
+from corefkit.languages.en.words import WORDS
+from corefkit.languages.language import word_set
 from corefkit.languages.place import Edit, Place
-
-DETERMINERS = ENGLISH_DETERMINERS
-# One word that these stand for is a name, even if it is also a common word: *Bill*, *Will*.
-PERSONAL = word_set("he him his she her hers")
-_POSSESSIVES = word_set("his hers its their theirs")
-PRONOUNS = _POSSESSIVES | word_set("he him she her it they them")
 
 _EXPANDED = {"'re": "are", "'ve": "have", "'ll": "will"}
 _ADVERBS = word_set("not never just already always also still ever really only now probably once")
@@ -16,7 +11,7 @@ _AUXILIARIES = word_set(
 )
 # What can follow an object, and not a possessive.
 _FUNCTION_WORDS = (
-    DETERMINERS - word_set("every one two three four five most few many")
+    WORDS.determiners - word_set("every one two three four five most few many")
 ) | word_set(
     "and or but nor if as so than because when while that what why how where who to of in on at by "
     "for from with about into over under after before up down out off away around through again "
@@ -48,7 +43,8 @@ def replaced(place: Place, name: str) -> Edit | None:
     is_doubtful = place.word == "her" and place.next in _AFTER_EITHER and not place.begins_phrase
     if is_doubtful or _is_in_tag_question(place):
         return None
-    if place.word in _POSSESSIVES or (place.word == "her" and _is_determiner(place)):
+    is_possessive = WORDS.pronoun_kinds[place.word] == "possessive"
+    if is_possessive or (place.word == "her" and _is_determiner(place)):
         is_plural = place.word.startswith("their") and name.endswith("s")
         return Edit(name + place.apostrophe + "s" * (not is_plural))
     if verb := _expanded(place):

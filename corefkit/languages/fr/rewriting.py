@@ -6,18 +6,13 @@ Object clitics, possessives and inverted subjects stay, since a name would have 
 import re
 import unicodedata
 
-from corefkit.languages.naming import FRENCH_DETERMINERS
+from corefkit.languages.language import word_set
 from corefkit.languages.place import Edit, Place
 
-PRONOUNS = frozenset({"il", "ils", "elle", "elles", "lui", "eux"})
-DETERMINERS = FRENCH_DETERMINERS
-PERSONAL = PRONOUNS  # a French noun with no determiner is a name
-
-_PREPOSITIONS = (
+_BEFORE_STRESSED = word_set(
     "à de d' pour par avec sans sur sous chez contre vers envers entre devant derrière après avant "
     "selon malgré parmi dans en"
 )
-_BEFORE_STRESSED = frozenset(_PREPOSITIONS.split())
 _CLITIC_HOST = re.compile(r"en|y|.{2,}(?:er|ir|re|ant)")  # "de lui parler", "en lui disant"
 _NOT_VERBS = frozenset({"hier", "avant", "pendant", "devant", "contre", "entre", "encore"})
 _IN_FULL = {

@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from corefkit._util.files import StrPath
+from corefkit._util import StrPath
 from corefkit.errors import CorefkitError, suggestion
+from corefkit.languages import base_language
 from corefkit.models.card import FILE_NAME
-from corefkit.text import base_language
 
 HOME = Path(__file__).parent
 MODELS = {"en": "English", "en-fast": "English, faster", "fr": "French"}

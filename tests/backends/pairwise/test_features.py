@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 
 from corefkit import Attributes
 from corefkit.backends.pairwise.features.croc import MentionTable, pair_features
-from corefkit.backends.pairwise.mentions.attributes import Described
+from corefkit.backends.pairwise.mentions.attributes import Described, guess_attributes
 from corefkit.backends.pairwise.mentions.outline import Recurrence
 from corefkit.backends.pairwise.options import PairOptions
 from corefkit.backends.pairwise.pairs import Pairs
 from corefkit.backends.protocol import Task
 from corefkit.document import Word
 from corefkit.given import Given, strip
-from corefkit.languages.language import guess_attributes, guess_head
+from corefkit.languages import language_of
 from corefkit.text.heads import Tree
 from tests.backends.pairwise.plain_features import plain_features, readable
 from tests.documents import documents, marked
@@ -180,7 +180,7 @@ def test_recurrence(keys):
     ],
 )
 def test_heads_are_guessed_by_rule(words, language, head):
-    assert words.split()[guess_head(words.split(), language)] == head
+    assert words.split()[language_of(language).head(words.split())] == head
 
 
 @pytest.mark.parametrize(

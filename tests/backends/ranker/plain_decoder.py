@@ -52,7 +52,7 @@ class PlainDecoder:
         link, options, facts = self.network.link, self.options, scored.spans.facts[[span]]
         fixed, moving, vector = link.fixed(), link.moving(), scored.vectors[[span]]
         own = link.own_parts(scored)[span]
-        scored = []
+        found = []
         in_play = [s for s in reversed(self.states) if options.history or self.is_latest(s)]
         for newer, state in enumerate(in_play):
             if newer >= options.candidates and not (state in anchors and self.is_latest(state)):
@@ -74,8 +74,8 @@ class PlainDecoder:
             cheap = query @ cluster[: len(query)] + fixed.prior[first] + moving.prior[second]
             known = own + fixed.hidden[first] + moving.hidden[second]
             full = cheap + link.refinement(vector, cluster[None, None], known) + scored.scores[span]
-            scored.append((cheap.item(), state, full.item()))
-        return {state: full for _, state, full in sorted(scored, reverse=True)[: options.shortlist]}
+            found.append((cheap.item(), state, full.item()))
+        return {state: full for _, state, full in sorted(found, reverse=True)[: options.shortlist]}
 
     def decide(self, scored, span, links):
         solo, hull = scored.solo[span].numpy(), scored.spans.mentions()[span].hull

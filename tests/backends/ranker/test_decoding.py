@@ -7,7 +7,8 @@ from torch.overrides import TorchFunctionMode
 
 from corefkit import Document, Mention
 from corefkit.backends.ranker.decoding.decoder import decode
-from corefkit.backends.ranker.decoding.lockstep import Lane, Lockstep
+from corefkit.backends.ranker.decoding.lanes import Lane
+from corefkit.backends.ranker.decoding.lockstep import Lockstep
 from corefkit.backends.ranker.decoding.memory import Memory, States
 from corefkit.backends.ranker.inputs import relations
 from corefkit.backends.ranker.inputs.known_clusters import KnownClusters

@@ -27,7 +27,7 @@ def options(quick):
 
 @pytest.fixture(scope="module")
 def spec(options):
-    return EncoderSpec.of(options.encoder, options)
+    return EncoderSpec.of(options, "en")
 
 
 @pytest.fixture(scope="module")

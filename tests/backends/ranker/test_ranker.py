@@ -9,7 +9,7 @@ from torch.utils._pytree import tree_leaves
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning
-from corefkit._util.files import checkpoint_folder
+from corefkit._util.locations import checkpoint_folder
 from corefkit.api import plan_training
 from corefkit.backends.protocol import Task
 from corefkit.backends.ranker.network import word_features
@@ -265,7 +265,7 @@ def test_the_paper_s_preset_reads_glove_and_keeps_it(train, here):
     assert history[-2]["loss"] < history[0]["loss"] * 0.7
     loaded = corefkit.load("model", device="cpu")
     assert loaded.predict(TWO) == model.predict(TWO)
-    rows = loaded._model.network.tokens.lexical[1](["The", ". . .", "other"]) / 2**0.5
+    rows = loaded._model.ranker.head.tokens.lexical[1](["The", ". . .", "other"]) / 2**0.5
     assert rows.flatten().tolist() == pytest.approx([0.6, 0.8, 1, 0, 0, 0], abs=1e-3)
 
 

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from numpy.typing import NDArray
 
-from corefkit.backends.numbering import Flags, Floats
+from corefkit._util.arrays import Flags, Floats
 from corefkit.backends.pairwise.features.columns import Kind
 from corefkit.backends.pairwise.options import PairOptions
 

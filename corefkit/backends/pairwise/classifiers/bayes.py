@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit.backends.numbering import Floats, Ints
+from corefkit._util.arrays import Floats, Ints
 from corefkit.backends.pairwise.classifiers.base import Classifier, Examples
 from corefkit.backends.pairwise.features.columns import Kind
 from corefkit.backends.pairwise.options import BayesOptions

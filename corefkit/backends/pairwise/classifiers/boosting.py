@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit._util.files import digest
-from corefkit._util.parallel import threads
-from corefkit._util.progress import track
-from corefkit.backends.numbering import Floats
+from corefkit._util import digest, track
+from corefkit._util.arrays import Floats
+from corefkit._util.parallel.worker import threads
 from corefkit.backends.pairwise.classifiers.base import Arrays, Classifier, Examples
 from corefkit.backends.pairwise.options import BoostingOptions
 from corefkit.errors import CorefkitError

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corefkit.backends.numbering import Floats
+from corefkit._util.arrays import Floats
 from corefkit.backends.pairwise.classifiers.base import Classifier, Examples, Options
 from corefkit.backends.pairwise.features.columns import scaled
 from corefkit.backends.pairwise.options import OneClassOptions, SvmOptions

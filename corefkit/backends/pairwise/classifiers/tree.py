@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corefkit.backends.numbering import Floats
+from corefkit._util.arrays import Floats
 from corefkit.backends.pairwise.classifiers.base import Classifier, Examples
 from corefkit.backends.pairwise.features.columns import scaled
 from corefkit.backends.pairwise.options import TreeOptions

@@ -1,0 +1,1 @@
+"""What a classifier is told of a pair of mentions."""

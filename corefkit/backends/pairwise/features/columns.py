@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit.backends.numbering import Floats, Ints
+from corefkit._util.arrays import Floats, Ints
 
 
 class Kind(NamedTuple):

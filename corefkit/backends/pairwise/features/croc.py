@@ -4,13 +4,12 @@ Python loops over a document's mentions, once, to fill a table. Pairs only index
 """
 
 from collections.abc import Sequence
-from functools import cache
 from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit.backends.numbering import Flags, Ints, numbered
+from corefkit._util.arrays import Flags, Ints, numbered
 from corefkit.backends.pairwise.features.columns import (
     COUNT,
     FLAG,
@@ -21,7 +20,8 @@ from corefkit.backends.pairwise.features.columns import (
     of_both,
 )
 from corefkit.backends.pairwise.features.sets import Sets
-from corefkit.document import ATTRIBUTE_VALUES, Attributes, Document, Mention
+from corefkit.backends.pairwise.mentions.attributes import attribute_codes
+from corefkit.document import ATTRIBUTE_VALUES, Document, Mention
 
 # CROC's names for the attributes, in the order of ours.
 ATTRIBUTES = ("type", "def", "gender", "number", "en", "new")
@@ -34,17 +34,6 @@ _KINDS = [
     )
     for values in ATTRIBUTE_VALUES.values()
 ]
-
-
-def attribute_codes(attributes: Sequence[Attributes]) -> Ints:
-    """(mentions, attributes). Values count from 1, and 0 is unknown."""
-    return np.array(list(map(_codes, attributes)), dtype=np.int64).reshape(-1, len(ATTRIBUTES))
-
-
-@cache
-def _codes(attributes: Attributes) -> tuple[int, ...]:
-    pairs = zip(attributes, ATTRIBUTE_VALUES.values(), strict=True)
-    return tuple((None, *values).index(value) for value, values in pairs)
 
 
 class MentionTable:

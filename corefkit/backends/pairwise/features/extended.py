@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from corefkit.backends.numbering import Floats, Ints, numbered
+from corefkit._util.arrays import Floats, Ints, numbered
 from corefkit.backends.pairwise.features.columns import (
     COUNT,
     FLAG,
@@ -24,8 +24,14 @@ from corefkit.backends.pairwise.features.sets import Sets
 from corefkit.backends.pairwise.mentions.attributes import AGAIN, NON_REFERRING, Described
 from corefkit.backends.pairwise.mentions.outline import Outline, stem
 from corefkit.document import Document
-from corefkit.languages.language import PRONOUN_KINDS, plain
-from corefkit.text import heads as syntax
+from corefkit.languages import PRONOUN_KINDS, plain
+from corefkit.text.quotations import quote_levels
+
+_UPOS = ("other", "NOUN", "PROPN", "PRON", "DET", "NUM", "ADJ", "ADV", "VERB")
+_RELATIONS = (
+    "other", "nsubj", "obj", "iobj", "obl", "nmod", "nmod:poss", "appos", "conj", "compound",
+    "root", "expl", "vocative", "ccomp", "xcomp", "advcl", "det",
+)  # fmt: skip
 
 RARE = "(rare)"
 _VOCABULARY_SIZE = 250  # LightGBM keeps 255 values of a category apart
@@ -54,7 +60,7 @@ class ExtendedTable:
         starts, ends, heads = outline.starts, outline.ends, outline.heads
         bounds = np.array(document.sentences, dtype=np.int64).reshape(-1, 2)
         self.sentences = np.searchsorted(bounds[:, 1], starts, side="right")
-        quotes = _quotes(document)
+        quotes = quote_levels(document.tokens)
         self.quotes = quotes[starts]
 
         common = set(words[:_FUNCTION_WORDS])
@@ -118,8 +124,8 @@ class ExtendedTable:
     def _add_syntax(self, document: Document, heads: Ints) -> None:
         """A document with no parse has every mention's role unknown."""
         tree, parsed = self.outline.tree, document.syntax
-        for name, labels in ("upos", syntax.UPOS), ("deprel", syntax.RELATIONS):
-            codes = [syntax.coded(getattr(parsed[h], name), labels) if tree else 0 for h in heads]
+        for name, labels in ("upos", _UPOS), ("deprel", _RELATIONS):
+            codes = [_coded(getattr(parsed[h], name), labels) if tree else 0 for h in heads]
             self.columns[name] = Column(np.array(codes, np.int8), Kind("category", labels))
         self.governors = tree.parents[heads] if tree else heads
         self.grand_governors = tree.parents[self.governors] if tree else heads
@@ -199,14 +205,9 @@ def _tie(extended: ExtendedTable, m1: Ints, m2: Ints) -> Ints:
     return np.select(ties, range(1, len(ties) + 1))
 
 
-def _quotes(document: Document) -> Ints:
-    """For each token, a number that is odd inside quotation marks and grows at each of them."""
-    numbers, number = [], 0
-    for token in document.tokens:
-        inside = number % 2
-        number += token == '"' or token in (("”", "»", "''") if inside else ("“", "«", "``"))
-        numbers.append(number)
-    return np.array(numbers, dtype=np.int64)
+def _coded(label: str, labels: tuple[str, ...]) -> int:
+    """A label's place among `labels`, with or without its subtype, or 0."""
+    return next((labels.index(e) for e in (label, label.partition(":")[0]) if e in labels), 0)
 
 
 def _compatible(codes: Ints, others: Ints) -> Ints:

@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from corefkit.backends.numbering import Floats, Ints, numbered
+from corefkit._util.arrays import Floats, Ints, numbered
 
 
 class Sets:

@@ -1,0 +1,1 @@
+"""Finding a document's mentions, and learning their attributes."""

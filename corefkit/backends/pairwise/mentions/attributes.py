@@ -6,13 +6,13 @@ Beside the closed set, it learns which markables do not refer, and which are men
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from corefkit._util.progress import track
-from corefkit.backends.numbering import Floats, Ints
-from corefkit.backends.pairwise.features.croc import attribute_codes
+from corefkit._util import track
+from corefkit._util.arrays import Floats, Ints
 from corefkit.backends.pairwise.mentions import templates
 from corefkit.backends.pairwise.mentions.detector import Detected, WithGold
 from corefkit.backends.pairwise.mentions.hashed import (
@@ -24,8 +24,8 @@ from corefkit.backends.pairwise.mentions.hashed import (
 )
 from corefkit.backends.pairwise.mentions.outline import Outline
 from corefkit.backends.protocol import Task
-from corefkit.document import Attributes, Document, Entity, Mention
-from corefkit.languages.language import guess_attributes
+from corefkit.document import ATTRIBUTE_VALUES, Attributes, Document, Entity, Mention
+from corefkit.languages import LANGUAGES, plain
 
 AGAIN, NON_REFERRING = "again", "non_referring"
 REFERRING = ""  # the value of NON_REFERRING for a mention that refers
@@ -85,6 +85,35 @@ class Describer:
         values = [*self.targets[target], None]
         sure = probabilities.max(axis=1) >= (_SURE if target in ("gender", "number") else 0)
         return [values[n] for n in np.where(sure, probabilities.argmax(axis=1), -1).tolist()]
+
+
+def attribute_codes(attributes: Sequence[Attributes]) -> Ints:
+    """(mentions, attributes). Values count from 1, and 0 is unknown."""
+    return np.array(list(map(_value_codes, attributes)), dtype=np.int64).reshape(
+        -1, len(ATTRIBUTE_VALUES)
+    )
+
+
+@cache
+def _value_codes(attributes: Attributes) -> tuple[int, ...]:
+    pairs = zip(attributes, ATTRIBUTE_VALUES.values(), strict=True)
+    return tuple((None, *values).index(value) for value, values in pairs)
+
+
+def guess_attributes(words: Sequence[str], code: str) -> Attributes:
+    """As far as a mention's pronoun or determiner shows them."""
+    if not (language := LANGUAGES.get(code)):
+        return Attributes()
+    first = plain(words[0])
+    is_pronoun = len(words) == 1 and (
+        first in language.number or first in language.numberless_pronouns
+    )
+    shown: list[Any] = [
+        each.get(first) for each in (language.definiteness, language.gender, language.number)
+    ]
+    if not is_pronoun and first in language.possessives:  # "her brother" is not feminine
+        return Attributes("noun", shown[0])
+    return Attributes("pronoun" if is_pronoun else "noun", *shown)
 
 
 def is_expletive(mention: Mention) -> bool:

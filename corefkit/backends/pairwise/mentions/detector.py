@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit._util.progress import track
+from corefkit._util import track
+from corefkit._util.arrays import Flags, Floats, Ints
 from corefkit.backends.nesting import uncrossed
-from corefkit.backends.numbering import Flags, Floats, Ints
 from corefkit.backends.pairwise.mentions import templates
 from corefkit.backends.pairwise.mentions.hashed import (
     Buckets,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit._util.schema import from_json
+from corefkit._util import from_json
 from corefkit.backends.pairwise.mentions.attributes import Described, Describer, fit_describer
 from corefkit.backends.pairwise.mentions.detector import Detected, Detector, WithGold, fit_detector
 from corefkit.backends.protocol import Task

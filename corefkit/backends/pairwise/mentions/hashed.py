@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit.backends.numbering import Flags, Floats, Ints
+from corefkit._util.arrays import Flags, Floats, Ints
 from corefkit.document import Document
-from corefkit.languages.language import plain
+from corefkit.languages import plain
 from corefkit.text.heads import Tree
 
 Example = TypeVar("Example")

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.backends.numbering import Ints, numbered
+from corefkit._util.arrays import Ints, numbered
 from corefkit.document import Document, Mention
-from corefkit.languages.language import guess_head, plain, pronoun_kind
-from corefkit.text.heads import Tree
+from corefkit.languages import language_of, plain
+from corefkit.text.heads import Tree, head_tokens
 
 
 class Recurrence(NamedTuple):
@@ -38,13 +38,9 @@ class Outline:
         self.starts, self.ends = hulls.T
         texts = [words[start:end] for start, end in hulls.tolist()]
         self.tree = Tree(document) if document.syntax else None
-        if self.tree:
-            self.heads = self.tree.heads(hulls)
-        else:
-            self.heads = self.starts + np.array([guess_head(t, language) for t in texts], np.int64)
-        self.pronouns = np.array(
-            [pronoun_kind(text[0], language) if len(text) == 1 else 0 for text in texts], np.int64
-        )
+        self.heads = head_tokens(hulls, words, self.tree, language)
+        kind_of = language_of(language).pronoun_kind
+        self.pronouns = np.array([kind_of(t[0]) if len(t) == 1 else 0 for t in texts], np.int64)
         self.head_keys = numbered(stem(words[head]) for head in self.heads.tolist())
         self.head_recurrence = Recurrence.of(self.head_keys)
         self.form_keys = numbered(map(tuple, texts))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from corefkit.backends.numbering import Flags, Floats, Ints
+from corefkit._util.arrays import Flags, Floats, Ints
 from corefkit.backends.pairwise.mentions.hashed import Template, Views
 from corefkit.backends.pairwise.mentions.outline import Outline
 

@@ -1,0 +1,1 @@
+"""Turning the head's scores into entities, one span at a time."""

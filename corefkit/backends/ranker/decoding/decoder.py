@@ -9,12 +9,11 @@ import torch
 from torch import Tensor
 
 from corefkit.backends.batching import batches
-from corefkit.backends.ranker.decoding.lockstep import Decided, Lane, Lockstep
+from corefkit.backends.ranker.decoding.lanes import Lane
+from corefkit.backends.ranker.decoding.lockstep import Decided, Lockstep
 from corefkit.backends.ranker.decoding.memory import GrowingEntity, Memory, States
-from corefkit.backends.ranker.inputs.passages import Passage
-from corefkit.backends.ranker.inputs.subwords import Text
-from corefkit.backends.ranker.network.devices import on_device_of
-from corefkit.backends.ranker.network.head import FIRST_TYPE, Head, ScoredSpans
+from corefkit.backends.ranker.inputs import Passage, Text
+from corefkit.backends.ranker.network import FIRST_TYPE, Head, ScoredSpans, on_device_of
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.document import Mention
 from corefkit.given import Prediction
@@ -55,7 +54,7 @@ def decode(
 def _scored_passages(
     head: Head, passages: Iterable[Passage], encode: Encode
 ) -> Iterator[ScoredSpans]:
-    """No decision changes these, so a book's passages are batched as well as many documents'."""
+    """Scoring spans needs no earlier decision, so one book's passages can share a batch too."""
     for batch in batches(passages, len):
         longest, scored_passages = max(map(len, batch)), dict[int, ScoredSpans]()
         # Those within a factor of two in length go together, so the BiLSTM reads little padding.

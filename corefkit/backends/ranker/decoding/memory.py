@@ -13,11 +13,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from corefkit.backends.numbering import Flags, Ints
-from corefkit.backends.ranker.inputs import relations
-from corefkit.backends.ranker.inputs.relations import FACTS, Facts
-from corefkit.backends.ranker.inputs.spans import Spans
-from corefkit.backends.ranker.network.devices import on_device_of
+from corefkit._util.arrays import Flags, Ints
+from corefkit.backends.ranker.inputs import FACTS, Facts, Spans, relations
+from corefkit.backends.ranker.network import on_device_of
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.document import Mention
 

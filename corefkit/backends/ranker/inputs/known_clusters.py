@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.backends.numbering import Flags, Ints
+from corefkit._util.arrays import Flags, Ints
 from corefkit.backends.ranker.inputs import relations
 from corefkit.backends.ranker.inputs.relations import Facts
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from corefkit.backends.protocol import scheme_of
-from corefkit.backends.ranker.options import RankerOptions
+from corefkit.backends.ranker.options import OutputOptions
 from corefkit.document import Document, Mention
 from corefkit.errors import unknown
 
@@ -17,7 +17,7 @@ class Labels(NamedTuple):
     schemes: list[str]  # the first is the default
 
     @classmethod
-    def of(cls, documents: Sequence[Document], options: RankerOptions) -> "Labels":
+    def of(cls, documents: Sequence[Document], options: OutputOptions) -> "Labels":
         types = (type_of(m, options) for document in documents for m in document.non_referring)
         return cls(
             sorted(set(filter(None, types))),
@@ -25,7 +25,7 @@ class Labels(NamedTuple):
             _distinct(map(scheme_of, documents)),
         )
 
-    def adding(self, earlier: "Labels", options: RankerOptions) -> "Labels":
+    def adding(self, earlier: "Labels", options: OutputOptions) -> "Labels":
         """With what the model that training continues from also knows."""
         types = earlier.types if options.non_referring == "types" else []
         return Labels(
@@ -44,7 +44,7 @@ class Labels(NamedTuple):
         return self.schemes.index(scheme) if scheme else 0
 
 
-def type_of(mention: Mention, options: RankerOptions) -> str | None:
+def type_of(mention: Mention, options: OutputOptions) -> str | None:
     """The class that a non-referring mention is learned as."""
     classes = {"types": mention.non_referring_type, "untyped": UNTYPED, "none": None}
     return classes[options.non_referring]

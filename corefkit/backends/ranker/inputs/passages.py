@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.backends.numbering import Ints, numbered
+from corefkit._util.arrays import Ints, numbered
 from corefkit.document import Document, Mention
-from corefkit.languages.language import plain
+from corefkit.languages import plain
 from corefkit.text.quotations import quotations
 
 

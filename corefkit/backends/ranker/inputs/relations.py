@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit.backends.numbering import Floats, Ints
-from corefkit.backends.ranker.options import RankerOptions
+from corefkit._util.arrays import Floats, Ints
+from corefkit.backends.ranker.options import FeatureOptions
 
 # A span's strings, each with its bit in the moving code. They are hashed, and only ever compared.
 KEYS = {"string": 1, "head": 2, "last_word": 4, "first_content": 8}
@@ -86,7 +86,7 @@ def shared_keys(first: Facts, second: Facts) -> NDArray[np.uint8]:
     return np.asarray(sum((first[key] == second[key]) * np.uint8(bit) for key, bit in KEYS.items()))
 
 
-def indicators(parts: Sequence[Digit], options: RankerOptions) -> Floats:
+def indicators(parts: Sequence[Digit], options: FeatureOptions) -> Floats:
     """Each code's digits, one-hot (codes, all parts' values). Zeros for a part that is off."""
     sizes = [part.values for part in parts]
     digits = np.unravel_index(np.arange(np.prod(sizes)), sizes)

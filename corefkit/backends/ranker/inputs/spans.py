@@ -5,12 +5,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from corefkit._util.arrays import Ints
 from corefkit.backends.nesting import uncrossed
-from corefkit.backends.numbering import Ints
 from corefkit.backends.ranker.inputs.passages import Passage
 from corefkit.backends.ranker.inputs.relations import FACTS, KEYS
 from corefkit.document import Mention
-from corefkit.languages.language import first_content, guess_head
+from corefkit.languages import Language, language_of
 
 # Mentions are under 0.4 a token over a page, but a short text may be full of them.
 _LEAST_LENGTH = 100
@@ -26,7 +26,8 @@ class Spans:
         facts["turn"], facts["quotation"] = passage.turns[starts], passage.quotations[starts]
         facts["end"] = ends + passage.offset
         strings = [passage.words[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
-        self.keys = [_keys(words, passage.language) for words in strings]
+        language = language_of(passage.language)
+        self.keys = [_keys(words, language) for words in strings]
         for column, key in enumerate(KEYS):
             facts[key] = [keys[column] for keys in self.keys]
 
@@ -60,9 +61,9 @@ class Spans:
         )
 
 
-def _keys(words: tuple[str, ...], language: str) -> tuple[int, ...]:
+def _keys(words: tuple[str, ...], language: Language) -> tuple[int, ...]:
     """In the order of KEYS. No two kinds of key have a hash in common."""
-    strings = words, words[guess_head(words, language)], words[-1], first_content(words, language)
+    strings = words, words[language.head(words)], words[-1], language.first_content(words)
     return tuple(map(hash, enumerate(strings)))
 
 

@@ -9,11 +9,8 @@ from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from torch import Tensor
-from torch.nn import functional
 
-from corefkit.backends.numbering import Ints
-from corefkit.backends.ranker.network.devices import on_device_of
+from corefkit._util.arrays import Ints
 
 Text = Sequence[str]  # tokens
 
@@ -24,17 +21,6 @@ class Layout(NamedTuple):
     windows: list[list[int]]  # of one length, each between the special subwords
     kept: Ints  # where each of the text's subwords is in the windows, laid end to end
     starts: Ints  # each token's first, among those
-
-    def pooled(self, states: Tensor) -> Tensor:
-        """(windows, subwords, layers, width) to each token's normalised mean of its subwords."""
-        sums = functional.embedding_bag(
-            on_device_of(states, self.kept),
-            states.float().flatten(2).flatten(0, 1),
-            on_device_of(states, self.starts),
-            mode="sum",
-        ).view(len(self.starts), *states.shape[2:])
-        # Normalising makes the sum as good as the mean, and keeps it within float16's range.
-        return functional.layer_norm(sums, sums.shape[2:])
 
 
 class Subwords:

@@ -6,9 +6,15 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor, nn
 
-from corefkit.backends.ranker.inputs.subwords import Layout, Subwords, Text
+from corefkit.backends.ranker.inputs import Layout, Subwords, Text
 from corefkit.backends.ranker.network import hub, precision
-from corefkit.backends.ranker.options import Precision, RankerOptions
+from corefkit.backends.ranker.network.devices import on_device_of
+from corefkit.backends.ranker.options import (
+    ENCODERS,
+    MULTILINGUAL_ENCODER,
+    EncoderOptions,
+    Precision,
+)
 from corefkit.errors import CorefkitError
 
 _LENGTH_STEP = 8  # windows are padded to a multiple of this, and batched with their equals
@@ -32,18 +38,18 @@ class EncoderSpec:
     precision: Precision
 
     @classmethod
-    def of(cls, name: str, options: RankerOptions) -> "EncoderSpec":
-        """The encoder `name` as it now stands."""
-        name, revision = hub.pin(name)
-        depth = hub.depth(name, revision)
+    def of(cls, options: EncoderOptions, language: str) -> "EncoderSpec":
+        """The encoder that the options name, or else the language's, as it now stands."""
+        name, revision = hub.pin(options.encoder or ENCODERS.get(language, MULTILINGUAL_ENCODER))
+        depth = hub.config(name, revision).num_hidden_layers
         layers = range(min(depth, options.encoder_layers or depth) + 1)[-options.mixed_layers :]
         return cls(name, revision, tuple(layers), options.window, options.overlap, "float32")
 
 
 class Encoder:
-    """Frozen. `tuned` are weights that replace the pretrained ones.
+    """An encoder that is not being trained. Any `tuned` weights replace the pretrained ones.
 
-    Its own `spec` says which precision it took, when `wanted` is None or does not work.
+    It runs in the `wanted` precision if that works, and records the one it took in `spec`.
     """
 
     def __init__(
@@ -58,11 +64,11 @@ class Encoder:
         self._subwords = Subwords(tokeniser)
         self.network: nn.Module = network.eval().requires_grad_(False)
         self.width: int = network.config.hidden_size
-        self._device = "cpu"  # for the checks, since a position out of range leaves a GPU unusable
+        self.device = "cpu"  # for the checks, since a position out of range leaves a GPU unusable
         self._check(network.config.num_hidden_layers, tuned or {})
         network.load_state_dict(tuned or {}, strict=False)
         network.to(device)
-        self._device = device
+        self.device = device
         window = self.layouts([_CALIBRATION.split()])[0].windows[0]
         chosen = precision.reduce(network, lambda: self._run([window]), wanted, device)
         self.spec = replace(spec, precision=chosen)
@@ -90,7 +96,7 @@ class Encoder:
     def encode(self, texts: Sequence[Text]) -> Iterator[Tensor]:
         """For each text (tokens, layers, encoder width)."""
         layouts = self.layouts(texts)
-        return (each.pooled(s).half() for each, s in zip(layouts, self.run(layouts), strict=True))
+        return (each.half() for each in map(pooled, layouts, self.run(layouts)))
 
     def probe(self) -> Tensor:
         """One short text's vectors, by which a model notices that its encoder has changed."""
@@ -104,7 +110,7 @@ class Encoder:
 
     def _outputs(self, windows: Sequence[list[int]]) -> Iterator[Tensor]:
         """In order. A window's batch is filled with later ones of its length, which then wait."""
-        on_cpu = self._device == "cpu"
+        on_cpu = self.device == "cpu"
         room = _SUBWORDS_PER_THREAD * torch.get_num_threads() if on_cpu else _SUBWORDS_PER_GPU
         waiting: dict[int, list[int]] = {}
         for number, window in enumerate(windows):
@@ -131,10 +137,19 @@ class Encoder:
                 [each + [padding] * (length - len(each)) for each in windows],
                 [[1] * len(each) + [0] * (length - len(each)) for each in windows],
             ],
-            device=self._device,
+            device=self.device,
         )
         states = self.network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
         return torch.stack([states[layer] for layer in self.spec.layers], dim=2).float()
+
+
+def pooled(layout: Layout, states: Tensor) -> Tensor:
+    """(windows, subwords, layers, width) to each token's normalised mean of its subwords."""
+    kept, starts = on_device_of(states, layout.kept), on_device_of(states, layout.starts)
+    rows = states.float().flatten(2).flatten(0, 1)
+    sums = nn.functional.embedding_bag(kept, rows, starts, mode="sum").view(-1, *states.shape[2:])
+    # Normalising makes the sum as good as the mean, and keeps it within float16's range.
+    return nn.functional.layer_norm(sums, sums.shape[2:])
 
 
 def wrong_size(spec: EncoderSpec) -> CorefkitError:

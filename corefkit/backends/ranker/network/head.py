@@ -12,13 +12,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from corefkit.backends.numbering import Ints
-from corefkit.backends.ranker.inputs import relations
-from corefkit.backends.ranker.inputs.known_clusters import KnownClusters
-from corefkit.backends.ranker.inputs.labels import Labels
-from corefkit.backends.ranker.inputs.passages import Passage
-from corefkit.backends.ranker.inputs.relations import SIZE_BUCKETS, Digit
-from corefkit.backends.ranker.inputs.spans import Spans, within_sentences
+from corefkit._util.arrays import Ints
+from corefkit.backends.ranker.inputs import (
+    SIZE_BUCKETS,
+    Digit,
+    KnownClusters,
+    Labels,
+    Passage,
+    Spans,
+    relations,
+    within_sentences,
+)
 from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.network.layers import FEATURE_WIDTH, Dropout, scorer, scorer_top, take
 from corefkit.backends.ranker.network.token_layer import TokenLayer, TokenSources

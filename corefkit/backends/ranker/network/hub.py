@@ -1,113 +1,102 @@
 """Getting a pretrained encoder from its hub or a folder."""
 
-import hashlib
 import logging
 import os
 import textwrap
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import transformers
+from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 from huggingface_hub.utils.tqdm import (
     are_progress_bars_disabled,
     disable_progress_bars,
     enable_progress_bars,
 )
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from corefkit._util.files import digest
-from corefkit._util.progress import is_watched, note
+from corefkit._util import digest, file_digest, is_watched, note
 from corefkit.errors import CorefkitError
 
-_WEIGHTS = (".safetensors", ".bin")
+_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # the second only if it lacks the first
 _SETTINGS = threading.RLock()
 
 
 def pin(name: str) -> tuple[str, str]:
     """The encoder's lasting name and revision: a hub's commit, or a hash of a folder's files."""
-    with _explained(name), _quiet():
+    with _explained(name):
         if not Path(name).is_dir():
-            config = huggingface_hub.try_to_load_from_cache(name, "config.json")
-            if not isinstance(config, str):
-                config = huggingface_hub.hf_hub_download(name, "config.json")
-            return name, Path(config).parent.name
-        files = sorted(path for path in Path(name).iterdir() if path.suffix in (*_WEIGHTS, ".json"))
-        return os.fspath(Path(name).resolve()), digest([_file_hash(path) for path in files])
-
-
-def depth(name: str, revision: str) -> int:
-    with _explained(name), _quiet():
-        config = transformers.AutoConfig.from_pretrained(
-            name, revision=revision, local_files_only=True, trust_remote_code=False
+            return name, _folder(name, None).name
+        files = sorted(
+            p for p in Path(name).iterdir() if p.suffix in (".safetensors", ".bin", ".json")
         )
-        return int(config.num_hidden_layers)
+        return os.fspath(Path(name).resolve()), digest(list(map(file_digest, files)))
+
+
+def config(name: str, revision: str) -> Any:
+    with _explained(name):
+        return AutoConfig.from_pretrained(_folder(name, revision), trust_remote_code=False)
 
 
 def load(name: str, revision: str, layers: int | None = None) -> tuple[Any, Any]:
-    """The tokeniser, and the network up to `layers`. They are downloaded only if they must be."""
-    with _explained(name):
-        try:
-            return _load(name, revision, layers, download=False)
-        except (OSError, ValueError):
-            if Path(name).is_absolute():
-                raise
-        note(f"Downloading the encoder {name}. This happens once.")
-        return _load(name, revision, layers, download=True)
-
-
-def _load(name: str, revision: str, layers: int | None, *, download: bool) -> tuple[Any, Any]:
-    where: dict[str, Any] = {
-        "revision": revision,
-        "local_files_only": not download,
-        "trust_remote_code": False,
-    }
-    with _quiet(download_bars=download and is_watched()):
-        config = transformers.AutoConfig.from_pretrained(name, **where)
-        if layers and layers < config.num_hidden_layers:
-            config.num_hidden_layers = layers
-        network = transformers.AutoModel.from_pretrained(
-            name, config=config, dtype="float32", **where
+    """The tokeniser, and the network up to `layers`."""
+    settings = config(name, revision)
+    if layers and layers < settings.num_hidden_layers:
+        settings.num_hidden_layers = layers
+    with _explained(name), _quiet():
+        folder = _folder(name, revision)
+        network = AutoModel.from_pretrained(
+            folder, config=settings, dtype="float32", trust_remote_code=False
         )
-        tokeniser = transformers.AutoTokenizer.from_pretrained(name, **where)
-    # Without its files, a tokeniser loads all the same, knowing only its special tokens.
-    if len(tokeniser) <= len(tokeniser.all_special_ids):
-        raise OSError("its tokeniser's files are missing")
+        tokeniser = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+        # Without its files, a tokeniser loads all the same, knowing only its special tokens.
+        if len(tokeniser) <= len(tokeniser.all_special_ids):
+            raise OSError("its tokeniser's files are missing")
     return tokeniser, network
 
 
+def _folder(name: str, revision: str | None) -> Path:
+    """Where its files are. The hub is asked only if they are not on this machine."""
+    if Path(name).is_absolute():
+        return Path(name).resolve(strict=True)
+    snapshot = partial(snapshot_download, name, revision=revision, ignore_patterns="*/*")
+    with suppress(LocalEntryNotFoundError):
+        folder = Path(snapshot(allow_patterns="config.json", local_files_only=True))
+        if any(any(folder.glob(weights)) for weights in _WEIGHTS) and any(
+            folder.glob("tokenizer*")
+        ):
+            return folder
+    note(f"Downloading the encoder {name}. This happens once.")
+    with _quiet(bars=is_watched()):
+        for weights in _WEIGHTS:
+            folder = Path(snapshot(allow_patterns=[*_SMALL_FILES, weights]))
+            if any(folder.glob(weights)):
+                return folder
+    raise LocalEntryNotFoundError("it has no weights")
+
+
 @contextmanager
-def _quiet(*, download_bars: bool = False) -> Iterator[None]:
+def _quiet(*, bars: bool = False) -> Iterator[None]:
     """Both libraries are talkative, and only their global settings stop them. All are put back."""
-    loggers = [logging.getLogger(name) for name in ("transformers", "huggingface_hub")]
-    with _SETTINGS:
-        levels = [logger.level for logger in loggers]
-        had_bars, had_hub_bars = (
-            transformers.logging.is_progress_bar_enabled(),
-            not are_progress_bars_disabled(),
-        )
-        for logger in loggers:
+    with _SETTINGS, ExitStack() as undo:
+        undo.enter_context(warnings.catch_warnings(action="ignore", category=UserWarning))
+        for logger in map(logging.getLogger, ("transformers", "huggingface_hub")):
+            undo.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.ERROR)
-        _set_bars(own=False, hub=download_bars and had_hub_bars)
-        try:
-            yield
-        finally:
-            _set_bars(own=had_bars, hub=had_hub_bars)
-            for logger, level in zip(loggers, levels, strict=True):
-                logger.setLevel(level)
-
-
-def _set_bars(*, own: bool, hub: bool) -> None:
-    with warnings.catch_warnings(action="ignore"):  # that the environment has decided already
-        if own:
-            transformers.logging.enable_progress_bar()
-        else:
-            transformers.logging.disable_progress_bar()
-        (enable_progress_bars if hub else disable_progress_bars)()
+        if not bars:
+            had_bars = not are_progress_bars_disabled()
+            undo.callback(enable_progress_bars if had_bars else disable_progress_bars)
+            if transformers.logging.is_progress_bar_enabled():
+                undo.callback(transformers.logging.enable_progress_bar)
+            transformers.logging.disable_progress_bar()  # and the hub's with it
+        yield
 
 
 @contextmanager
@@ -131,8 +120,3 @@ def _fault(name: str, error: Exception) -> str:
         )
     cause = textwrap.shorten(str(error).partition("\n")[0], 200).rstrip(".") or type(error).__name__
     return f"{cause}.\nCheck its name and your connection to huggingface.co, {copy}."
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_sequence, pad_sequence, unpack_sequence
 
-from corefkit.backends.ranker.inputs.passages import Passage
+from corefkit.backends.ranker.inputs import Passage
 from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.network.layers import Dropout, take
 from corefkit.backends.ranker.network.word_features import CharacterCnn, Vocabulary, WordVectors

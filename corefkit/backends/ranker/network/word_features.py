@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from corefkit._util.progress import note
+from corefkit._util import note
 from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.errors import CorefkitError, place
 

@@ -1,0 +1,1 @@
+"""Learning the weights. Prediction imports nothing from here."""

@@ -14,10 +14,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from corefkit._util.files import check_writable, digest, feature_cache, staged
-from corefkit._util.progress import track
+from corefkit._util import check_writable, digest, feature_cache, staged, track
 from corefkit.backends.batching import batches
-from corefkit.backends.ranker.inputs.subwords import Text
+from corefkit.backends.ranker.inputs import Text
 from corefkit.errors import CorefkitError, warn
 
 _LIMIT_VARIABLE, _DEFAULT_GIGABYTES = "COREFKIT_CACHE_GB", 20

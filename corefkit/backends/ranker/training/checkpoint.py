@@ -9,15 +9,11 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from corefkit._util.files import checkpoint_folder, staged
+from corefkit._util import checkpoint_folder, staged
+from corefkit.backends.ranker.saved_ranker import Epoch
 from corefkit.errors import CorefkitError, warn
 
 Weights = dict[str, Tensor]
-
-
-class Epoch(NamedTuple):
-    loss: float  # for each token
-    dev_conll: float
 
 
 class Progress(NamedTuple):

@@ -7,11 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from corefkit._util.files import digest
-from corefkit._util.schema import to_json
-from corefkit.backends.ranker.inputs.subwords import Text
-from corefkit.backends.ranker.network import precision
-from corefkit.backends.ranker.network.encoder import Encoder, EncoderSpec
+from corefkit._util import digest, to_json
+from corefkit.backends.ranker.inputs import Text
+from corefkit.backends.ranker.network import Encoder, EncoderSpec, pooled, precision
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.cache import Cache
 from corefkit.errors import CorefkitError
@@ -22,19 +20,14 @@ Weights = Mapping[str, Tensor]  # named as in the encoder
 class CachedEncoder(nn.Module):
     def __init__(self, encoder: Encoder, tuned: Weights) -> None:
         super().__init__()
-        self._tuned = tuned
         self.cache = Cache(_cache_key(encoder, tuned), encoder.encode, _token_bytes(encoder))
 
     def forward(self, text: Text) -> Tensor:
         return self.cache.features(text)
 
-    def tuned(self) -> Weights:
-        """Those that differ from the pretrained encoder's."""
-        return self._tuned
-
 
 class TunedEncoder(nn.Module):
-    """The cache holds whole windows here. The embeddings are never tuned."""
+    """The top layers are trained. The output of those below is cached, a window at a time."""
 
     def __init__(
         self, spec: EncoderSpec, options: RankerOptions, device: str, tuned: Weights
@@ -75,7 +68,7 @@ class TunedEncoder(nn.Module):
             above = self._above(below[-1])
         mixed = [*below, *above][-len(self._spec.layers) :]
         [layout] = self._lower.layouts([text])
-        return layout.pooled(torch.stack([each.float() for each in mixed], dim=2))
+        return pooled(layout, torch.stack([each.float() for each in mixed], dim=2))
 
     def _above(self, states: Tensor) -> list[Tensor]:
         """Each tuned layer's output (windows, subwords, encoder width)."""

@@ -8,10 +8,13 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import LambdaLR
+from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from corefkit._util.progress import note, track
-from corefkit.backends.ranker.options import RankerOptions
-from corefkit.backends.ranker.training.checkpoint import Checkpoint, Epoch, Progress, Weights
+from corefkit._util import note, track
+from corefkit.backends.ranker.options import TrainingOptions
+from corefkit.backends.ranker.saved_ranker import Epoch
+from corefkit.backends.ranker.training.checkpoint import Checkpoint, Progress, Weights
 
 _FEWEST_EPOCHS, _USUAL_EPOCHS, _MOST_EPOCHS = 6, 15, 30
 _FEWEST_STEPS, _MOST_STEPS = 1000, 3500
@@ -41,15 +44,15 @@ class Trainer:
         head: nn.Module,
         encoder: nn.Module,
         steps: Sequence[Step],
-        options: RankerOptions,
+        options: TrainingOptions,
         seed: int,
     ) -> None:
         self.model = nn.ModuleDict({"head": head, "encoder": encoder})
         self.steps, self.options, self.seed = steps, options, seed
         self.total = options.steps or len(steps) * (options.epochs or _epochs(len(steps)))
         self.epochs = math.ceil(self.total / len(steps))
-        self.rates = (options.learning_rate, options.encoder_learning_rate)
-        groups = [{"params": list(part.parameters())} for part in (head, encoder)]
+        rates = {head: options.learning_rate, encoder: options.encoder_learning_rate}
+        groups = [{"params": list(part.parameters()), "lr": rate} for part, rate in rates.items()]
         self.optimiser = torch.optim.AdamW(groups, weight_decay=options.weight_decay, fused=True)
 
     def train(self, evaluate: Callable[[], float], checkpoint: Checkpoint) -> Outcome:
@@ -91,20 +94,22 @@ class Trainer:
         done = (number - 1) * len(self.steps)
         steps = draws.sample(self.steps, min(len(self.steps), self.total - done))
         weights, total = self.model.state_dict(), 0.0
+        schedule = LambdaLR(self.optimiser, lambda step: self._decay(done + step))
         for count, step in enumerate(track(steps, f"Epoch {number}/{self.epochs}"), done):
-            for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
-                group["lr"] = rate * self._decay(count)
             self.optimiser.zero_grad()
             (loss := step.loss()).backward()
             norm = nn.utils.clip_grad_norm_(self.model.parameters(), _GRADIENT_LIMIT)
             if not (loss + norm).isfinite():
                 raise _NotFiniteError
             self.optimiser.step()
+            schedule.step()
             total += loss.item()
             # Early weights are poor, so the average starts with a short memory.
             memory = max(1, min(self.options.averaging * len(self.steps), count / 5))
-            for name, value in weights.items():
-                averaged[name].lerp_(value, 1 / memory)
+            # Not AveragedModel, which would copy the frozen encoder too.
+            get_ema_multi_avg_fn(1 - 1 / memory)(
+                [averaged[k] for k in weights], [*weights.values()], None
+            )
         return total / sum(step.tokens for step in steps)
 
     def _decay(self, step: int) -> float:

@@ -9,21 +9,19 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from corefkit.backends.numbering import Ints
-from corefkit.backends.ranker.decoding.lockstep import Lane, Lockstep
+from corefkit._util.arrays import Ints
+from corefkit.backends.ranker.decoding.lanes import Lane
+from corefkit.backends.ranker.decoding.lockstep import Lockstep
 from corefkit.backends.ranker.decoding.memory import Memory
-from corefkit.backends.ranker.inputs.known_clusters import KnownClusters
-from corefkit.backends.ranker.inputs.labels import type_of
-from corefkit.backends.ranker.inputs.passages import Passage
-from corefkit.backends.ranker.inputs.spans import Spans
-from corefkit.backends.ranker.network.devices import on_device_of
-from corefkit.backends.ranker.network.head import (
+from corefkit.backends.ranker.inputs import KnownClusters, Passage, Spans, type_of
+from corefkit.backends.ranker.network import (
     FIRST_TYPE,
     NEW_ENTITY,
     NOT_A_MENTION,
     Head,
     Links,
     ScoredSpans,
+    on_device_of,
 )
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.document import Document, Mention, Span

@@ -2,5 +2,3 @@
 
 from corefkit.formats.columns.conllu.reader import read, recognise
 from corefkit.formats.columns.conllu.writer import write
-
-__all__ = ["read", "recognise", "write"]

@@ -1,0 +1,68 @@
+"""From the files that a user names to the output: read, predict, post-process, write."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from corefkit import corpora
+from corefkit._util import StrPath
+from corefkit._util.parallel.pool import Workers
+from corefkit.bulk.prediction import Failure, predicted, spooled
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, warn
+from corefkit.formats import Output, ReadOptions
+from corefkit.given import Given
+from corefkit.models import SavedModel, misfits, ready
+from corefkit.postprocess.resolving import resolve
+
+
+def run(
+    inputs: Sequence[StrPath],
+    output: Output,
+    reading: ReadOptions,
+    workers: Workers,
+    *,
+    model: StrPath | None,
+    given: Given | None,
+    options: Mapping[str, object],
+    device: str,
+    explain: bool,
+    resolved: bool,
+    report: Callable[[Failure], None],
+    show: Callable[[Document, int], None] | None = None,
+) -> tuple[list[Failure], int]:
+    """Returns the failures, each of which has been reported, and the number of documents.
+
+    `show` takes the place of writing, and gets each document with that number.
+    """
+    if resolved and output.format.name != "jsonl":
+        raise CorefkitError("--resolved adds a field to jsonl.\nFor the text alone: --to resolved.")
+    named = list(map(corpora.named, inputs))  # a missing path is reported before any other is read
+    languages = [reading.language, *(each.corpus.reading.language for each in named if each)]
+    model = model or ready.for_language(next(filter(None, languages), None))
+    saved = SavedModel.find(model, options, given, reading.annotator)
+    annotator = reading.annotator or saved.card.annotator
+    reading = reading._replace(fallback_language=saved.card.language or None, annotator=annotator)
+    documents = (document for each in inputs for document in corpora.stream(each, reading))
+    failures: list[Failure] = []
+
+    def failed(failure: Failure) -> None:
+        failures.append(failure)
+        report(failure)
+
+    with spooled(misfits.checked(documents, saved.card)) as spool:
+        output.check_count(len(spool))
+        with predicted(spool, saved, device, explain, workers, output.lasting_path, failed) as done:
+            if show:
+                for document in done:
+                    show(document, len(spool))
+            elif len(failures) < len(spool):  # or nothing would replace an earlier output
+                output.write(map(_with_resolved, done) if resolved else done)
+    return failures, len(spool)
+
+
+def _with_resolved(document: Document) -> Document:
+    fields = dict(document.fields)
+    if "resolved" in fields:
+        warn('the input has a field "resolved" of its own, which is written as "resolved_".')
+        fields["resolved_"] = fields["resolved"]
+    return replace(document, fields=fields | {"resolved": resolve(document)})

@@ -1,0 +1,47 @@
+"""Noticing input that is not what a model was made for."""
+
+from collections.abc import Iterable, Iterator
+
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, some, warn
+from corefkit.given import Given, missing_layers
+from corefkit.languages import base_language, language_name, other_language
+from corefkit.models import ready
+from corefkit.models.card import Card
+
+
+def warning_of_languages(documents: Iterable[Document], own: str) -> Iterator[Document]:
+    met = {own}
+    for document in documents:
+        stated = base_language(document.language or own)
+        language = stated if stated != own else other_language(document.tokens, own) or own
+        if own and language not in met:
+            met.add(language)
+            verb = "is" if language == stated else "seems to be"
+            advice = f' Use the model "{language}".' if language in ready.MODELS else ""
+            warn(
+                f'"{document.name}" {verb} in {language_name(language)}, but the model is for '
+                f"{language_name(own)}.{advice}"
+            )
+        yield document
+
+
+def checked(documents: Iterable[Document], card: Card) -> Iterator[Document]:
+    """The documents. After the last, an error if none has a gold layer that the model needs."""
+    missing, unmarked, empty = Given.parse(card.given), [], []
+    for document in warning_of_languages(documents, card.language):
+        missing = missing_layers([document], missing)
+        if not document.tokens:
+            empty.append(document.name)
+        elif "mentions" in card.given and not document.markables:
+            unmarked.append(document.name)
+        yield document
+    if missing.layers:
+        raise CorefkitError(
+            f"this model takes {missing} from its input, which has none.\n"
+            "Give it annotated documents, or train a model from text."
+        )
+    if empty:
+        warn(f"these documents have no text: {some(empty)}.")
+    if unmarked:
+        warn(f"this model takes mentions from its input, and these have none: {some(unmarked)}.")

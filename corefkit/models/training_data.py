@@ -1,0 +1,138 @@
+"""What a model learns from: its documents, checked, and the record that is kept of them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from corefkit import corpora
+from corefkit._util import digest, track
+from corefkit.backends.protocol import scheme_of
+from corefkit.corpora import Corpus
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, counted, some, warn
+from corefkit.given import Given, missing_layers
+from corefkit.languages import base_language, guess_language
+from corefkit.models.card import TrainingData, token_hash
+from corefkit.scoring import Singletons
+from corefkit.text.annotator import check_annotator, parsed
+
+
+@dataclass(frozen=True)
+class Data:
+    """Training and dev documents, and the layers of them that a model is given."""
+
+    train: Sequence[Document]
+    dev: Sequence[Document]
+    given: Given
+    annotator: str | None  # whose parses it is given too
+
+    @classmethod
+    def checked(
+        cls,
+        train: Sequence[Document],
+        dev: Sequence[Document],
+        given: Given,
+        annotator: str | None,
+        seed: int,
+    ) -> "Data":
+        """With no dev documents, some of `train` are held out."""
+        if annotator and check_annotator(annotator) and given.syntax:
+            raise CorefkitError(
+                "--given syntax takes the corpus's own parses, and --annotator replaces them.\n"
+                "Leave one of the two out."
+            )
+        if not dev and len(train) > 1:
+            train, dev = corpora.hold_out(train, seed)
+        if not any(document.entities for document in train):
+            raise CorefkitError(
+                "the training documents have no coreference annotation.\nTrain on an annotated "
+                'corpus. "corefkit data stats PATH" shows what was read from a file.'
+            )
+        if (missing := missing_layers(train, given)).layers:
+            raise CorefkitError(
+                f"--given names {missing}, but the training documents have none.\n"
+                "Leave that out of --given."
+            )
+        if not dev:
+            warn("there is only one document, so it is dev too, and dev scores are too high.")
+            return cls(train, train, given, annotator)
+        if not any(document.entities for document in dev):
+            raise CorefkitError(
+                f"the dev documents have no coreference annotation: {some(d.name for d in dev)}.\n"
+                "Give annotated ones with --dev."
+            )
+        learned = {document.tokens for document in train}
+        if shared := [d.name for d in dev if d.tokens and d.tokens in learned]:
+            warn(
+                f"dev shares {counted(len(shared), 'document')} with the training data, so dev "
+                f"scores are too high: {some(shared)}."
+            )
+        return cls(train, dev, given, annotator)
+
+    @cached_property
+    def language(self) -> str:
+        stated = Counter(base_language(d.language) for d in self.train if d.language)
+        if stated:
+            return stated.most_common(1)[0][0]
+        return guess_language(token for document in self.train for token in document.tokens)
+
+    @cached_property
+    def sources(self) -> list[Corpus]:
+        return sources([*self.train, *self.dev])
+
+    @cached_property
+    def singletons(self) -> Singletons:
+        return official_singletons(self.train)
+
+    @cached_property
+    def annotated(self) -> tuple[Sequence[Document], Sequence[Document]]:
+        """Train and dev, with the annotator's parses if there is one."""
+        if not (annotator := self.annotator):
+            return self.train, self.dev
+        train, dev = (
+            [parsed(annotator, document, self.language) for document in track(part, "Parsing")]
+            for part in (self.train, self.dev)
+        )
+        return train, dev
+
+    @cached_property
+    def fingerprint(self) -> str:
+        annotator = self.annotator and check_annotator(self.annotator)
+        return digest([fingerprint(self.train), fingerprint(self.dev), annotator])
+
+
+def sources(documents: Sequence[Document]) -> list[Corpus]:
+    names = dict.fromkeys(document.corpus for document in documents if document.corpus)
+    return [corpora.CATALOGUE.get(name, corpora.own(name)) for name in names]
+
+
+def record_of(documents: Sequence[Document]) -> TrainingData:
+    return TrainingData(
+        [{"name": c.name, "licence": c.licence, "credit": c.credit} for c in sources(documents)],
+        [(document.name, token_hash(document)) for document in documents],
+    )
+
+
+def official_singletons(documents: Sequence[Document]) -> Singletons:
+    """Their corpora's official scoring setting. What is not annotated is not scored."""
+    official = {corpus.singletons for corpus in sources(documents)}
+    return "keep" if has_singletons(documents) and official != {"drop"} else "drop"
+
+
+def has_singletons(documents: Sequence[Document]) -> bool:
+    return any(len(entity) == 1 for document in documents for entity in document.entities)
+
+
+def fingerprint(documents: Sequence[Document]) -> str:
+    """A hash of everything in the documents that a model can see, or be scored on."""
+
+    def content(d: Document) -> list[object]:
+        groups = (*d.entities, d.non_referring)
+        labels = [
+            [(m.extent, m.head, m.non_referring_type, m.attributes) for m in g] for g in groups
+        ]
+        seen = [d.tokens, d.sentences, d.speakers, d.language, d.genre, d.syntax]
+        return [d.name, seen, scheme_of(d), labels]
+
+    return digest([digest(content(document)) for document in documents])
