@@ -141,8 +141,8 @@ class SavedModel(NamedTuple):
         for key, value in marked(earlier, "fix").items():
             if getattr(chosen, key) != value:
                 raise CorefkitError(
-                    f"{self.name} has {key}={as_typed(value)}, which cannot change as it trains on.\n"
-                    "Leave that option or preset out, or leave --init out."
+                    f"{self.name} has {key}={as_typed(value)}, which cannot change as it trains "
+                    "on.\nLeave that option or preset out, or leave --init out."
                 )
         return chosen
 

@@ -24,7 +24,7 @@ class Vocabulary(NamedTuple):
 def read_vectors(path: Path, wanted: Collection[str]) -> Vocabulary:
     """A line is a word and its numbers, with spaces between. A first line of sizes is skipped."""
     check_vectors(path)
-    note(f"ScoredSpans {path}")
+    note(f"Reading {path}")
     found, width = {}, 0
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         for number, line in enumerate(file, 1):
