@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from corefkit.document import Attributes, Document, Entity, Mention, Span
+from corefkit.document import Attributes, Document, Entity, Mention, Span, Unmarked
 from corefkit.errors import CorefkitError, unknown
 
 GOLD_LAYERS = ("mentions", "attributes", "new", "syntax")
@@ -102,6 +102,7 @@ def graft(original: Document, prediction: Prediction, scheme: str | None = None)
         entities=tuple(map(Entity, prediction.entities)),
         non_referring=tuple(prediction.non_referring),
         scheme=scheme,
+        unmarked=Unmarked(),
         fields={k: v for k, v in original.fields.items() if k not in _COREFERENCE_FIELDS},
     )
 

@@ -58,6 +58,14 @@ class Carried(NamedTuple):
     multiwords: tuple[Multiword, ...] = ()
 
 
+class Unmarked(NamedTuple):
+    """What a partial annotation leaves out, so that training learns nothing from its absence."""
+
+    words: tuple[str, ...] = ()  # in lower case. Where one is not marked, it may refer to anything
+    singletons: bool = False  # any other phrase may be a mention, but of nothing else in the text
+    others: bool = False  # any other phrase may refer to anything
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Document:
     """A text in tokens, with its entities (singletons included) and non-referring mentions.
@@ -82,6 +90,7 @@ class Document:
     empty_nodes: tuple[EmptyNode, ...] = ()
     carried: Carried = Carried()  # noqa: RUF009 - a tuple
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the user's own
+    unmarked: Unmarked = Unmarked()  # noqa: RUF009 - a tuple
 
     def __post_init__(self) -> None:
         mentions = chain(*self.entities, self.non_referring)

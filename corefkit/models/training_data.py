@@ -133,6 +133,6 @@ def fingerprint(documents: Sequence[Document]) -> str:
             [(m.extent, m.head, m.non_referring_type, m.attributes) for m in g] for g in groups
         ]
         seen = [d.tokens, d.sentences, d.speakers, d.language, d.genre, d.syntax]
-        return [d.name, seen, scheme_of(d), labels]
+        return [d.name, seen, scheme_of(d), labels, d.unmarked]
 
     return digest([digest(content(document)) for document in documents])

@@ -15,7 +15,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from corefkit._util import MismatchError, Versions, from_json, to_json
-from corefkit.document import Carried, Document, EmptyNode, Mention, Span, Word, cut_at
+from corefkit.document import Carried, Document, EmptyNode, Mention, Span, Unmarked, Word, cut_at
 from corefkit.errors import CorefkitError, FormatError
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
 from corefkit.formats.io.input_files import File
@@ -45,6 +45,7 @@ class _Inner(NamedTuple):
     syntax: tuple[Word, ...] = ()
     empty_nodes: tuple[EmptyNode, ...] = ()
     carried: Carried = Carried()
+    unmarked: Unmarked = Unmarked()
 
 
 class _Record(NamedTuple):
@@ -140,6 +141,7 @@ def _document(value: object, default_name: str, line: int, source: Source) -> Do
         syntax=inner.syntax,
         empty_nodes=inner.empty_nodes,
         carried=inner.carried,
+        unmarked=inner.unmarked,
         fields={key: item for key, item in value.items() if key not in _Record._fields},
     )
 
@@ -252,6 +254,7 @@ def _record(document: Document) -> dict[str, Any]:
         syntax=document.syntax,
         empty_nodes=document.empty_nodes,
         carried=document.carried,
+        unmarked=document.unmarked,
     )
     record = {
         "doc_key": document.name,
