@@ -65,6 +65,11 @@ class Unmarked(NamedTuple):
     singletons: bool = False  # any other phrase may be a mention, but of nothing else in the text
     others: bool = False  # any other phrase may refer to anything
 
+    @property
+    def is_sparse(self) -> bool:
+        """Whether so little is marked that it shows nothing of what counts as a mention."""
+        return self.singletons or self.others
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Document:

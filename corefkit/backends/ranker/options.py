@@ -19,6 +19,7 @@ _PAPER = {
     "lstm_layers": 3,
     "lstm_reads": "sentences",
     "scorer_layers": 2,
+    "history": True,
     "shortlist": 250,
     "largest": 0,
     "namesakes": 0,
@@ -116,7 +117,7 @@ class SearchOptions:
 class FeatureOptions:
     """What the head knows beside the vectors. Each can be switched off, for ablations."""
 
-    history: bool = option(True, "A cluster's earlier states stay candidates.")
+    history: bool = option(False, "A cluster's earlier states stay candidates.")
     position_feature: bool = option(True, "Attention knows a mention's position in its cluster.")
     size_feature: bool = option(True, "Links know the cluster's size.")
     distance_feature: bool = option(True, "Links know how far back the cluster is.")
@@ -161,7 +162,19 @@ class TrainingOptions:
         None, "Passes over the data. auto: 6 to 30, by its size.", 1, on_init="reset"
     )
     steps: int | None = option(
-        None, "Stretches to learn from in all, in place of epochs.", 1, on_init="reset"
+        None, "Steps to take in all, in place of epochs.", 1, on_init="reset"
+    )
+    batch_tokens: int | None = option(
+        None,
+        "Short passages share a step, up to this many tokens. auto: 512 if fine-tuning, else 1.",
+        1,
+        on_init="reset",
+    )
+    mix: str = option(
+        "", 'How often an epoch reads each corpus, if not once: "tne:0.25 gap:2".', on_init="reset"
+    )
+    excerpts: float = option(
+        0.0, "The share of long documents' text that is also learned in short pieces.", 0, 1
     )
     patience: int = option(
         5, "Stop after this many epochs with no gain on dev. 0: never.", 0, on_init="reset"
@@ -186,9 +199,15 @@ class TrainingOptions:
     tuned_layers: int | Literal["all"] = option(
         0, "How many of the encoder's top layers are fine-tuned, or all.", 0, on_init="reset"
     )
-    encoder_learning_rate: float = option(5e-5, "Their rate.", 0, 1)
+    lora_rank: int = option(0, "They train through LoRA's adapters of this rank. 0: whole.", 0)
+    encoder_learning_rate: float = option(5e-5, "Their rate, if they train whole.", 0, 1)
+    lora_learning_rate: float = option(5e-4, "The adapters' rate.", 0, 1)
     mixed_precision: bool = option(True, "They train in bfloat16, where the device has it.")
     gradient_checkpointing: bool = option(False, "They train in less memory, a third slower.")
+
+    @property
+    def encoder_rate(self) -> float:
+        return self.lora_learning_rate if self.lora_rank else self.encoder_learning_rate
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,12 @@ class Labels(NamedTuple):
     @classmethod
     def of(cls, documents: Sequence[Document], options: OutputOptions) -> "Labels":
         types = (type_of(m, options) for document in documents for m in document.non_referring)
+        # A few marked words make no scheme, so they teach the default one.
+        full = [document for document in documents if not document.unmarked.is_sparse]
         return cls(
             sorted(set(filter(None, types))),
-            sorted({document.genre for document in documents if document.genre}),
-            _distinct(map(scheme_of, documents)),
+            sorted({document.genre for document in full if document.genre}),
+            _distinct(map(scheme_of, full or documents)),
         )
 
     def adding(self, earlier: "Labels", options: OutputOptions) -> "Labels":

@@ -1,8 +1,10 @@
 """A document in stretches, each as the arrays that the ranker reads."""
 
 import math
+import random
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +14,8 @@ from corefkit._util.arrays import Ints, numbered
 from corefkit.document import Document, Mention
 from corefkit.languages import plain
 from corefkit.text.quotations import quotations
+
+_EXCERPT_TOKENS = (10, 120)  # at least this many, before the sentence is finished
 
 
 class Setting(NamedTuple):
@@ -77,6 +81,26 @@ def passages(
         )
         for start, end in pairwise(_cuts(boundaries, size))
     ]
+
+
+def excerpts(passage: Passage, draws: random.Random) -> Iterator[Passage]:
+    """A long passage as short ones of whole sentences, each read with nothing before it."""
+    if len(passage) < 2 * _EXCERPT_TOKENS[1]:
+        return
+    start, least = 0, draws.randint(*_EXCERPT_TOKENS)
+    for end in [*np.flatnonzero(passage.boundaries).tolist(), len(passage)]:
+        if end - start < least:
+            continue
+        layers = ("words", "sentences", "speakers", "turns", "quotations", "boundaries")
+        within = range(passage.offset + start, passage.offset + end)
+        yield replace(
+            passage,
+            text=passage.text[-len(passage) :][start:end],
+            given=passage.given and [each for each in passage.given if each.start in within],
+            offset=within.start,
+            **{name: getattr(passage, name)[start:end] for name in layers},
+        )
+        start, least = end, draws.randint(*_EXCERPT_TOKENS)
 
 
 def _cuts(boundaries: Ints, size: int) -> list[int]:

@@ -11,4 +11,5 @@ from corefkit.backends.ranker.network.head import (
     ScoredSpans,
 )
 from corefkit.backends.ranker.network.token_layer import TokenSources
+from corefkit.backends.ranker.network.tuned_weights import TunedWeights
 from corefkit.backends.ranker.network.word_features import Vocabulary, check_vectors, read_vectors

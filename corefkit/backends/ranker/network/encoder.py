@@ -1,14 +1,15 @@
 """The pretrained encoder: a vector for each token from each of its last layers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
 
 from corefkit.backends.ranker.inputs import Layout, Subwords, Text
-from corefkit.backends.ranker.network import hub, precision
+from corefkit.backends.ranker.network import hub, precision, tuned_weights
 from corefkit.backends.ranker.network.devices import on_device_of
+from corefkit.backends.ranker.network.tuned_weights import TunedWeights
 from corefkit.backends.ranker.options import (
     ENCODERS,
     MULTILINGUAL_ENCODER,
@@ -47,7 +48,7 @@ class EncoderSpec:
 
 
 class Encoder:
-    """An encoder that is not being trained. Any `tuned` weights replace the pretrained ones.
+    """An encoder that is not being trained. Any `tuned` weights change the pretrained ones.
 
     It runs in the `wanted` precision if that works, and records the one it took in `spec`.
     """
@@ -57,7 +58,7 @@ class Encoder:
         spec: EncoderSpec,
         wanted: Precision | None,
         device: str,
-        tuned: Mapping[str, Tensor] | None = None,
+        tuned: TunedWeights | None = None,
     ) -> None:
         self.spec = spec
         tokeniser, network = hub.load(spec.name, spec.revision, max(1, *spec.layers))
@@ -65,17 +66,20 @@ class Encoder:
         self.network: nn.Module = network.eval().requires_grad_(False)
         self.width: int = network.config.hidden_size
         self.device = "cpu"  # for the checks, since a position out of range leaves a GPU unusable
-        self._check(network.config.num_hidden_layers, tuned or {})
-        network.load_state_dict(tuned or {}, strict=False)
+        self._check(network.config.num_hidden_layers)
+        try:
+            tuned_weights.apply(tuned or {}, network)
+        except (KeyError, RuntimeError) as error:
+            raise wrong_size(spec) from error
         network.to(device)
         self.device = device
         window = self.layouts([_CALIBRATION.split()])[0].windows[0]
         chosen = precision.reduce(network, lambda: self._run([window]), wanted, device)
         self.spec = replace(spec, precision=chosen)
 
-    def _check(self, depth: int, tuned: Mapping[str, Tensor]) -> None:
-        spec, shapes = self.spec, {k: v.shape for k, v in self.network.state_dict().items()}
-        if depth < max(spec.layers) or any(shapes.get(k) != v.shape for k, v in tuned.items()):
+    def _check(self, depth: int) -> None:
+        spec = self.spec
+        if depth < max(spec.layers):
             raise wrong_size(spec)
         if 2 * spec.overlap > spec.window:
             raise CorefkitError(
@@ -130,8 +134,11 @@ class Encoder:
 
     @torch.no_grad()
     def _run(self, windows: Sequence[list[int]]) -> Tensor:
-        """Windows of one padded length to (windows, subwords, layers, encoder width)."""
-        length, padding = self._padded(windows[0]), self._subwords.padding
+        return self.states(windows)
+
+    def states(self, windows: Sequence[list[int]]) -> Tensor:
+        """One batch, padded to its longest (windows, subwords, layers, encoder width)."""
+        length, padding = max(map(self._padded, windows)), self._subwords.padding
         ids, mask = torch.tensor(
             [
                 [each + [padding] * (length - len(each)) for each in windows],
@@ -140,7 +147,7 @@ class Encoder:
             device=self.device,
         )
         states = self.network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
-        return torch.stack([states[layer] for layer in self.spec.layers], dim=2).float()
+        return torch.stack([states[layer].float() for layer in self.spec.layers], dim=2)
 
 
 def pooled(layout: Layout, states: Tensor) -> Tensor:

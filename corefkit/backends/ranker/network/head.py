@@ -181,10 +181,10 @@ class Head(nn.Module):
         self.salience = scorer(options.width + FEATURE_WIDTH, 1, options)
         self.link = LinkLayer(len(labels.genres), options)
 
-    def inherit(self, weights: Mapping[str, Tensor], labels: Labels) -> None:
-        """Start from another network's weights. A new scheme starts as its default one."""
+    def inherit(self, weights: Mapping[str, Tensor], labels: Labels, scheme: str) -> None:
+        """Start from another network's weights. A new scheme starts as that one's `scheme`."""
         own, new, last = self.state_dict(), self.labels, f"solo.{len(self.solo) - 1}"
-        own["tokens.scheme.weight"][:] = weights["tokens.scheme.weight"][0]
+        own["tokens.scheme.weight"][:] = weights["tokens.scheme.weight"][labels.scheme_row(scheme)]
         own[f"{last}.bias"][FIRST_TYPE:] = -3.0  # and a new type as a rare one
         choices = [NOT_A_MENTION, NEW_ENTITY]
         rows: dict[str, tuple[Sequence[object], Sequence[object]]] = {

@@ -19,7 +19,7 @@ from huggingface_hub.utils.tqdm import (
     disable_progress_bars,
     enable_progress_bars,
 )
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoModelForTextEncoding, AutoTokenizer
 
 from corefkit._util import digest, file_digest, is_watched, note
 from corefkit.errors import CorefkitError
@@ -52,7 +52,9 @@ def load(name: str, revision: str, layers: int | None = None) -> tuple[Any, Any]
         settings.num_hidden_layers = layers
     with _explained(name), _quiet():
         folder = _folder(name, revision)
-        network = AutoModel.from_pretrained(
+        # Of a model like T5, the first takes the encoder alone.
+        is_listed = type(settings) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING
+        network = (AutoModelForTextEncoding if is_listed else AutoModel).from_pretrained(
             folder, config=settings, dtype="float32", trust_remote_code=False
         )
         tokeniser = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)

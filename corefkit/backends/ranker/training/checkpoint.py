@@ -1,25 +1,30 @@
-"""A training as it stood after its last epoch, in one file of the cache that appears whole."""
+"""A training as it stood after some step, in one file of the cache that appears whole."""
 
 import json
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
+from torch import Tensor
 from torch.optim import Optimizer
 
 from corefkit._util import checkpoint_folder, staged
 from corefkit.backends.ranker.saved_ranker import Epoch
 from corefkit.errors import CorefkitError, warn
 
-Weights = dict[str, Tensor]
+Weights = dict[str, Tensor]  # only those that are trained
 
 
-class Progress(NamedTuple):
-    history: list[Epoch]
+@dataclass
+class Progress:
+    current: Weights
     averaged: Weights
     best: Weights
+    best_score: float  # on dev
+    history: list[Epoch] = field(default_factory=list)
+    step: int = 0  # how many of the next epoch's are done
+    loss: float = 0.0  # their sum
 
 
 class Checkpoint:
@@ -27,9 +32,9 @@ class Checkpoint:
         """`key` is a hash of all that determines the training."""
         self._path = checkpoint_folder() / f"{key}.safetensors"
 
-    def write(self, model: nn.Module, optimiser: Optimizer, progress: Progress) -> None:
+    def write(self, optimiser: Optimizer, progress: Progress) -> None:
         parts = {
-            "current": model.state_dict(),
+            "current": progress.current,
             "averaged": progress.averaged,
             "best": progress.best,
             **optimiser.state_dict()["state"],  # by the number of the parameter
@@ -39,31 +44,42 @@ class Checkpoint:
             for part, weights in parts.items()
             for name, value in weights.items()
         }
+        numbers = progress.best_score, progress.history, progress.step, progress.loss
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with staged(self._path) as draft:
-                save_file(tensors, draft, {"history": json.dumps(progress.history)})
+                save_file(tensors, draft, {"progress": json.dumps(numbers)})
         except (OSError, SafetensorError, CorefkitError):
             warn(f"no checkpoint can be written in {self._path.parent}. Is the disk full?")
 
-    def resume(self, model: nn.Module, optimiser: Optimizer) -> Progress | None:
-        """Put both back as they were. None if there is no checkpoint, or it is damaged."""
+    def resume(self, optimiser: Optimizer, progress: Progress) -> bool:
+        """Put both back as they were. False if there is no checkpoint, or it is damaged."""
         parts: dict[str, Weights] = {}
         try:
             with safe_open(self._path, "pt") as file:
-                history = [Epoch(*each) for each in json.loads(file.metadata()["history"])]
+                score, history, step, loss = json.loads(file.metadata()["progress"])
             for key, value in load_file(self._path).items():
                 part, _, name = key.partition("/")
                 parts.setdefault(part, {})[name] = value.clone()
-        except (OSError, SafetensorError):
-            return None
-        model.load_state_dict(parts["current"])
+        except (OSError, SafetensorError, KeyError):
+            return False
+        for part in "current", "averaged", "best":
+            assign(getattr(progress, part), parts[part])
+        progress.history = [Epoch(*each) for each in history]
+        progress.best_score, progress.step, progress.loss = score, step, loss
         moments = {int(part): weights for part, weights in parts.items() if part.isdecimal()}
         optimiser.load_state_dict(optimiser.state_dict() | {"state": moments})
-        device = next(model.parameters()).device
-        averaged = {name: value.to(device) for name, value in parts["averaged"].items()}
-        return Progress(history, averaged, parts["best"])
+        return True
 
     def remove(self) -> None:
         with suppress(OSError):
             self._path.unlink()
+
+
+def assign(weights: Weights, values: Weights) -> None:
+    for name, weight in weights.items():
+        weight.copy_(values[name])
+
+
+def copied(weights: Weights) -> Weights:
+    return {name: value.clone() for name, value in weights.items()}

@@ -1,93 +1,122 @@
 """The encoder as training sees it: frozen layers from the cache, and any that are tuned on top."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
 from torch.utils.checkpoint import checkpoint
 
 from corefkit._util import digest, to_json
 from corefkit.backends.ranker.inputs import Text
-from corefkit.backends.ranker.network import Encoder, EncoderSpec, pooled, precision
+from corefkit.backends.ranker.network import Encoder, EncoderSpec, TunedWeights, pooled, precision
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.cache import Cache
+from corefkit.backends.ranker.training.tuning import FullTuning, Lora
 from corefkit.errors import CorefkitError
 
-Weights = Mapping[str, Tensor]  # named as in the encoder
+_TRIAL = ("So", "it", "goes", ".")
 
 
 class CachedEncoder(nn.Module):
-    def __init__(self, encoder: Encoder, tuned: Weights) -> None:
+    def __init__(self, encoder: Encoder, tuned: TunedWeights) -> None:
         super().__init__()
         self.cache = Cache(_cache_key(encoder, tuned), encoder.encode, _token_bytes(encoder))
 
-    def forward(self, text: Text) -> Tensor:
-        return self.cache.features(text)
+    def forward(self, texts: Sequence[Text]) -> list[Tensor]:
+        return list(map(self.cache.features, texts))
 
 
 class TunedEncoder(nn.Module):
-    """The top layers are trained. The output of those below is cached, a window at a time."""
+    """The top layers are trained, within the encoder's own forward pass.
+
+    That pass makes the masks and positions, which every architecture does in its own way. The
+    frozen layers do no work in it: they hand on their output from the cache. Only the first runs,
+    because some encoders, such as T5, take their positions from it.
+    """
+
+    _below: Tensor  # what is cached of the batch in hand
+    _first: Any  # the first layer's output for it
 
     def __init__(
-        self, spec: EncoderSpec, options: RankerOptions, device: str, tuned: Weights
+        self, spec: EncoderSpec, options: RankerOptions, device: str, tuned: TunedWeights
     ) -> None:
         super().__init__()
-        self._spec, self._options, self._device, depth = spec, options, device, max(spec.layers)
-        self._base = 0 if options.tuned_layers == "all" else max(0, depth - options.tuned_layers)
-        whole = Encoder(replace(spec, layers=(self._base, depth)), "float32", "cpu", tuned)
-        self._prefix, layers = _stack(whole, depth)
-        self.top = layers[self._base :]
-        self._check(whole)
-        self.top.requires_grad_().to(device)
+        depth = max(spec.layers)
+        frozen = 0 if options.tuned_layers == "all" else max(0, depth - options.tuned_layers)
+        self._encoder = Encoder(spec, "float32", device, tuned)
+        self._reduced = options.mixed_precision and precision.has_bfloat16(device)
+        self.network = self._encoder.network
+        prefix, layers = _stack(self._encoder, depth)
+        names = [f"{prefix}.{number}." for number in range(depth)]
 
-        kept = (*(layer for layer in spec.layers if layer < self._base), self._base)
-        frozen = tuple(f"{self._prefix}.{number}." for number in range(self._base))
-        self._below = {name: value for name, value in tuned.items() if name.startswith(frozen)}
-        self._lower = Encoder(replace(spec, layers=kept), options.precision, device, self._below)
-        key = [_cache_key(self._lower, self._below), "windows"]
-        self.cache = Cache(key, self._windows, _token_bytes(self._lower) * 3 // 2)
+        self.cache: Cache | None = None
+        if frozen > 1:
+            self._kept = [*(n for n in spec.layers if n < frozen), frozen]
+            # With one layer to spare, since some encoders normalise their last layer's output.
+            lower_spec = replace(spec, layers=(*self._kept, frozen + 1))
+            below = {k: v for k, v in tuned.items() if k.startswith(tuple(names[:frozen]))}
+            self._lower = Encoder(lower_spec, options.precision, device, below)
+            key = [_cache_key(self._lower, below), "windows"]
+            self.cache = Cache(key, self._windows, _token_bytes(self._lower))
+            self._skip(layers[:frozen])
 
-    def _check(self, whole: Encoder) -> None:
-        """Layers can be run apart from their network only if they take nothing but its states."""
-        [states] = whole.run(whole.layouts([["So", "it", "goes", "."]]))
-        try:
-            fits = torch.allclose(self._above(states[:, :, 0])[-1], states[:, :, 1], atol=1e-2)
-        except (TypeError, ValueError, RuntimeError, AttributeError):
-            fits = False
-        if not fits:
-            raise _untunable(self._spec)
+        top, rank = tuple(names[frozen:]), options.lora_rank
+        self.tuning = (
+            Lora(self.network, top, tuned, rank) if rank else FullTuning(self.network, top, tuned)
+        )
+        for layer in layers[frozen:] if options.gradient_checkpointing else ():
+            layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
+        for linear in self.network.modules() if self._reduced else ():
+            if isinstance(linear, nn.Linear) and not linear.weight.requires_grad:
+                linear.bfloat16()  # once, where autocast would convert it in every step
+
+    def train(self, mode: bool = True) -> Self:
+        """Adapters are too small to need the encoder's dropout, which is slow on a CPU."""
+        return super().train(mode and isinstance(self.tuning, FullTuning))
+
+    def forward(self, texts: Sequence[Text]) -> list[Tensor]:
+        """For each text (tokens, layers, encoder width)."""
+        layouts, device = self._encoder.layouts(texts), self._encoder.device
+        if self.cache:
+            cached = [window for text in texts for window in self.cache.features(text)]
+            self._below = pad_sequence(cached, batch_first=True).to(device)
+        with torch.autocast(device, torch.bfloat16, enabled=self._reduced):
+            states = self._encoder.states([w for layout in layouts for w in layout.windows])
+        parts = states.split([len(layout.windows) for layout in layouts])
+        return [
+            pooled(layout, part[:, : len(layout.windows[0])])
+            for layout, part in zip(layouts, parts, strict=True)
+        ]
 
     def _windows(self, texts: Sequence[Text]) -> Iterator[Tensor]:
-        return (each.half() for each in self._lower.run(self._lower.layouts(texts)))
+        """What is cached of each text (windows, subwords, kept layers, encoder width)."""
+        limit = torch.finfo(torch.float16).max
+        for states in self._lower.run(self._lower.layouts(texts)):
+            yield states[:, :, :-1].clamp(-limit, limit).half()
 
-    def forward(self, text: Text) -> Tensor:
-        below = self.cache.features(text).to(self._device).float().unbind(2)
-        reduced = self._options.mixed_precision and precision.has_bfloat16(self._device)
-        with torch.autocast(self._device, torch.bfloat16, enabled=reduced):
-            above = self._above(below[-1])
-        mixed = [*below, *above][-len(self._spec.layers) :]
-        [layout] = self._lower.layouts([text])
-        return pooled(layout, torch.stack([each.float() for each in mixed], dim=2))
+    def _skip(self, layers: nn.ModuleList) -> None:
+        """Make the layers read the cache, and check that the encoder's output stays the same."""
+        [layout] = self._encoder.layouts([_TRIAL])
+        [expected] = self._encoder.run([layout])
+        layers[0].register_forward_hook(lambda _, __, output: setattr(self, "_first", output))
+        for number, layer in enumerate(layers[1:], 2):
+            layer.forward = partial(self._replayed, number)
+        self._below = next(self._windows([_TRIAL]))
+        [found] = self._encoder.run([layout])
+        if torch.cosine_similarity(found, expected, dim=-1).mean() < 0.98:
+            raise _untunable(self._encoder.spec)
 
-    def _above(self, states: Tensor) -> list[Tensor]:
-        """Each tuned layer's output (windows, subwords, encoder width)."""
-        outputs = []
-        for layer in self.top:
-            if self._options.gradient_checkpointing and layer.training:
-                output = checkpoint(layer, states, use_reentrant=False)
-            else:
-                output = layer(states)
-            outputs.append(states := output[0] if isinstance(output, tuple) else output)
-        return outputs
-
-    def tuned(self) -> Weights:
-        own = {
-            f"{self._prefix}.{number}.{name}": value.cpu().clone()
-            for number, layer in enumerate(self.top, self._base)
-            for name, value in layer.state_dict().items()
-        }
-        return self._below | own
+    def _replayed(self, layer: int, states: Tensor, *_: Any, **__: Any) -> Any:
+        """What that layer gives, in the form that the first one gave its own."""
+        if layer in self._kept:
+            cached = self._below[:, :, self._kept.index(layer)].float()
+            states = functional.pad(cached, (0, 0, 0, states.shape[1] - cached.shape[1]))
+        return (states, *self._first[1:]) if isinstance(self._first, tuple) else states
 
 
 def _stack(encoder: Encoder, depth: int) -> tuple[str, nn.ModuleList]:
@@ -100,13 +129,17 @@ def _stack(encoder: Encoder, depth: int) -> tuple[str, nn.ModuleList]:
 def _untunable(spec: EncoderSpec) -> CorefkitError:
     return CorefkitError(
         f'the layers of "{spec.name}" cannot be fine-tuned apart from the rest.\n'
-        "Choose an encoder built like BERT or RoBERTa, or set tuned_layers=0."
+        "Choose an encoder that is a plain stack of layers, or set tuned_layers=0."
     )
 
 
-def _cache_key(encoder: Encoder, tuned: Weights) -> object:
-    sums = {name: value.double().abs().sum().item() for name, value in tuned.items()}
-    return to_json(encoder.spec) | ({"tuned": digest(sums)} if tuned else {})
+def sums(tuned: TunedWeights) -> dict[str, float]:
+    """Enough of the weights to tell them from any others."""
+    return {name: value.double().abs().sum().item() for name, value in tuned.items()}
+
+
+def _cache_key(encoder: Encoder, tuned: TunedWeights) -> object:
+    return to_json(encoder.spec) | ({"tuned": digest(sums(tuned))} if tuned else {})
 
 
 def _token_bytes(encoder: Encoder) -> int:

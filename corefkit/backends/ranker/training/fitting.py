@@ -1,6 +1,8 @@
 """From annotated documents to a trained ranker."""
 
-from collections.abc import Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -8,22 +10,26 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from corefkit._util import digest, to_json, track
+from corefkit._util import digest, note, to_json, track
 from corefkit._version import __version__
 from corefkit.backends.protocol import Task, scheme_of
 from corefkit.backends.ranker.decoding.decoder import Encode
-from corefkit.backends.ranker.inputs import Labels, Passage
-from corefkit.backends.ranker.network import Encoder, Vocabulary, read_vectors
+from corefkit.backends.ranker.inputs import Labels, Passage, Text
+from corefkit.backends.ranker.inputs.passages import excerpts
+from corefkit.backends.ranker.network import Encoder, TunedWeights, Vocabulary, read_vectors
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.predictor import Ranker
 from corefkit.backends.ranker.saved_ranker import SavedRanker
-from corefkit.backends.ranker.training import loss
+from corefkit.backends.ranker.training import loss, mixing
 from corefkit.backends.ranker.training.checkpoint import Checkpoint
-from corefkit.backends.ranker.training.encoders import CachedEncoder, TunedEncoder
+from corefkit.backends.ranker.training.encoders import CachedEncoder, TunedEncoder, sums
+from corefkit.backends.ranker.training.gold import Gold, with_expletives
 from corefkit.backends.ranker.training.loop import Step, Trainer
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.scoring import Scores
+
+_TUNING_BATCH_TOKENS = 512
 
 
 class Fitted(NamedTuple):
@@ -41,48 +47,66 @@ def fit(
     options: RankerOptions,
     task: Task,
 ) -> Fitted:
-    """Training starts from the `earlier` model, if there is one."""
-    train = list(map(loss.with_expletives, train)) if options.expletives else train
+    """Training starts from the `earlier` model, if there is one, and ends no worse on dev."""
+    weights = mixing.parse_mix(options.mix, train)
+    train = list(map(with_expletives, train)) if options.expletives else train
     labels, tuned = Labels.of(train, options), earlier.tuned if earlier else {}
     labels = labels.adding(earlier.labels, options) if earlier else labels
     words = earlier.vocabulary if earlier else _vocabulary([*train, *dev], options)
     ranker, device = Ranker.new(encoder, labels, words, options, task), encoder.device
-    if earlier:
-        ranker.head.inherit(earlier.head, earlier.labels)
-    learned, held_out = _passages(ranker, train), _passages(ranker, dev)
-    golds = [loss.Gold.of(document, labels.types, options) for document in (*train, *dev)]
-    checkpoint = Checkpoint(_key(ranker, [*train, *dev], golds))
-    scored: dict[float, Scores] = {}
+    golds = [Gold.of(document, labels.types, options) for document in train]
+    lessons = mixing.lessons(train, _with_excerpts(ranker, _passages(ranker, train)), golds)
+    batch_tokens = options.batch_tokens or (_TUNING_BATCH_TOKENS if options.tuned_layers else 1)
+    mixer = mixing.Mixer(lessons, weights, batch_tokens, task.seed)
+    held_out, scored = _passages(ranker, dev), dict[float, Scores]()
 
     def evaluate(encode: Encode) -> float:
         scores = task.score(dev, ranker.decoded(track(held_out, "Scoring dev"), encode))
         scored[scores.conll] = scores
         return scores.conll
 
-    def passage_loss(passage: Passage, gold: loss.Gold) -> Tensor:
-        return loss.passage_loss(ranker.head, passage, source(passage.text), gold)
+    def one_by_one(texts: Sequence[Text]) -> Iterator[Tensor]:
+        return (source([text])[0] for text in texts)
+
+    def step_loss(batch: Sequence[mixing.Lesson]) -> Tensor:
+        encoded = zip(batch, source([lesson.text for lesson in batch]), strict=True)
+        losses = [
+            loss.passage_loss(ranker.head, passage, features, gold)
+            for lesson, features in encoded
+            for passage, gold in lesson.versions
+        ]
+        return torch.stack(losses).sum()
+
+    def steps_of(epoch: int) -> list[Step]:
+        return [
+            Step(partial(step_loss, batch), sum(len(p) for each in batch for p, _ in each.versions))
+            for batch in mixer.epoch(epoch)
+        ]
 
     with torch.random.fork_rng([device] if device == "cuda" else []):  # the caller's seed stays
+        torch.manual_seed(task.seed)
         source = (
-            TunedEncoder(encoder.spec, options, device, tuned)
+            TunedEncoder(encoder.spec, options, device, tuned).eval()
             if options.tuned_layers
             else CachedEncoder(encoder, tuned)
         )
-        with source.cache as cache:
-            cache.fill([passage.text for parts in (*learned, *held_out) for passage in parts])
-            steps = [
-                Step(partial(passage_loss, passage, gold), len(passage))
-                for parts, gold in zip(learned, golds, strict=False)
-                for passage in parts
-            ]
-            from_cache = partial(evaluate, partial(map, source))
-            trainer = Trainer(ranker.head, source, steps, options, task.seed)
-            history, fault = trainer.train(from_cache, checkpoint)
+        trainer = Trainer(ranker.head, source, steps_of, options, task.seed)
+        with source.cache or nullcontext() as cache:
+            if cache:
+                drawn = (b for n in range(len(trainer.epochs)) for b in mixer.epoch(n))
+                texts = [lesson.text for batch in drawn for lesson in batch]
+                cache.fill([*texts, *(passage.text for parts in held_out for passage in parts)])
+            from_cache = partial(evaluate, one_by_one)
+            start = _inherit(ranker, earlier, from_cache) if earlier else -1
+            checkpoint = Checkpoint(_key(ranker, tuned, [*train, *dev]))
+            history, best, fault = trainer.train(from_cache, checkpoint, start)
             if not history:
                 raise CorefkitError(fault)
-            best = max(epoch.dev_conll for epoch in history)
-            if isinstance(source, TunedEncoder):
-                encoder = Encoder(encoder.spec, options.precision, device, tuned := source.tuned())
+            if best > max(epoch.dev_conll for epoch in history):
+                note("No epoch did as well on dev as the model that it began from, which is kept.")
+            elif isinstance(source, TunedEncoder):
+                tuned = source.tuning.weights()
+                encoder = Encoder(encoder.spec, options.precision, device, tuned)
                 best = best if fault else evaluate(encoder.encode)  # in its own precision
             scores = scored[best if best in scored else from_cache()]
     if not fault:
@@ -90,6 +114,20 @@ def fit(
     about_encoder = encoder.spec, options.encoder, encoder.probe(), tuned
     saved = SavedRanker(*about_encoder, ranker.head.state_dict(), labels, words, history)
     return Fitted(ranker._replace(encoder=encoder), saved, scores, fault)
+
+
+def _inherit(ranker: Ranker, earlier: SavedRanker, evaluate: Callable[[], float]) -> float:
+    """New schemes start as the earlier one that fits dev best. Returns the score with that."""
+    known, scores = earlier.labels.schemes, {}
+    has_new = not set(ranker.head.labels.schemes) <= set(known)
+    for scheme in known if has_new else known[:1]:
+        ranker.head.inherit(earlier.head, earlier.labels, scheme)
+        scores[scheme] = evaluate()
+    best = max(scores, key=scores.__getitem__)
+    ranker.head.inherit(earlier.head, earlier.labels, best)
+    source = f"the scheme {best}" if has_new else "a model"
+    note(f"Starting from {source}, with dev CoNLL F1 {100 * scores[best]:.1f}.")
+    return scores[best]
 
 
 def _vocabulary(documents: Sequence[Document], options: RankerOptions) -> Vocabulary | None:
@@ -106,10 +144,28 @@ def _passages(ranker: Ranker, documents: Sequence[Document]) -> list[list[Passag
     return list(map(ranker.passages, ranker.task.inputs(documents), map(scheme_of, documents)))
 
 
-def _key(ranker: Ranker, documents: Sequence[Document], golds: Sequence[loss.Gold]) -> str:
+def _with_excerpts(ranker: Ranker, documents: list[list[Passage]]) -> list[list[Passage]]:
+    def chosen(passage: Passage) -> Iterator[Passage]:
+        # Seeded by the text, so that two annotations of it are cut alike.
+        draws = random.Random(digest([ranker.task.seed, passage.text]))
+        share = ranker.head.options.excerpts
+        return (each for each in excerpts(passage, draws) if draws.random() < share)
+
+    if not ranker.head.options.excerpts:
+        return documents
+    return [[*parts, *(each for part in parts for each in chosen(part))] for parts in documents]
+
+
+def _key(ranker: Ranker, tuned: TunedWeights, documents: Sequence[Document]) -> str:
     """A hash of all that determines the training, under which its checkpoint is kept."""
-    texts = [digest([d.tokens, d.sentences, d.speakers, d.genre, scheme_of(d)]) for d in documents]
-    labels = [digest([list(part.items()) for part in gold]) for gold in golds]
-    start = [each.double().sum().item() for each in ranker.head.state_dict().values()]
+
+    def content(d: Document) -> str:
+        labels = [
+            [(m.spans, m.non_referring_type) for m in g] for g in (*d.entities, d.non_referring)
+        ]
+        source = [d.genre, scheme_of(d), d.corpus, d.unmarked]
+        return digest([d.tokens, d.sentences, d.speakers, source, labels])
+
+    start = [sums(ranker.head.state_dict()), sums(tuned)]
     system = [to_json(ranker.head.options), to_json(ranker.encoder.spec), ranker.task, start]
-    return digest([__version__, system, texts, labels, ranker.encoder.device])
+    return digest([__version__, system, list(map(content, documents)), ranker.encoder.device])

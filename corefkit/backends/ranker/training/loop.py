@@ -8,18 +8,18 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.optim.lr_scheduler import LambdaLR
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from corefkit._util import note, track
 from corefkit.backends.ranker.options import TrainingOptions
 from corefkit.backends.ranker.saved_ranker import Epoch
-from corefkit.backends.ranker.training.checkpoint import Checkpoint, Progress, Weights
+from corefkit.backends.ranker.training.checkpoint import Checkpoint, Progress, assign, copied
 
 _FEWEST_EPOCHS, _USUAL_EPOCHS, _MOST_EPOCHS = 6, 15, 30
 _FEWEST_STEPS, _MOST_STEPS = 1000, 3500
 _WARM_UP_SHARE = 0.03
 _GRADIENT_LIMIT = 5.0
+_CHECKPOINT_SECONDS = 180
 
 
 class Step(NamedTuple):
@@ -29,6 +29,7 @@ class Step(NamedTuple):
 
 class Outcome(NamedTuple):
     history: list[Epoch]
+    score: float  # on dev, of the weights that it leaves
     fault: str | None  # why it stopped short, and the fix
 
 
@@ -37,94 +38,128 @@ class _NotFiniteError(Exception):
 
 
 class Trainer:
-    """An epoch's randomness comes from its number, so resuming a training changes nothing."""
+    """A step's randomness comes from its number, so resuming a training changes nothing."""
 
     def __init__(
         self,
         head: nn.Module,
         encoder: nn.Module,
-        steps: Sequence[Step],
+        steps_of: Callable[[int], Sequence[Step]],
         options: TrainingOptions,
         seed: int,
     ) -> None:
+        """`steps_of` gives each epoch's steps, by its number from 0."""
         self.model = nn.ModuleDict({"head": head, "encoder": encoder})
-        self.steps, self.options, self.seed = steps, options, seed
-        self.total = options.steps or len(steps) * (options.epochs or _epochs(len(steps)))
-        self.epochs = math.ceil(self.total / len(steps))
-        rates = {head: options.learning_rate, encoder: options.encoder_learning_rate}
-        groups = [{"params": list(part.parameters()), "lr": rate} for part, rate in rates.items()]
+        self.epochs, self.options, self.seed = _planned(steps_of, options), options, seed
+        self.total = sum(map(len, self.epochs))
+        self.trained = {k: v for k, v in self.model.named_parameters() if v.requires_grad}
+        groups = [
+            {"params": [each for each in part.parameters() if each.requires_grad]}
+            for part in (head, encoder)
+        ]
         self.optimiser = torch.optim.AdamW(groups, weight_decay=options.weight_decay, fused=True)
 
-    def train(self, evaluate: Callable[[], float], checkpoint: Checkpoint) -> Outcome:
-        """Leaves the weights as they were after the best epoch on dev."""
-        progress = checkpoint.resume(self.model, self.optimiser)
-        if progress:
-            note(f"Going on from the checkpoint of epoch {len(progress.history)}.")
-        history, averaged, best = progress or Progress([], self._weights(), {})
-        fault = None
+    def train(
+        self, evaluate: Callable[[], float], checkpoint: Checkpoint, start_score: float = -1
+    ) -> Outcome:
+        """Leaves the weights that were best on dev: an epoch's, or those with `start_score`."""
+        current = {name: weight.detach() for name, weight in self.trained.items()}
+        progress, fault = Progress(current, copied(current), copied(current), start_score), None
+        if checkpoint.resume(self.optimiser, progress):
+            done = len(progress.history)
+            place = f"{done + 1}, step {progress.step}" if progress.step else done
+            note(f"Going on from the checkpoint of epoch {place}.")
         try:
-            while len(history) < self.epochs and not self._has_stalled(history):
-                started, number = time.perf_counter(), len(history) + 1
-                loss = self._epoch(number, averaged)
-                current = self._weights()
-                self.model.eval().load_state_dict(averaged)
-                score = evaluate()
-                if all(score >= epoch.dev_conll for epoch in history):
-                    best = self._weights()
-                self.model.load_state_dict(current)
-                history.append(Epoch(round(loss, 5), score))
-                checkpoint.write(self.model, self.optimiser, Progress(history, averaged, best))
+            while len(progress.history) < len(self.epochs) and not self._has_stalled(progress):
+                started = time.perf_counter()
+                self._learn(progress, checkpoint)
+                loss, score = self._judge(progress, evaluate)
+                checkpoint.write(self.optimiser, progress)
                 note(
-                    f"Epoch {number}/{self.epochs}: loss {loss:.4f}, dev CoNLL F1 "
-                    f"{100 * score:.1f}, {time.perf_counter() - started:.0f} s"
+                    f"Epoch {len(progress.history)}/{len(self.epochs)}: loss {loss:.4f}, dev CoNLL "
+                    f"F1 {100 * score:.1f}, {time.perf_counter() - started:.0f} s"
                 )
         except (_NotFiniteError, MemoryError, RuntimeError) as error:
-            fault = fault_of(error, f"in epoch {len(history) + 1}")
+            fault = fault_of(error, f"in epoch {len(progress.history) + 1}")
         self.optimiser.zero_grad()
         self.optimiser.state.clear()
-        if best:
-            self.model.eval().load_state_dict(best)
-        return Outcome(history, fault)
+        self.model.eval()
+        assign(current, progress.best)
+        return Outcome(progress.history, progress.best_score, fault)
 
-    def _epoch(self, number: int, averaged: Weights) -> float:
-        """Returns the loss for each token."""
+    def _learn(self, progress: Progress, checkpoint: Checkpoint) -> None:
+        """The rest of an epoch's steps."""
         self.model.train()
-        draws = random.Random(f"{self.seed} {number}")
-        torch.manual_seed(draws.getrandbits(63))
-        done = (number - 1) * len(self.steps)
-        steps = draws.sample(self.steps, min(len(self.steps), self.total - done))
-        weights, total = self.model.state_dict(), 0.0
-        schedule = LambdaLR(self.optimiser, lambda step: self._decay(done + step))
-        for count, step in enumerate(track(steps, f"Epoch {number}/{self.epochs}"), done):
-            self.optimiser.zero_grad()
-            (loss := step.loss()).backward()
-            norm = nn.utils.clip_grad_norm_(self.model.parameters(), _GRADIENT_LIMIT)
-            if not (loss + norm).isfinite():
-                raise _NotFiniteError
-            self.optimiser.step()
-            schedule.step()
-            total += loss.item()
+        number, saved = len(progress.history), time.monotonic()
+        steps, before = self.epochs[number], sum(map(len, self.epochs[:number]))
+        title = f"Epoch {number + 1}/{len(self.epochs)}"
+        for step in track(steps[progress.step :], title):
+            progress.loss += self._update(step, count := before + progress.step)
+            progress.step += 1
             # Early weights are poor, so the average starts with a short memory.
-            memory = max(1, min(self.options.averaging * len(self.steps), count / 5))
+            memory = max(1, min(self.options.averaging * len(self.epochs[0]), count / 5))
             # Not AveragedModel, which would copy the frozen encoder too.
             get_ema_multi_avg_fn(1 - 1 / memory)(
-                [averaged[k] for k in weights], [*weights.values()], None
+                [*progress.averaged.values()], [*progress.current.values()], None
             )
-        return total / sum(step.tokens for step in steps)
+            if time.monotonic() - saved >= _CHECKPOINT_SECONDS:
+                checkpoint.write(self.optimiser, progress)
+                note(f"{title}, step {progress.step}/{len(steps)}: loss {self._loss(progress):.4f}")
+                saved = time.monotonic()
+
+    def _update(self, step: Step, count: int) -> float:
+        torch.manual_seed(random.Random(f"{self.seed} {count}").getrandbits(63))
+        rates = self.options.learning_rate, self.options.encoder_rate
+        for group, rate in zip(self.optimiser.param_groups, rates, strict=True):
+            group["lr"] = rate * self._decay(count)
+        self.optimiser.zero_grad()
+        (loss := step.loss()).backward()
+        norm = nn.utils.clip_grad_norm_(self.trained.values(), _GRADIENT_LIMIT)
+        if not (loss + norm).isfinite():
+            raise _NotFiniteError
+        self.optimiser.step()
+        return loss.item()
+
+    def _judge(self, progress: Progress, evaluate: Callable[[], float]) -> Epoch:
+        """End the epoch, by scoring the averaged weights."""
+        self.model.eval()
+        latest = copied(progress.current)
+        assign(progress.current, progress.averaged)
+        if (score := evaluate()) >= progress.best_score:
+            progress.best, progress.best_score = copied(progress.averaged), score
+        assign(progress.current, latest)
+        progress.history.append(Epoch(round(self._loss(progress), 5), score))
+        progress.step, progress.loss = 0, 0.0
+        return progress.history[-1]
+
+    def _loss(self, progress: Progress) -> float:
+        """For each token of the epoch so far."""
+        steps = self.epochs[len(progress.history)][: progress.step]
+        return progress.loss / sum(step.tokens for step in steps)
 
     def _decay(self, step: int) -> float:
         if self.options.schedule == "exponential":
             return 0.999 ** (step // 100)
         return min((step + 1) / (_WARM_UP_SHARE * self.total), 1 - step / self.total)
 
-    def _has_stalled(self, history: Sequence[Epoch]) -> bool:
+    def _has_stalled(self, progress: Progress) -> bool:
         """On a few documents an epoch is a few steps, and says little until there are enough."""
-        scores, patience = [epoch.dev_conll for epoch in history], self.options.patience
-        patience = patience and max(patience, math.ceil(_FEWEST_STEPS / 4 / len(self.steps)))
+        scores, patience = [epoch.dev_conll for epoch in progress.history], self.options.patience
+        patience = patience and max(patience, math.ceil(_FEWEST_STEPS / 4 / len(self.epochs[0])))
         return 0 < patience < len(scores) and max(scores[-patience:]) < max(scores)
 
-    def _weights(self) -> Weights:
-        return {name: value.clone() for name, value in self.model.state_dict().items()}
+
+def _planned(
+    steps_of: Callable[[int], Sequence[Step]], options: TrainingOptions
+) -> list[Sequence[Step]]:
+    if not options.steps:
+        return list(map(steps_of, range(options.epochs or _epochs(len(steps_of(0))))))
+    epochs: list[Sequence[Step]] = []
+    left = options.steps
+    while left:
+        epochs.append(steps_of(len(epochs))[:left])
+        left -= len(epochs[-1])
+    return epochs
 
 
 def _epochs(steps: int) -> int:
