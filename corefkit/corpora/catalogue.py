@@ -1,6 +1,7 @@
 """The corpora known by name: who made them, on what terms, and how they are scored."""
 
 import re
+from itertools import product
 from pathlib import Path
 
 from corefkit.corpora import layouts
@@ -129,6 +130,86 @@ CATALOGUE = {
             credit="Poesio, Yu et al., and the game's players",
             caveat="Published figures are for release 2.1.4, trained on all its silver documents.",
             obtain="github.com/dali-ambiguity",
+        ),
+        Corpus(
+            name="tne",
+            description="English news: base noun phrases, without it or possessive pronouns",
+            reading=_ENGLISH,
+            layout=layouts.by_files(
+                "tne", {"train-v1.1.jsonl": "train", "dev-v1.1.jsonl": "dev", "test.jsonl": "test"}
+            ),
+            scheme="tne",
+            licence="MIT; the texts are from Wikinews, CC BY 2.5",
+            credit="Elazar, Basmov, Goldberg and Tsarfaty 2022",
+            caveat="TNE marks base noun phrases, and no it, possessive or demonstrative pronoun; "
+            "those are not scored. Two documents overlap GUM: r1821 (train) with "
+            "GUM_news_stampede (train), and r569 (test) with GUM_news_iodine (dev).",
+            megabytes=15,
+            withheld=("r569",),
+        ),
+        Corpus(
+            name="gap",
+            description="English Wikipedia passages, each with one pronoun and two names",
+            reading=_ENGLISH,
+            layout=layouts.by_files(
+                "gap",
+                {
+                    "gap-development.tsv": "train",
+                    "gap-validation.tsv": "dev",
+                    "gap-test.tsv": "test",
+                },
+            ),
+            scheme="gap",
+            licence="Apache-2.0; the texts are from Wikipedia, CC BY-SA",
+            credit="Webster, Recasens, Axelrod and Baldridge 2018",
+            caveat="GAP's development file is the training split here. A model that learned from "
+            "it is not comparable with published ones that did not.",
+            megabytes=3,
+        ),
+        Corpus(
+            name="winobias",
+            description="English sentences whose pronoun follows or defies a gender stereotype",
+            reading=_ENGLISH,
+            layout=layouts.by_files(
+                "winobias",
+                {
+                    f"{kind}_stereotyped_type{number}.txt.{split}": split
+                    for split, number, kind in product(("dev", "test"), (1, 2), ("pro", "anti"))
+                },
+            ),
+            scheme="winobias",
+            licence="MIT",
+            credit="Zhao, Wang, Yatskar, Ordonez and Chang 2018",
+            caveat="These are accuracies, where choosing either person by chance gets 50. The "
+            "WinoBias paper gives CoNLL F1, which is not comparable with them.",
+            megabytes=1,
+            evaluation_only=True,
+        ),
+        Corpus(
+            name="gicoref",
+            description="English about people, with singular they and neopronouns",
+            reading=_ENGLISH,
+            layout=layouts.by_files("conll", {"coref.combo.conll": "test"}),
+            scheme="gicoref",
+            singletons="drop",
+            licence="BSD 3-Clause; the texts have their own owners: use for evaluation only",
+            credit="Cao and Daumé 2020",
+            caveat="GICoref marks people only, so a system's other entities lower its precision.",
+            megabytes=1,
+            evaluation_only=True,
+        ),
+        Corpus(
+            name="fantasy",
+            description="three long English tales, each whole, from FantasyCoref",
+            reading=_ENGLISH,
+            layout=layouts.by_files("conll", {"test.english.v4_gold_conll": "test"}),
+            scheme="ontonotes",
+            singletons="drop",
+            licence="none stated: use for evaluation only",
+            credit="Han et al. 2021",
+            caveat="These are FantasyCoref's three additional tales, and not its Grimm test set.",
+            megabytes=3,
+            evaluation_only=True,
         ),
         Corpus(
             name="conll2012",

@@ -16,7 +16,7 @@ LISTS = Path(__file__).parent
 
 class PinnedFile(NamedTuple):
     path: str
-    sha256: str
+    sha256: str  # or, where that is not known, "git:" and the hash that git gives the file
     url: str
 
 
@@ -44,6 +44,8 @@ class Corpus:
     splits_of: str | None = None  # the corpus whose documents and splits it shares
     genre: Callable[[File, Document], str | None] | None = None  # where its files do not say
     folder: Path | None = None  # where it lies, if not in the data folder
+    evaluation_only: bool = False  # no model may be trained or tuned on it
+    withheld: tuple[str, ...] = ()  # documents that training leaves out: another corpus tests them
 
     @property
     def files(self) -> list[PinnedFile]:

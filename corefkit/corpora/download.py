@@ -1,9 +1,12 @@
 """Building a corpus's folder from its pinned addresses and checksums."""
 
+import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from corefkit._util import check_writable, data_folder, track
 from corefkit.corpora.corpus import Corpus, PinnedFile
@@ -27,6 +30,7 @@ def fetch(corpus: Corpus) -> Path:
     folder = data_folder() / corpus.name
     check_writable(folder)
     draft = folder if folder.exists() else folder.with_name(f".{corpus.name}.partial")
+    draft.mkdir(parents=True, exist_ok=True)
     for file in track(corpus.files, f"Fetching {corpus.name}"):
         _retrieve(file, draft / file.path)
     return draft.replace(folder)
@@ -38,7 +42,22 @@ def _retrieve(file: PinnedFile, target: Path) -> None:
     try:
         with _silenced(pooch.get_logger()):
             downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-            pooch.retrieve(file.url, file.sha256, target.name, target.parent, downloader=downloader)
+            retrieve = partial(
+                pooch.retrieve,
+                file.url,
+                fname=target.name,
+                path=target.parent,
+                downloader=downloader,
+            )
+            if not file.sha256.startswith("git:"):
+                retrieve(known_hash=file.sha256)
+            elif _git_hash(target) != file.sha256:
+                with TemporaryDirectory(prefix=".", dir=data_folder()) as scratch:
+                    fetched = Path(retrieve(known_hash=None, path=scratch))
+                    if _git_hash(fetched) != file.sha256:
+                        raise ValueError(file.sha256)
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    fetched.replace(target)
     except OSError as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"the server answered {status}" if status else error.strerror or "no connection"
@@ -47,10 +66,18 @@ def _retrieve(file: PinnedFile, target: Path) -> None:
             "Check the network, and run the command again: it goes on from here."
         ) from error
     except ValueError as error:
+        kind = "hash" if file.sha256.startswith("git:") else "SHA-256"
         raise CorefkitError(
-            f"{file.url} is not the file that was pinned: its SHA-256 differs.\n"
+            f"{file.url} is not the file that was pinned: its {kind} differs.\n"
             "Run the command again. If it persists, check for a proxy that alters downloads."
         ) from error
+
+
+def _git_hash(path: Path) -> str | None:
+    if not path.exists():
+        return None
+    content = path.read_bytes()
+    return "git:" + hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
 
 @contextmanager

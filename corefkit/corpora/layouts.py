@@ -1,13 +1,13 @@
 """Which files of a release are the corpus, and in which split. Releases hold much else beside."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path, PurePath
 
 from corefkit import formats
 from corefkit.corpora.corpus import Corpus, Entry
 from corefkit.errors import CorefkitError, counted, some, warn
-from corefkit.formats import FORMATS, File
+from corefkit.formats import FORMATS, File, ReadOptions
 from corefkit.formats.standoff.masxml import GOLD, SILVER
 
 _SPLIT_WORDS = {
@@ -52,6 +52,31 @@ def by_names(*endings: str, preferring: str = "") -> Callable[[Corpus, Path], li
                 f"scores may not be comparable: {some(missing)}."
             )
         return [Entry((named[name], None), splits[name]) for name in splits if name in named]
+
+    return layout
+
+
+def by_files(format: str, splits: Mapping[str, str]) -> Callable[[Corpus, Path], list[Entry]]:
+    """A few files of many documents, wherever they lie, packed or not. `splits` has their names.
+
+    Of several files of one name, that nearest the top is taken.
+    """
+
+    def layout(corpus: Corpus, folder: Path) -> list[Entry]:
+        files = _files(folder) or [formats.find(folder, ReadOptions())[0][0]]
+        files.sort(key=lambda file: -len(file.relative.parts))
+        named = {file.relative.name.removesuffix(".gz"): file for file in files}
+        if not named.keys() & splits.keys():
+            raise _not_there(corpus, folder, next(iter(splits)))
+        if corpus.folder and (missing := [name for name in splits if name not in named]):
+            warn(
+                f"{folder} lacks {counted(len(missing), 'file')} of {corpus.name}: {some(missing)}."
+            )
+        return [
+            Entry((named[name], FORMATS[format]), (split,))
+            for name, split in splits.items()
+            if name in named
+        ]
 
     return layout
 

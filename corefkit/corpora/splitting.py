@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from corefkit._util import StrPath
-from corefkit.corpora import references
-from corefkit.corpora.corpus import SPLITS
+from corefkit.corpora import references, store
+from corefkit.corpora.corpus import SPLITS, Corpus
 from corefkit.corpora.store import Labelled
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, counted, warn
+from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.formats import ReadOptions
 
 HELD_OUT_SHARE = 0.15
@@ -51,6 +51,8 @@ class Shelf:
         return Splits(*([d for labels, d in chosen if labels[fold] == split] for split in SPLITS))
 
     def for_training(self, reference: StrPath, fold: int = 0) -> Splits:
+        if found := references.named(reference):
+            _check_trainable(found.corpus)
         if not (splits := self.own(reference, fold)).train:
             raise CorefkitError(
                 f"{reference} has no training split.\nUse it to predict and score, or give "
@@ -81,6 +83,26 @@ class Shelf:
             for rest, test in parts
         )
         return dict(enumerate(splits, (found and found.fold) or 0))
+
+
+def trainable(documents: Sequence[Document]) -> list[Document]:
+    """Those that a model may be trained or tuned on. A corpus kept for evaluation is an error."""
+    withheld: set[tuple[str | None, str]] = set()
+    for corpus in store.sources(documents):
+        _check_trainable(corpus)
+        withheld |= {(corpus.name, name) for name in corpus.withheld}
+    if left := [d.name for d in documents if (d.corpus, d.name) in withheld]:
+        warn(f"left out of training, since another corpus scores the same text: {some(left)}.")
+    return [d for d in documents if (d.corpus, d.name) not in withheld]
+
+
+def _check_trainable(corpus: Corpus) -> None:
+    if corpus.evaluation_only:
+        raise CorefkitError(
+            f"{corpus.name} is for evaluation only: no model is trained or tuned on any part of it."
+            f'\nScore a model on it: "corefkit bench --corpus {corpus.name} --model MODEL", or '
+            "give bench another corpus with --train."
+        )
 
 
 def _tested(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +57,12 @@ def _registered(name: str, registration: _Registration) -> Corpus:
     corpus = CATALOGUE.get(name, own(name))
     reading = ReadOptions(format, language or corpus.reading.language, reader or {}, skip_invalid)
     return replace(corpus, reading=reading, folder=Path(path))
+
+
+def sources(documents: Iterable[Document]) -> list[Corpus]:
+    """The corpora that the documents say they are from."""
+    named = dict.fromkeys(document.corpus for document in documents if document.corpus)
+    return [CATALOGUE.get(name, own(name)) for name in named]
 
 
 def location(corpus: Corpus) -> Path:

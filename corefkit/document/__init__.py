@@ -4,7 +4,15 @@ Spans are half-open and count surface tokens from the start of the document. Con
 their parts in one canonical order, so two documents that say the same thing are equal.
 """
 
-from corefkit.document.document import Carried, Document, EmptyNode, Multiword, Unmarked, Word, cut_at
+from corefkit.document.document import (
+    Carried,
+    Document,
+    EmptyNode,
+    Multiword,
+    Unmarked,
+    Word,
+    cut_at,
+)
 from corefkit.document.mentions import (
     ATTRIBUTE_VALUES,
     Attributes,

@@ -8,6 +8,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, unknown
 from corefkit.formats.assembly import Located
 from corefkit.formats.columns import conll, conllu, conllua, crac
+from corefkit.formats.datasets import gap, tne, winobias
 from corefkit.formats.io.source_text import Source
 from corefkit.formats.json import jsonl
 from corefkit.formats.layers import Layer
@@ -82,6 +83,9 @@ _FORMATS = (
         "sacr", (".sacr",), sacr.recognise, sacr.read, write_each=sacr.write,
         keeps=_STANDOFF | Layer.SPEAKERS | Layer.PROPERTIES,
     ),
+    Format("gap", (), None, gap.read),
+    Format("tne", (), None, tne.read),
+    Format("winobias", (), None, winobias.read),
     Format("text", (".txt", ".text", ".md"), None, text.read, is_raw=True),
     Format("dialogue", (), None, text.read_dialogue, is_raw=True),
     Format("html", (".html", ".htm"), None, None, write=viewer.write, keeps=_A_VIEW),

@@ -42,6 +42,7 @@ class Data:
                 "--given syntax takes the corpus's own parses, and --annotator replaces them.\n"
                 "Leave one of the two out."
             )
+        train, dev = corpora.trainable(train), corpora.trainable(dev)
         if not dev and len(train) > 1:
             train, dev = corpora.hold_out(train, seed)
         if not any(document.entities for document in train):

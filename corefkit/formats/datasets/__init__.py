@@ -1,0 +1,1 @@
+"""Layouts that belong to one published corpus each. They are read only when named."""

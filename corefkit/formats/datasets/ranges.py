@@ -1,0 +1,31 @@
+"""A document from raw text and annotated ranges of its characters."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from corefkit.document import Document, Mention, Span
+from corefkit.formats.assembly import Markable, assemble
+from corefkit.formats.io.source_text import Source
+from corefkit.text import standoff
+
+
+class Range(NamedTuple):
+    entity: Hashable
+    characters: Span
+    role: str | None = None  # in a pronoun benchmark's question
+
+
+def annotated(name: str, text: str, ranges: Sequence[Range], line: int, source: Source) -> Document:
+    for _, (start, end), _ in ranges:
+        if not 0 <= start < end <= len(text) or text[start:end].isspace():
+            cause = f"characters {start} to {end} of the text hold no word."
+            raise source.error(line, cause, "Restore the file as it was published.")
+    language = source.text_language() or "en"
+    document = standoff.tokenised(text, (each.characters for each in ranges), language, name)
+    markables = []
+    for entity, characters, role in ranges:
+        span = standoff.covering(document.offsets, characters)
+        extra = {"role": role} if role else {}
+        markables.append(Markable(entity, Mention((span,), extra=extra), line))
+    return replace(document, entities=assemble(markables, source)[0])
