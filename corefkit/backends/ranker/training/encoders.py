@@ -51,6 +51,8 @@ class TunedEncoder(nn.Module):
         self._encoder = Encoder(spec, "float32", device, tuned)
         self._reduced = options.mixed_precision and precision.has_bfloat16(device)
         self.network = self._encoder.network
+        if self._reduced and device == "cpu":  # the fused kernel's gradient is twice as slow there
+            self.network.set_attn_implementation("eager")  # type: ignore[operator]
         prefix, layers = _stack(self._encoder, depth)
         names = [f"{prefix}.{number}." for number in range(depth)]
 
