@@ -1,20 +1,23 @@
-"""The manual's examples run as printed."""
+"""The manual's examples run as printed, and what it says of the code and the results is current."""
 
 import re
 import shlex
-from pathlib import Path
+from importlib import import_module
+from statistics import mean
 
 import click
 import pytest
 
 import corefkit
+from benchmarks import tables
+from benchmarks.tables import PAGES, ROOT
 from corefkit.formats import FORMATS
 from corefkit.formats.layers import LAYER_TESTS
 from corefkit.models import ready
 from tests.conftest import install_plugin
 from tests.documents import chains
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = ROOT / "docs"
 
 
 def examples(page, language):
@@ -82,8 +85,46 @@ def test_the_commands(shell):
 
 
 def test_every_public_name_is_described():
-    table = (DOCS / "usage.md").read_text("utf-8").partition("## Python")[2]
-    assert [name for name in corefkit.__all__ if not re.search(rf"`{name}\b", table)] == []
+    page = (DOCS / "api.md").read_text("utf-8")
+    assert [name for name in corefkit.__all__ if f"`corefkit.{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_what_is_generated_is_current(page):
+    text = page.read_text("utf-8")
+    marks = re.findall(r"^<!-- (generated|end)", text, re.MULTILINE)
+    assert marks == ["generated", "end"] * (len(marks) // 2)
+    assert text == tables.rewritten(text), "run: python -m benchmarks.tables"
+
+
+def test_a_stale_table_is_rewritten_and_the_text_around_it_kept():
+    stale = "Before\n<!-- generated: syntax -->\n| 1.0 |\n<!-- end -->\nAfter\n"
+    assert tables.rewritten(stale) == stale.replace("| 1.0 |", f"\n{tables.syntax()}\n")
+
+
+@pytest.mark.parametrize("name", ready.MODELS)
+def test_a_ready_model_s_card_has_its_own_scores(name):
+    assert f"<!-- generated: card {name} -->" in (ready.HOME / name / "README.md").read_text(
+        "utf-8"
+    )
+    assert tables.read("ready", model=name)
+
+
+def test_figures_copied_from_reports_fit_the_runs():
+    """Pooling is no mean of the folds, but a figure far from theirs is of other runs."""
+    for row in tables.read("from_reports"):
+        system = {key: row[key] for key in ("corpus", "given", "backend", "variant")}
+        folds = tables.read(row["study"], **system)
+        for column in filter(row.get, ["conll", "conll_no_singletons", "non_referring_f1"]):
+            average = mean(float(fold[column]) for fold in folds)
+            assert float(row[column]) == pytest.approx(average, abs=0.005), row
+        if row["low"]:
+            assert float(row["low"]) < mean(float(f["conll"]) for f in folds) < float(row["high"])
+
+
+def test_many_documents_from_python(here, en):
+    exec(example("speed.md", "python"), {})
+    assert corefkit.score("sample:test", "entities.jsonl").conll > 0.5
 
 
 def test_the_python(here, capsys):
@@ -99,14 +140,32 @@ def test_the_recipe(here):
 
 
 def test_links_lead_somewhere():
-    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md"), *ready.HOME.glob("*/README.md")]:
+    for page in PAGES:
         for path, section in re.findall(
             r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
         ):
-            text = (page.parent / path if path else page).read_text("utf-8", errors="replace")
+            if (target := page.parent / path if path else page).is_dir():
+                continue
+            text = target.read_text("utf-8", errors="replace")
             titles = re.findall(r"^#+ (.*)", text, re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
             assert not section or section in anchors, (page.name, path, section)
+
+
+@pytest.mark.parametrize("page", ["development.md", "../benchmarks/README.md"])
+def test_the_paths_and_scripts_that_are_named_exist(page):
+    text = (DOCS / page).read_text("utf-8")
+    homes = "corefkit", "tests", "benchmarks", "pipelines"
+    paths = [path for home in homes for path in [ROOT / home, *(ROOT / home).rglob("*")]]
+    endings = [path.as_posix() + "/" * path.is_dir() for path in paths]
+    named = re.findall(r"`([a-z_\d][a-z_\d./-]*(?:/|\.py|\.toml))`", text)
+    named += [f"{m.replace('.', '/')}.py" for m in re.findall(r"python -m ([a-z_.]+)\s", text)]
+    assert [name for name in named if not any(e.endswith(f"/{name}") for e in endings)] == []
+
+
+def test_the_scripts_still_import():
+    for path in [*ROOT.glob("benchmarks/[a-z]*.py"), *ROOT.glob("pipelines/*.py")]:
+        import_module(f"{path.parent.name}.{path.stem}")
 
 
 def test_the_jsonl(here):

@@ -1,0 +1,374 @@
+"""Rewrite the generated parts of the manual, from `results/*.csv` and from the public code.
+
+    python -m benchmarks.tables
+
+A part lies between `<!-- generated: NAME ARGUMENTS -->` and `<!-- end -->`. NAME is a function
+below that is marked `@part`.
+"""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
+from statistics import mean, stdev
+
+from benchmarks.api_reference import api_reference
+
+ROOT = Path(__file__).parents[1]
+PAGES = [
+    page
+    for place in ("README.md", "docs/*.md", "benchmarks/*.md", "corefkit/models/ready/*/*.md")
+    for page in sorted(ROOT.glob(place))
+]
+PARTS: dict[str, Callable[..., str]] = {"api_reference": api_reference}
+_MARKED = re.compile(r"^(<!-- generated: (.*?) -->\n).*?^(?=<!-- end -->)", re.M | re.S)
+
+Row = dict[str, str]
+
+
+def rewritten(text: str) -> str:
+    def fresh(found: re.Match[str]) -> str:
+        name, *arguments = found[2].split()
+        return f"{found[1]}\n{PARTS[name](*arguments)}\n\n"
+
+    return _MARKED.sub(fresh, text)
+
+
+def part(function: Callable[..., str]) -> Callable[..., str]:
+    PARTS[function.__name__] = function
+    return function
+
+
+def read(name: str, **where: str) -> list[Row]:
+    with (ROOT / f"benchmarks/results/{name}.csv").open(encoding="utf-8") as file:
+        return [row for row in csv.DictReader(file) if where.items() <= row.items()]
+
+
+def one(name: str, **where: str) -> Row:
+    if len(rows := read(name, **where)) != 1:
+        raise LookupError(f"{name}.csv should have one row with {where}, and has {len(rows)}")
+    return rows[0]
+
+
+def distinct(rows: Iterable[Row], *columns: str) -> list[Row]:
+    return list({tuple(r[c] for c in columns): {c: r[c] for c in columns} for r in rows}.values())
+
+
+def figure(value: str | float, places: int = 1, scale: int = 1) -> str:
+    """Halves round up, as they are written in the file. A blank stays blank."""
+    if value == "":
+        return ""
+    return f"{(Decimal(str(value)) * scale).quantize(Decimal(10) ** -places, ROUND_HALF_UP):,}"
+
+
+def percent(value: str | float, places: int = 1) -> str:
+    return figure(value, places, 100)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1) -> str:
+    """After the first `labels` columns, the rest are aligned as figures."""
+    rule = ["---"] * labels + ["--:"] * (len(header) - labels)
+    return "\n".join(f"| {' | '.join(row)} |".replace("|  ", "| ") for row in [header, rule, *rows])
+
+
+# The ready models
+
+_READY_NAMES = {"default": "en", "fast": "en-fast"}  # as ready_speed.csv may call them
+
+
+def _ready_table(title: str, key: str, rows: list[Row]) -> tuple[list[str], dict[str, list[str]]]:
+    """A column for each test set and input, and a line for each value of `key`."""
+    sets = distinct(rows, "corpus", "input")
+    header = [f"`{s['corpus']}`" + f", {s['input']}" * (s["input"] != "tokens") for s in sets]
+    scores = {(row[key], row["corpus"], row["input"]): row["f1"] for row in rows}
+    lines = {r[key]: [percent(scores.get((r[key], *s.values()), "")) for s in sets] for r in rows}
+    return [title, *header], lines
+
+
+def _speeds(name: str) -> dict[str, Row]:
+    peer = float(one(name, system="F-coref")["words_per_second"])
+    names = _READY_NAMES if name == "ready_speed" else {}
+    return {
+        names.get(r["system"], r["system"]): r
+        | {"times": figure(float(r["words_per_second"]) / peer)}
+        for r in read(name)
+    }
+
+
+@part
+def ready_headlines() -> str:
+    header, lines = _ready_table("Model", "model", read("ready", genre="all"))
+    times = {name: f"{row['times']} ×" for name, row in _speeds("ready_speed").items()}
+    rows = ([f"`{name}`", *cells, times.get(name, "")] for name, cells in lines.items())
+    return table([*header, "Speed against F-coref"], rows)
+
+
+@part
+def card(model: str) -> str:
+    header, lines = _ready_table("Genre", "genre", read("ready", model=model))
+    titles = {"all": "**All**", "expletives": "*Expletives found, F1*"}
+    genres = sorted(lines, key=lambda genre: (genre != "all", genre == "expletives"))
+    sets = distinct(read("ready", model=model, genre="all"), "corpus", "input", "documents")
+    rows = [[titles.get(genre, genre), *lines[genre]] for genre in genres]
+    return table(header, [*rows, ["*Documents*", *(each["documents"] for each in sets)]])
+
+
+@part
+def speed(name: str) -> str:
+    rows = (
+        [system, row["precision"], figure(row["words_per_second"], 0), row["times"]]
+        for system, row in _speeds(name).items()
+    )
+    return table(["System", "Precision", "Words a second", "Times F-coref"], rows, 2)
+
+
+@part
+def book() -> str:
+    row = one("ranker_books")
+    return (
+        f"A “book” of {figure(row['tokens'], 0)} tokens takes `en` {figure(row['seconds'], 0)} s, "
+        f"and {figure(float(row['peak_megabytes']) / 1000)} GB at its peak."
+    )
+
+
+@part
+def book_costs() -> str:
+    row = one("ranker_books")
+    lost = float(row["test_apart_conll"]) - float(row["test_joined_conll"])
+    return (
+        f"The whole takes {figure(row['times_a_tenth'])} times as long as a tenth of it. "
+        f"Joining the ten test documents costs {percent(lost)} CoNLL points."
+    )
+
+
+# Four benchmarks
+
+_SYSTEMS = ["cluster-rank", "pairwise-lgbm", "pairwise-svm", "string-match", "singletons"]
+_BENCHMARKS = {
+    "ancor": "ANCOR",
+    "arrau": "ARRAU's free parts, for CRAC 2018",
+    "pd": "Phrase Detectives, trained on other corpora",
+    "ontogum": "OntoGUM, for CoNLL-2012",
+}
+
+
+@part
+def four_benchmarks(detail: str = "") -> str:
+    def cell(**where: str) -> str:
+        [reported] = read("from_reports", study="four-benchmarks", **where) or [{}]
+        conll = reported.get("conll") or one("four-benchmarks", **where)["conll"]
+        if detail and reported.get("low"):
+            return f"{percent(conll)} ({percent(reported['low'])}–{percent(reported['high'])})"
+        return percent(conll)
+
+    systems = _SYSTEMS if detail else _SYSTEMS[:-1]
+    rows = (
+        [
+            f"`{each['corpus']}`" if detail else _BENCHMARKS[each["corpus"]],
+            each["given"],
+            *(cell(backend=system, **each) for system in systems),
+        ]
+        for each in distinct(read("four-benchmarks"), "corpus", "given")
+    )
+    return table(["Corpus", "Given", *(f"`{system}`" for system in systems)], rows, 2)
+
+
+# The ranker
+
+_METRICS = {
+    "CoNLL": "conll", "MUC": "muc_f1", "B³": "bcub_f1", "CEAF-e": "ceafe_f1",
+    "BLANC": "blanc_f1", "No singletons": "conll_no_singletons",
+}  # fmt: skip
+_ARRAU = {  # with the paper's three figures
+    "non_referring=untyped,epochs=8,init=gum": ("Prefiltering", 77.2, 71.1, 75.5),
+    "non_referring=untyped,filtering=hybrid,epochs=8,init=gum": ("Hybrid", 77.9, 71.7, 75.1),
+    "filtering=hybrid,epochs=8,init=gum": ("Hybrid, with types", 77.2, 70.6, 76.3),
+    "singletons=false,non_referring=none,epochs=8,init=gum": ("Learning neither", "", 70.3, ""),
+}
+
+
+def _system(row: Row) -> str:
+    preset = row["variant"].replace("encoder_layers=3", "fast")
+    return f"`{row['backend']}{f' --preset {preset}' * (preset != 'default')}`"
+
+
+def _scores(row: Row) -> list[str]:
+    return [percent(row[column]) for column in _METRICS.values()]
+
+
+@part
+def ranker() -> str:
+    runs = sorted(read("ranker", split="test"), key=lambda r: (r["corpus"], -float(r["conll"])))
+    rows = (
+        [
+            *(f"`{r['corpus']}`", _system(r), *_scores(r), percent(r["mentions_f1"])),
+            f"{figure(float(r['train_seconds']) / 60, 0)} min",
+        ]
+        for r in runs
+    )
+    return table(["Corpus", "System", *_METRICS, "Mentions", "Training"], rows, 2)
+
+
+@part
+def arrau() -> str:
+    rows = []
+    for variant, (title, *papers) in _ARRAU.items():
+        row = one("from_reports", study="arrau", variant=variant)
+        ours = row["conll"], row["conll_no_singletons"], row["non_referring_f1"]
+        pairs = zip(ours, papers, strict=True)
+        rows.append([title, *(own and f"{percent(own)} ({paper})" for own, paper in pairs)])
+    return table(["", "CoNLL", "No singletons", "Non-referring F1"], rows)
+
+
+@part
+def non_referring() -> str:
+    papers = {"expletive": 96.8, "predicate": 76.4, "quantifier": 64.9, "coordination": 79.7}
+    papers |= {"idiom": 64.8}
+    rows = []
+    for kind in [*papers, "incomplete", "unknown"]:
+        prefilter, hybrid, typed = (
+            one("non_referring", type=kind, variant=each) for each in list(_ARRAU)[:3]
+        )
+        ours = map(percent, [*(r["recall_as_any_type"] for r in (prefilter, hybrid)), typed["f1"]])
+        rows.append([kind, typed["mentions"], *ours, str(papers.get(kind, ""))])
+    systems = "Prefiltering, recall", "Hybrid, recall", "Hybrid with types, F1", "The paper's F1"
+    return table(["Type", "Mentions", *systems], rows)
+
+
+@part
+def ablations() -> str:
+    full = [float(row["conll"]) for row in read("ablations", variant="epochs=6")]
+    rows = [["The full model, three seeds", ", ".join(map(percent, full)), "", ""]]
+    for title, variant, paper in [
+        ("No position in the cluster", "position_feature=false,epochs=6", "-0.7"),
+        ("No cluster size", "size_feature=false,epochs=6", "-0.4"),
+        ("No history", "history=false,epochs=6", "-1.0"),
+        ("System clusters", "epochs=6,clusters=system", "-0.6"),
+    ]:
+        conll = float(one("ablations", variant=variant)["conll"])
+        rows.append([title, percent(conll), f"{100 * (conll - mean(full)):+.1f}", paper])
+    return table(["", "CoNLL", "Change", "The paper's"], rows)
+
+
+@part
+def attention() -> str:
+    rows = (
+        [size, *(figure(one("attention", size=size)[place], 2) for place in "12345"), paper]
+        for size, paper in {"2": "0.55", "3": "0.38", "4": "0.29", "5": "0.24"}.items()
+    )
+    return table(["Size", "1st", "2nd", "3rd", "4th", "5th", "The paper's 1st"], rows)
+
+
+# The pair models
+
+_ALL_GIVEN = "mentions,attributes,new"
+_CROC_TEST = {"corpus": "ancor", "split": "test"}
+
+
+@part
+def pairs(variant: str) -> str:
+    runs = read("croc", variant=variant, given=_ALL_GIVEN, **_CROC_TEST)
+    runs.sort(key=lambda row: -float(row["conll"]))
+    return table(["System", *_METRICS], ([_system(row), *_scores(row)] for row in runs))
+
+
+def _croc_dev(backend: str, **options: str) -> list[float]:
+    """For each seed. The options that the preset has anyway are not in a run's variant."""
+    changes = [f"{k}={v}" for k, v in options.items() if v not in ("all", "small", "0")]
+    runs = read("croc", split="dev", backend=backend, variant=",".join(["croc", *changes]))
+    return [float(row["conll"]) for row in runs]
+
+
+@part
+def croc_study() -> str:
+    def cell(backend: str, features: str) -> str:
+        runs = (_croc_dev(backend, features=features, training_set=each) for each in sizes)
+        return " / ".join(percent(seeds[0]) for seeds in runs)
+
+    sizes, backends = ("small", "medium", "big"), ("pairwise-svm", "pairwise-tree", "pairwise-nb")
+    rows = (
+        [f"`{features}`", *(cell(backend, features) for backend in backends)]
+        for features in ("all", "non-oral", "relational")
+    )
+    return table(["Features", "SVM", "Tree", "Naive Bayes"], rows)
+
+
+@part
+def oral_features() -> str:
+    def cell(features: str, threshold: str) -> str:
+        seeds = _croc_dev("pairwise-svm", features=features, threshold=threshold)
+        return f"{percent(mean(seeds))} ± {percent(stdev(seeds))}"
+
+    rows = ([f"`{each}`", cell(each, "0"), cell(each, "auto")] for each in ("all", "non-oral"))
+    return table(["Features", "The SVM's own threshold", "Tuned"], rows)
+
+
+@part
+def new_flag() -> str:
+    rows = []
+    for without in read("croc", given="mentions,attributes", **_CROC_TEST):
+        system = {column: without[column] for column in ("backend", "variant")}
+        both = one("croc", given=_ALL_GIVEN, **system, **_CROC_TEST), without
+        cells = (f"{percent(r['conll'])} ({percent(r['conll_no_singletons'])})" for r in both)
+        rows.append([_system(without), *cells])
+    return table(["System", f"`--given {_ALL_GIVEN}`", "`mentions,attributes`"], rows)
+
+
+@part
+def sub_corpora() -> str:
+    tests = "ancor/ESLO", "ancor/OTG", "ancor/UBS"
+    rows = (
+        [title, *(percent(one("croc", corpus=t, train_corpus=train)["conll"]) for t in tests)]
+        for title, train in {"ESLO and OTG": "ancor", "ESLO": tests[0], "OTG": tests[1]}.items()
+    )
+    header = "Trained on", "ESLO (interviews)", "OTG (tourist office)", "UBS (switchboard)"
+    return table(header, rows)
+
+
+@part
+def syntax() -> str:
+    rows = (
+        [f"`{r['given']}`", percent(r["conll"]), percent(r["mentions_f1"])] for r in read("syntax")
+    )
+    return table(["`--given`", "CoNLL F1", "Mentions' F1"], rows)
+
+
+# Timings
+
+
+@part
+def stages() -> str:
+    rows = []
+    for processor, name in ("Xeon", "ranker_speed"), ("EPYC", "ready_speed"):
+        for system, row in list(_speeds(name).items())[1:]:  # the first is the peer
+            shares = [float(row[f"{each}_share"]) for each in ("encoder", "tokenising", "spans")]
+            cells = [f"{percent(share, 0)}%" for share in (*shares, round(1 - sum(shares), 3))]
+            rows.append([processor, system, *cells, figure(row["without_encoder_times_fcoref"])])
+    header = "Encoder", "Tokenising", "Tokens and spans", "Decoding and the rest"
+    return table(["Processor", "System", *header, "Without the encoder"], rows, 2)
+
+
+@part
+def precision() -> str:
+    int8, full = (one("ranker_precision", precision=each) for each in ("int8", "float32"))
+    gain = Decimal(int8["dev_and_test_conll"]) - Decimal(full["dev_and_test_conll"])
+    return f"int8's CoNLL F1, less float32's, is {100 * gain:+.2f} points."
+
+
+@part
+def as_written(name: str) -> str:
+    rows = read(name)
+    header = [column.replace("_", " ").capitalize() for column in rows[0]]
+    return table(header, (list(row.values()) for row in rows))
+
+
+def main() -> None:
+    for page in PAGES:
+        if (new := rewritten(old := page.read_text("utf-8"))) != old:
+            page.write_text(new, "utf-8")
+            print(f"Rewrote {page.relative_to(ROOT)}")
+
+
+if __name__ == "__main__":
+    main()
