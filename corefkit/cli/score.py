@@ -8,7 +8,8 @@ from corefkit.cli import flags, terminal
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import ReadOptions
 from corefkit.scoring import METRIC_TITLES, Match, Scores, Singletons, significance
-from corefkit.scoring.significance import Difference, Interval, p_text
+from corefkit.scoring.pronouns import PRONOUN_TITLES, figure_text
+from corefkit.scoring.significance import CONLL, Difference, Interval, Measure, p_text
 
 
 @click.command()
@@ -46,16 +47,24 @@ def score(
         scoring.score(gold, corpora.read(each, reading._replace(response=True)), singletons, match)
         for each in responses
     ]
-    counts = list(map(scoring.tallies, scored))
-    compared = significance.differences(counts)
+    (measure, *_), counts = zip(*map(scoring.ranking, scored), strict=True)
+    compared = significance.differences(counts, measure)
     for number, (response, scores) in enumerate(zip(responses, scored, strict=True)):
-        interval = significance.interval(counts[number])
+        interval = significance.interval(counts[number], measure=measure)
         if as_json:
-            own = [_against(number, each, responses) for each in compared if number in each[:2]]
-            extras = {"response": response, "conll_interval": interval, "differences": own}
+            own = [
+                _against(number, each, responses, measure)
+                for each in compared
+                if number in each[:2]
+            ]
+            extras = {
+                "response": response,
+                f"{measure.name}_interval": interval,
+                "differences": own,
+            }
             click.echo(json.dumps(scores.to_dict() | extras))
         else:
-            _show(response, scores, interval if len(gold) > 1 else None)
+            _show(response, scores, measure, interval if len(gold) > 1 else None)
     if compared and (caution := significance.caution(len(gold), len(responses))):
         warn(caution)
     if compared and not as_json:
@@ -63,16 +72,31 @@ def score(
             [responses[a], responses[b], f"{100 * gap:+.2f}", p_text(p), p_text(adjusted)]
             for a, b, gap, p, adjusted in compared
         ]
-        terminal.show_table(["Response", "Against", "CoNLL F1", "p", "Corrected p"], rows, 2)
+        terminal.show_table(["Response", "Against", measure.title, "p", "Corrected p"], rows, 2)
 
 
-def _against(number: int, difference: Difference, responses: tuple[str, ...]) -> dict[str, object]:
+def _against(
+    number: int, difference: Difference, responses: tuple[str, ...], measure: Measure
+) -> dict[str, object]:
     first, second, gap, p, adjusted = difference
     other, gap = (second, gap) if number == first else (first, -gap)
-    return {"response": responses[other], "conll": gap, "p": p, "adjusted_p": adjusted}
+    return {"response": responses[other], measure.name: gap, "p": p, "adjusted_p": adjusted}
 
 
-def _show(response: str, scores: Scores, interval: Interval | None) -> None:
+def _show(response: str, scores: Scores, measure: Measure, interval: Interval | None) -> None:
+    if measure is CONLL:
+        _show_metrics(response, scores)
+    if own := [
+        [PRONOUN_TITLES[n], figure_text(n, value, 2)] for n, value in scores.pronouns.items()
+    ]:
+        terminal.show_table([response, "Score"], own)
+    if interval:
+        low, high = (f"{100 * edge:.2f}" for edge in interval)
+        terminal.show(f"{measure.title}'s 95% interval: {low} to {high}")
+    terminal.show(scores.signature, "")
+
+
+def _show_metrics(response: str, scores: Scores) -> None:
     rows = [
         [METRIC_TITLES[name], *(f"{100 * value:.2f}" for value in metric)]
         for name, metric in scores.metrics.items()
@@ -84,8 +108,3 @@ def _show(response: str, scores: Scores, interval: Interval | None) -> None:
         if value is not None:
             rows.append([title, "", "", f"{100 * value:.2f}"])
     terminal.show_table([response, "Recall", "Precision", "F1"], rows)
-    if interval:
-        terminal.show(
-            f"CoNLL F1's 95% interval: {100 * interval.low:.2f} to {100 * interval.high:.2f}"
-        )
-    terminal.show(scores.signature, "")

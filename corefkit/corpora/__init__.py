@@ -6,4 +6,4 @@ from corefkit.corpora.download import fetch
 from corefkit.corpora.references import check_present, is_present, named, read, stream
 from corefkit.corpora.splitting import HELD_OUT_SHARE, Shelf, Splits, hold_out, trainable
 from corefkit.corpora.statistics import statistics
-from corefkit.corpora.store import add, find, location, names
+from corefkit.corpora.store import add, find, location, names, sources

@@ -17,6 +17,10 @@ _SPLIT_WORDS = {
 }
 
 
+class NotThereError(CorefkitError):
+    """A folder holds none of the corpus's files."""
+
+
 def by_paths(corpus: Corpus, folder: Path) -> list[Entry]:
     """Any corpus, CorefUD's among them: the splits are named in the paths."""
     return [
@@ -146,8 +150,8 @@ def _containing(files: Iterable[File], text: str) -> list[File]:
     return [file for file in files if text.encode() in file.read()]
 
 
-def _not_there(corpus: Corpus, folder: Path, example: str) -> CorefkitError:
-    return CorefkitError(
+def _not_there(corpus: Corpus, folder: Path, example: str) -> NotThereError:
+    return NotThereError(
         f"{folder} does not hold {corpus.name}.\n"
         f"Give the folder or zip that has files like {example}."
     )

@@ -11,12 +11,18 @@ from corefkit import formats
 from corefkit._util import Versions, check_vacant, data_folder, to_json, write_json
 from corefkit.corpora.catalogue import CATALOGUE, own
 from corefkit.corpora.corpus import Corpus
+from corefkit.corpora.layouts import NotThereError
 from corefkit.document import Document
-from corefkit.errors import CorefkitError, FormatError, counted, some, unknown
+from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
 from corefkit.formats import File, ReadOptions
 
 VERSIONS = Versions("registration")
 _REGISTRATION = ".corpus.json"
+# Any other name was free in release 0.1, so a user's own corpus may have it, and keeps it.
+_FIRST_NAMES = (
+    "ancor", "ancor-glozz", "gum", "litbank", "ontogum", "democrat", "arrau", "pd", "conll2012",
+    "crac2018",
+)  # fmt: skip
 _COREFUD_FILE = re.compile(r"([a-z]{2,3})_\w+-corefud-")
 
 Labels = tuple[str | None, ...]  # a document's split in each fold
@@ -30,6 +36,7 @@ class _Registration(NamedTuple):
     language: str | None = None
     reader: dict[str, str] | None = None
     skip_invalid: bool = False
+    known: bool = False  # a copy of the catalogue's corpus of that name
 
 
 def names() -> list[str]:
@@ -53,8 +60,8 @@ def find(name: str) -> Corpus:
 
 
 def _registered(name: str, registration: _Registration) -> Corpus:
-    _, path, format, language, reader, skip_invalid = registration
-    corpus = CATALOGUE.get(name, own(name))
+    _, path, format, language, reader, skip_invalid, known = registration
+    corpus = CATALOGUE.get(name, own(name)) if known or name in _FIRST_NAMES else own(name)
     reading = ReadOptions(format, language or corpus.reading.language, reader or {}, skip_invalid)
     return replace(corpus, reading=reading, folder=Path(path))
 
@@ -62,7 +69,7 @@ def _registered(name: str, registration: _Registration) -> Corpus:
 def sources(documents: Iterable[Document]) -> list[Corpus]:
     """The corpora that the documents say they are from."""
     named = dict.fromkeys(document.corpus for document in documents if document.corpus)
-    return [CATALOGUE.get(name, own(name)) for name in named]
+    return [find(name) if name in CATALOGUE else own(name) for name in named]
 
 
 def location(corpus: Corpus) -> Path:
@@ -86,9 +93,16 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
         options.language,
         dict(options.reader) or None,
         options.skip_invalid,
+        known=name in CATALOGUE,
     )
-    corpus = _registered(name, registration)
-    labelled = load(corpus)
+    try:
+        labelled = load(_registered(name, registration))
+    except NotThereError:
+        if name in _FIRST_NAMES:
+            raise
+        warn(f"{path} does not hold the published {name}, so the name is now your own corpus's.")
+        registration = registration._replace(known=False)
+        labelled = load(_registered(name, registration))
     if not any(document.entities for _, document in labelled):
         raise CorefkitError(f"{path} has no coreference annotation.\nGive an annotated corpus.")
     write_json(target, to_json(registration))

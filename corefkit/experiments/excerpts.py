@@ -8,9 +8,9 @@ from corefkit._util import from_json, write_text
 from corefkit.document import Document, Extent
 from corefkit.formats.views.viewer import Pane, Shown
 from corefkit.scoring import Singletons
-from corefkit.scoring.alignment import pair_documents
 from corefkit.scoring.analysis import scored_entities
 from corefkit.scoring.mistakes import mistakes
+from corefkit.scoring.unmarked import judged_pairs
 
 _FILE = "excerpts.json"
 _TOKENS, _DOCUMENTS = 5000, 6
@@ -20,7 +20,7 @@ def store(
     key: Sequence[Document], response: Sequence[Document], singletons: Singletons, folder: Path
 ) -> None:
     """Documents spread over the split, as many as fit. If none does, the start of one."""
-    pairs = pair_documents(key, response)
+    pairs = judged_pairs(key, response)
     chosen: list[tuple[Document, Document]] = []
     room = _TOKENS
     for pair in pairs[:: max(1, len(pairs) // _DOCUMENTS)]:

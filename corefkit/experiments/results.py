@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from corefkit._util import Versions, check_writable, write_json
 from corefkit.errors import CorefkitError
 from corefkit.given import Given
 from corefkit.scoring import METRIC_TITLES, Score, pooled
 from corefkit.scoring.analysis import Analysis
+from corefkit.scoring.pronouns import PRONOUN_TITLES, in_place_of_conll, pronoun_figures
 
 VERSIONS = Versions("result")  # of a run's whole folder, but for its model and predictions
 RUNS, TABLE, PLOTS = "runs", "results.csv", "plots"
@@ -22,7 +25,7 @@ COLUMNS = (
     "seed", "device", "match", "singletons", "conll", "conll_no_singletons", "weighted",
     "train_seconds", "words_per_second", "signature",
     *(f"{metric}_{part}" for metric in METRIC_TITLES for part in Score._fields),
-    "dev_conll", "documents", "reason",
+    "dev_conll", "documents", "reason", *PRONOUN_TITLES,
 )  # fmt: skip
 # Runs that agree in these differ only in fold and seed.
 SYSTEM = ("corpus", "split", "given", "train_corpus", "backend", "variant", "device")
@@ -47,19 +50,33 @@ class Result(NamedTuple):
     tallies: tuple[tuple[str | None, list[float]], ...] = ()  # each document's genre and counts
     analysis: Analysis = Analysis({}, {}, {}, {})
     curve: tuple[float, ...] = ()  # dev CoNLL F1 after each epoch
+    pronouns: dict[str, list[list[float]]] = {}  # noqa: RUF012 - each document's counts
 
     @property
     def succeeded(self) -> bool:
         return self.row.get("status") == "ok"
 
+    @property
+    def pronoun_benchmark(self) -> str | None:
+        """The one whose own score stands in place of CoNLL F1, if any."""
+        return in_place_of_conll(self.pronouns, len(self.tallies))
+
 
 def figures(folds: Sequence[Result]) -> Row:
     """The columns of scores, for one run or with the counts of several pooled."""
     row = folds[0].row
+    own = pronoun_figures(
+        {
+            name: np.array([counts for fold in folds for counts in fold.pronouns.get(name, ())])
+            for name in folds[0].pronouns
+        }
+    )
+    if folds[0].pronoun_benchmark:
+        return own
     scores, without = (
         pooled(f.counts[each] for f in folds) for each in (row["singletons"], "drop")
     )
-    summary: Row = {"conll": scores.conll, "conll_no_singletons": without.conll}
+    summary: Row = {"conll": scores.conll, "conll_no_singletons": without.conll, **own}
     metrics = dict(scores.metrics)
     # Given attributes mark the expletives, so finding them would be no achievement.
     if scores.weighted is None or Given.parse(row["given"]).attributes:

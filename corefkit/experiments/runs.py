@@ -15,7 +15,7 @@ from corefkit.experiments.fixed_systems import FixedSystem
 from corefkit.experiments.results import PREDICTIONS, Result, Row
 from corefkit.formats import Output
 from corefkit.models import TrainedModel, Training, description, sources
-from corefkit.scoring import Singletons, score, tallies, totals
+from corefkit.scoring import Singletons, pronoun_counts, score, tallies, totals
 from corefkit.scoring.analysis import analyse
 
 
@@ -100,12 +100,14 @@ class Run:
         official: Singletons = self.setting["singletons"]
         settings: set[Singletons] = {official, "drop"}
         scores = {each: score(self.test, response, each) for each in sorted(settings)}
-        excerpts.store(self.test, response, official, folder)
         genres = (document.genre for document in self.test)
         result = self._result({"status": "ok", "signature": scores[official].signature, **outcome})
         result = result._replace(
             counts={setting: totals(each) for setting, each in scores.items()},
             tallies=tuple(zip(genres, tallies(scores[official]).tolist(), strict=True)),
-            analysis=analyse(self.test, response, official),
+            pronouns=pronoun_counts(scores[official]),
         )
+        if not result.pronoun_benchmark:  # mistakes are weighed by CoNLL F1, and by exact match
+            excerpts.store(self.test, response, official, folder)
+            result = result._replace(analysis=analyse(self.test, response, official))
         return result._replace(row=result.row | results.figures([result]))

@@ -3,7 +3,7 @@
 from corefkit.report.comparison import Comparison
 from corefkit.report.tables import percent
 from corefkit.scoring.mistakes import KINDS, TITLES
-from corefkit.scoring.significance import LEVEL, p_text
+from corefkit.scoring.significance import CONLL, LEVEL, p_text
 
 
 def subject(comparison: Comparison) -> str:
@@ -17,18 +17,17 @@ def answer(comparison: Comparison) -> str:
         return "No run finished."
     best, *others = comparison.systems
     low, high = map(percent, best.interval)
-    score = f"{percent(best.conll)} CoNLL F1 (95% interval {low} to {high})"
+    score = f"{percent(best.score)} {best.measure.title} (95% interval {low} to {high})"
     sentences = [f"{best.label} scores{' best, at' * bool(others)} {score}."]
     if others:
         gap, rival = comparison.differences[0, 1], others[0]
         verdict = "more than noise" if gap.adjusted_p < LEVEL else "which may be noise"
         p = p_text(gap.adjusted_p)
         sentences.append(
-            f"It is {percent(best.conll - rival.conll)} points above {rival.label}, {verdict} "
+            f"It is {percent(best.score - rival.score)} points above {rival.label}, {verdict} "
             f"(p {p.replace('<', '< ') if '<' in p else f'= {p}'})."
         )
-    costliest = max(KINDS, key=best.gain)
-    if best.gain(costliest) >= 0.0005:
+    if best.measure is CONLL and best.gain(costliest := max(KINDS, key=best.gain)) >= 0.0005:
         gain = percent(best.gain(costliest))
         sentences.append(f"{TITLES[costliest]} cost it most: {gain} points.")
     return " ".join(sentences)

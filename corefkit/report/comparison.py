@@ -12,7 +12,8 @@ from corefkit.backends.registry import BUILT_IN
 from corefkit.errors import counted
 from corefkit.experiments.results import Result, Row, figures, system_of
 from corefkit.scoring import significance
-from corefkit.scoring.significance import Difference, Interval, Tallies
+from corefkit.scoring.pronouns import PRONOUN_SCORES
+from corefkit.scoring.significance import CONLL, Difference, Interval, Measure, Tallies
 
 COSTS = ("train_seconds", "words_per_second")
 _USUAL = ("default", "cpu", "auto", "")
@@ -48,27 +49,38 @@ class System:
         return mean(values) if values else None
 
     @property
-    def conll(self) -> float:
-        return self.figure("conll") or 0
+    def measure(self) -> Measure:
+        name = self.runs[0].pronoun_benchmark
+        return PRONOUN_SCORES[name].measure if name else CONLL
+
+    @property
+    def score(self) -> float:
+        return self.figure(self.measure.name) or 0
 
     @property
     def spread(self) -> float | None:
-        return stdev(row["conll"] for row in self._by_seed) if len(self.seeds) > 1 else None
+        scores = [row[self.measure.name] for row in self._by_seed]
+        return stdev(scores) if len(scores) > 1 else None
 
     @cached_property
     def tallies(self) -> Tallies:
-        """Each document's, averaged over the seeds."""
-        seeds = [[each for run in folds for _, each in run.tallies] for folds in self.seeds]
+        """Each document's counts for the measure, averaged over the seeds."""
+        seeds = [[each for run in folds for each in _counts(run)] for folds in self.seeds]
         return np.asarray(np.mean(seeds, axis=0))
 
     @cached_property
     def interval(self) -> Interval:
-        return significance.interval(self.tallies)
+        return significance.interval(self.tallies, measure=self.measure)
 
     def gain(self, kind: str) -> float:
         """In CoNLL F1, from mending one kind of mistake alone."""
         mended = np.sum([run.analysis.mended[kind] for run in self.runs], axis=0)
         return float(significance.conll(mended) - significance.conll(self.tallies.sum(axis=0)))
+
+
+def _counts(run: Result) -> list[list[float]]:
+    name = run.pronoun_benchmark
+    return run.pronouns[name] if name else [counts for _, counts in run.tallies]
 
 
 @dataclass(frozen=True)
@@ -84,10 +96,12 @@ class Comparison:
     def title(self) -> str:
         row = self.setting
         kept = "kept" if row["singletons"] == "keep" else "dropped"
-        return (
-            f"{row['corpus']}: {row['split']} split, given {row['given']}, {row['match']} match, "
-            f"singletons {kept}"
-        )
+        rules = f", {row['match']} match, singletons {kept}" * (self.measure is CONLL)
+        return f"{row['corpus']}: {row['split']} split, given {row['given']}{rules}"
+
+    @property
+    def measure(self) -> Measure:
+        return self.systems[0].measure if self.systems else CONLL
 
     @cached_property
     def folds(self) -> list[Row]:
@@ -104,7 +118,7 @@ class Comparison:
 
     @cached_property
     def differences(self) -> dict[tuple[int, int], Difference]:
-        found = significance.differences([system.tallies for system in self.systems])
+        found = significance.differences([system.tallies for system in self.systems], self.measure)
         return {(each.first, each.second): each for each in found}
 
     @property
@@ -112,6 +126,7 @@ class Comparison:
         scored = counted(self.documents, f"{self.setting['split']} document")
         pooling = f", with counts pooled over {len(self.folds)} folds" * (len(self.folds) > 1)
         notes = [f"{scored}{pooling}.", significance.caution(self.documents, len(self.systems))]
+        notes += dict.fromkeys(PRONOUN_SCORES[n].method for r in self.results for n in r.pronouns)
         notes += dict.fromkeys(note for result in self.results for note in result.notes)
         if any(system.spread is not None for system in self.systems):
             notes.append("With several seeds, figures are means; ± is the standard deviation.")
@@ -152,7 +167,7 @@ def _comparison(group: list[list[Result]]) -> Comparison:
         if whole := [each for each in seeds.values() if len(each) == folds]:
             systems.append(System(whole))
     results = [run for runs in group for run in runs]
-    return Comparison(results, sorted(systems, key=lambda system: -system.conll))
+    return Comparison(results, sorted(systems, key=lambda system: -system.score))
 
 
 def label(row: Row) -> str:

@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 
 from corefkit.report.comparison import Comparison, System
 from corefkit.scoring.mistakes import KINDS, TITLES
+from corefkit.scoring.significance import CONLL
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#555555", "#e69f00")
 _MARKERS, _HATCHES = "osD^vP", ("", "////", "....", "xxxx", "\\\\\\\\", "++")
@@ -28,12 +29,14 @@ class Plot(NamedTuple):
 
 
 def plots(comparison: Comparison) -> list[Plot]:
-    systems = comparison.systems
-    learned = _by_name([s for s in systems if not s.is_baseline] or systems)
+    systems, measure = comparison.systems, comparison.measure
+    learned = (
+        _by_name([s for s in systems if not s.is_baseline] or systems) if measure is CONLL else []
+    )
     timed = _by_name([s for s in systems if s.figure("words_per_second")])
     curves = _by_name([s for s in systems if s.runs[0].curve])
     wanted = [
-        ("scores", "CoNLL F1, with its 95% interval.", _scores, systems[:_MOST_ROWS]),
+        ("scores", f"{measure.title}, with its 95% interval.", _scores, systems[:_MOST_ROWS]),
         ("speed", "Accuracy against speed in prediction.", _speed, timed * (len(timed) > 1)),
         ("mistakes", "What mending each kind of mistake would give.", _mistakes, learned),
         ("training", "Dev score after each epoch, in the first fold and seed.", _training, curves),
@@ -78,23 +81,23 @@ def _scores(axes: Axes, systems: Sequence[System]) -> None:
     for row, system in enumerate(systems):
         colour = "#777777" if system.is_baseline else _COLOURS[0]
         axes.plot(100 * np.array(system.interval), [row, row], color=colour, linewidth=2)
-        axes.plot(100 * system.conll, row, "s" if system.is_baseline else "o", color=colour)
+        axes.plot(100 * system.score, row, "s" if system.is_baseline else "o", color=colour)
         place = 100 * system.interval.high, row
         axes.annotate(
-            f"{100 * system.conll:.1f}", place, (7, 0), textcoords="offset points", va="center"
+            f"{100 * system.score:.1f}", place, (7, 0), textcoords="offset points", va="center"
         )
     axes.set_yticks(range(len(systems)), [_name(system, 32) for system in systems], fontsize=9)
     axes.margins(x=0.15)
-    axes.set(xlabel="CoNLL F1", ylim=(len(systems) - 0.5, -0.5))
+    axes.set(xlabel=systems[0].measure.title, ylim=(len(systems) - 0.5, -0.5))
     axes.grid(axis="x", color="#e5e5e5")
 
 
 def _speed(axes: Axes, systems: Sequence[System]) -> None:
     speeds = [system.figure("words_per_second") or 1 for system in systems]
     for system, speed, marker, colour in zip(systems, speeds, _MARKERS, _COLOURS, strict=False):
-        axes.plot(speed, 100 * system.conll, marker, color=colour, ms=8, label=_name(system))
+        axes.plot(speed, 100 * system.score, marker, color=colour, ms=8, label=_name(system))
     limits = 10 ** np.floor(np.log10(0.9 * min(speeds))), 10 ** np.ceil(np.log10(1.1 * max(speeds)))
-    axes.set(xscale="log", xlim=limits, xlabel="Words a second", ylabel="CoNLL F1")
+    axes.set(xscale="log", xlim=limits, xlabel="Words a second", ylabel=systems[0].measure.title)
     axes.margins(y=0.1)
     axes.xaxis.set(major_formatter=StrMethodFormatter("{x:,.0f}"), minor_formatter=NullFormatter())
     axes.grid(color="#e5e5e5")

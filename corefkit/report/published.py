@@ -37,6 +37,8 @@ PUBLISHED = (
     Published(_YU, "CoNLL F1 76.4", "conll2012"),
     Published("fast-coref", "CoNLL F1 80.2", "litbank", folds=10),
     Published("Maverick", "CoNLL F1 78.0", "litbank", folds=10),
+    Published("Maverick", "GAP F1 91.2", "gap"),
+    Published("F-coref", "GAP F1 85.7", "gap"),
 )
 _STANDS_IN_FOR = {"arrau": "crac2018", "ontogum": "conll2012"}
 

@@ -10,7 +10,8 @@ from corefkit.report.published import published
 from corefkit.scoring import METRIC_TITLES, significance
 from corefkit.scoring.analysis import ANAPHORS, DISTANCES
 from corefkit.scoring.mistakes import KINDS, TITLES
-from corefkit.scoring.significance import p_text
+from corefkit.scoring.pronouns import PRONOUN_TITLES, figure_text
+from corefkit.scoring.significance import CONLL, p_text
 
 _PERCENTAGES = {
     **{f"{name}_f1": title for name, title in METRIC_TITLES.items()},
@@ -42,13 +43,14 @@ def percent(value: float) -> str:
 
 
 def scores(comparison: Comparison, *, brief: bool = False) -> Table:
-    systems, titles = comparison.systems, _PERCENTAGES | _COSTS
-    wanted = _BRIEF if brief else titles
+    systems, titles = comparison.systems, _PERCENTAGES | PRONOUN_TITLES | _COSTS
+    measure = comparison.measure
+    wanted = [n for n in ((*_BRIEF, *PRONOUN_TITLES) if brief else titles) if n != measure.name]
     columns = [name for name in wanted if any(s.figure(name) is not None for s in systems)]
     rows = [
         [
             system.label,
-            percent(system.conll)
+            percent(system.score)
             + ("" if system.spread is None else f" ± {percent(system.spread)}"),
             "–".join(map(percent, system.interval)),
             p_text(comparison.differences[0, rank].adjusted_p) if rank else "",
@@ -56,14 +58,14 @@ def scores(comparison: Comparison, *, brief: bool = False) -> Table:
         ]
         for rank, system in enumerate(systems)
     ]
-    header = ["System", "CoNLL F1", "95% interval", "p", *(titles[name] for name in columns)]
+    header = ["System", measure.title, "95% interval", "p", *(titles[name] for name in columns)]
     return Table(comparison.title, header, rows)
 
 
 def _cell(system: System, column: str) -> str:
     if (value := system.figure(column)) is None:
         return ""
-    return f"{value:,.0f}" if column in _COSTS else percent(value)
+    return f"{value:,.0f}" if column in _COSTS else figure_text(column, value, 1)
 
 
 def papers(comparison: Comparison) -> Table:
@@ -76,7 +78,7 @@ def details(comparison: Comparison) -> list[Table]:
     """Those that have anything to say."""
     if not comparison.systems:
         return []
-    parts = _pairs, _mistakes, _links, _genres
+    parts = [_pairs, _mistakes, _links, _genres] if comparison.measure is CONLL else [_pairs]
     return [table for part in parts if (table := part(comparison)).rows]
 
 

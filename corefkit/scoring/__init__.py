@@ -7,6 +7,8 @@ from corefkit.scoring.scores import (
     Scores,
     Singletons,
     pooled,
+    pronoun_counts,
+    ranking,
     score,
     tallies,
     totals,

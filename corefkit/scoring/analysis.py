@@ -18,9 +18,10 @@ from corefkit.languages import (
     plain,
 )
 from corefkit.scoring import metrics
-from corefkit.scoring.alignment import overlap, pair_documents
+from corefkit.scoring.alignment import overlap
 from corefkit.scoring.mistakes import KINDS, mended, mistakes
 from corefkit.scoring.scores import Singletons
+from corefkit.scoring.unmarked import judged_pairs
 
 ANAPHORS = ("I, we, you", "Other pronouns", "Names", "Other phrases")
 DISTANCES = ("Same sentence", "1 sentence back", "2 to 4 back", "5 or more back")
@@ -44,7 +45,7 @@ def analyse(
 ) -> Analysis:
     counts, anaphors, resolved = Counter[str](), Counter[str](), Counter[str]()
     totals = {str(kind): np.zeros(12) for kind in KINDS}
-    for document, answer in pair_documents(key, response):
+    for document, answer in judged_pairs(key, response):
         gold, given = scored_entities(document, singletons), scored_entities(answer, singletons)
         found = mistakes(gold, given)
         counts.update(mistake.kind for mistake in found)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from corefkit.document import Document, Entity, Mention, NodeId, Span
 
@@ -34,4 +34,13 @@ def _recut(document: Document, own: list[int], shared: list[int]) -> Document:
         Entity(recut(m) for m in group if not m.empty_nodes)
         for group in (*document.entities, document.non_referring)
     )
-    return Document(document.name, ("",) * (len(shared) - 1), (), tuple(entities), non_referring)
+    letters = "".join("".join(document.tokens).split())
+    return Document(
+        name=document.name,
+        tokens=tuple(letters[start:end] for start, end in pairwise(shared)),
+        entities=tuple(entities),
+        non_referring=non_referring,
+        scheme=document.scheme,
+        fields=document.fields,
+        unmarked=document.unmarked,
+    )

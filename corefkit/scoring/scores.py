@@ -1,7 +1,7 @@
 """A response's scores against a key, with a signature that says what they may be compared with."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from typing import Any, Literal, get_args
@@ -11,12 +11,20 @@ from numpy.typing import NDArray
 
 from corefkit._util import digest
 from corefkit._version import __version__
-from corefkit.document import Document
+from corefkit.document import Document, Unmarked
 from corefkit.errors import CorefkitError, counted, unknown, warn
 from corefkit.scoring import metrics
 from corefkit.scoring.alignment import overlap, pair_documents
 from corefkit.scoring.matching import Match, Side, fits, marked_head, match_mentions
 from corefkit.scoring.metrics import Counts, Score
+from corefkit.scoring.pronouns import (
+    PRONOUN_SCORES,
+    in_place_of_conll,
+    pronoun_figures,
+    pronoun_tallies,
+)
+from corefkit.scoring.significance import CONLL, Measure, Tallies
+from corefkit.scoring.unmarked import without_unmarked
 
 Singletons = Literal["keep", "drop"]
 
@@ -50,6 +58,7 @@ class Scores:
     _counts: NDArray[np.float64]  # (documents, counted, 4)
     _type_counts: Mapping[str, Counts]
     signature: str
+    _pronoun_counts: Mapping[str, Tallies] = field(default_factory=dict)  # by benchmark
 
     @cached_property
     def _totals(self) -> dict[str, Counts]:
@@ -79,6 +88,11 @@ class Scores:
             return None
         return 0.85 * self.conll + 0.15 * self.metrics["non_referring"].f1
 
+    @property
+    def pronouns(self) -> Mapping[str, float]:
+        """The figures of GAP, WinoBias or GICoref, over the key's documents from each."""
+        return pronoun_figures(self._pronoun_counts)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "metrics": {name: score._asdict() for name, score in self.metrics.items()},
@@ -87,6 +101,7 @@ class Scores:
             },
             "conll": self.conll,
             "weighted": self.weighted,
+            **({"pronouns": self.pronouns} if self._pronoun_counts else {}),
             "signature": self.signature,
         }
 
@@ -94,7 +109,9 @@ class Scores:
         return isinstance(other, Scores) and self.to_dict() == other.to_dict()
 
     def __repr__(self) -> str:
-        return f"<Scores: CoNLL F1 {100 * self.conll:.2f}, {self.signature}>"
+        measure, counts = ranking(self)
+        value = float(measure.of(counts.sum(axis=0)))
+        return f"<Scores: {measure.title} {100 * value:.2f}, {self.signature}>"
 
 
 def totals(scores: Scores) -> dict[str, list[float]]:
@@ -105,6 +122,18 @@ def totals(scores: Scores) -> dict[str, list[float]]:
 def tallies(scores: Scores) -> NDArray[np.float64]:
     """For each document, the counts of the three metrics that make CoNLL F1."""
     return scores._counts[:, :3].reshape(-1, 12)
+
+
+def pronoun_counts(scores: Scores) -> dict[str, list[list[float]]]:
+    """For each pronoun benchmark in the key, its documents' counts, as JSON."""
+    return {name: counts.tolist() for name, counts in scores._pronoun_counts.items()}
+
+
+def ranking(scores: Scores) -> tuple[Measure, Tallies]:
+    """The figure that matters on this key, and each document's counts for it."""
+    if name := in_place_of_conll(scores._pronoun_counts, len(scores._counts)):
+        return PRONOUN_SCORES[name].measure, scores._pronoun_counts[name]
+    return CONLL, tallies(scores)
 
 
 def pooled(parts: Iterable[Mapping[str, Sequence[float]]]) -> Scores:
@@ -122,15 +151,18 @@ def score(
         raise unknown("setting for singletons", str(singletons), get_args(Singletons))
     if match not in get_args(Match):
         raise unknown("match", match, get_args(Match))
-    pairs = pair_documents(key, response)
+    whole = pair_documents(key, response)
     _check_heads(key, response, match)
+    pairs = [(gold, without_unmarked(gold, answer, match)) for gold, answer in whole]
     counts = [
         [*_entity_counts(gold, answer, singletons, match), _non_referring(gold, answer, match)]
         for gold, answer in pairs
     ]
     settings = f"match:{match}|singletons:{singletons}|key:{_key_hash(key)}"
     signature = f"corefkit:{__version__}|{settings}"
-    return Scores(np.array(counts, dtype=float), _by_type(pairs, match), signature)
+    return Scores(
+        np.array(counts, dtype=float), _by_type(pairs, match), signature, pronoun_tallies(whole)
+    )
 
 
 def _check_heads(key: Sequence[Document], response: Sequence[Document], match: Match) -> None:
@@ -202,6 +234,8 @@ def _key_hash(key: Sequence[Document]) -> str:
 
     def annotation(document: Document) -> str:
         groups = (*document.entities, document.non_referring)
-        return digest([len(document.tokens), [[m.extent for m in group] for group in groups]])
+        extents = [[m.extent for m in group] for group in groups]
+        partial = [document.unmarked] if document.unmarked != Unmarked() else []
+        return digest([len(document.tokens), extents, *partial])
 
     return digest(sorted(map(annotation, key)))[:10]

@@ -1,16 +1,16 @@
-"""Whether a difference in CoNLL F1 is more than the luck of which documents were drawn.
+"""Whether a difference in a score is more than the luck of which documents were drawn.
 
 A metric is a function of counts that add up over documents, so resampling is a matrix product.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Tallies = NDArray[np.float64]  # (documents, 12): the four counts of MUC, B³ and CEAF-e
+Tallies = NDArray[np.float64]  # (documents, counts). CoNLL F1 has four each for MUC, B³ and CEAF-e
 
 RESAMPLES = 10_000
 LEVEL = 0.05
@@ -28,7 +28,7 @@ class Difference(NamedTuple):
 
     first: int
     second: int
-    conll: float  # the first's, less the second's
+    lead: float  # the first's, less the second's
     p: float
     adjusted_p: float  # by Holm's method, over all the pairs
 
@@ -40,25 +40,44 @@ def conll(totals: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(_ratio(2 * recall * precision, recall + precision).mean(axis=-1))
 
 
-def interval(tallies: Tallies, resamples: int = RESAMPLES, seed: int = 0) -> Interval:
+class Measure(NamedTuple):
+    """The one figure by which systems are ranked."""
+
+    name: str  # in JSON and CSV
+    title: str
+    of: Callable[[NDArray[np.float64]], NDArray[np.float64]]  # summed counts, on the last axis
+
+
+CONLL = Measure("conll", "CoNLL F1", conll)
+
+
+def interval(
+    tallies: Tallies, resamples: int = RESAMPLES, seed: int = 0, measure: Measure = CONLL
+) -> Interval:
     """The middle 95% of the scores when documents are drawn with replacement."""
     random, size = np.random.default_rng(seed), len(tallies)
     scores = [
-        conll(random.multinomial(size, np.full(size, 1 / size), count) @ tallies)
+        measure.of(random.multinomial(size, np.full(size, 1 / size), count) @ tallies)
         for count in _portions(resamples, size)
     ]
     return Interval(*np.quantile(np.concatenate(scores), [LEVEL / 2, 1 - LEVEL / 2]).tolist())
 
 
-def p_value(first: Tallies, second: Tallies, resamples: int = RESAMPLES, seed: int = 0) -> float:
+def p_value(
+    first: Tallies,
+    second: Tallies,
+    resamples: int = RESAMPLES,
+    seed: int = 0,
+    measure: Measure = CONLL,
+) -> float:
     """Paired approximate randomisation, two-sided. With few documents, every swap is tried."""
     random, size = np.random.default_rng(seed), len(first)
     totals = first.sum(axis=0), second.sum(axis=0)
-    observed = abs(conll(totals[0]) - conll(totals[1]))
+    observed = abs(measure.of(totals[0]) - measure.of(totals[1]))
 
     def as_large(swaps: NDArray[np.int64]) -> int:
         moved = swaps @ (second - first)
-        gaps = conll(totals[0] + moved) - conll(totals[1] - moved)
+        gaps = measure.of(totals[0] + moved) - measure.of(totals[1] - moved)
         return int((abs(gaps) >= observed - 1e-12).sum())
 
     if (ways := 1 << size) <= resamples:
@@ -74,11 +93,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [min(1.0, each) for each in adjusted.tolist()]
 
 
-def differences(systems: Sequence[Tallies]) -> list[Difference]:
+def differences(systems: Sequence[Tallies], measure: Measure = CONLL) -> list[Difference]:
     """Every pair of systems that were scored on the same documents."""
     pairs = list(combinations(range(len(systems)), 2))
-    scores = [float(conll(each.sum(axis=0))) for each in systems]
-    raw = [p_value(systems[a], systems[b]) for a, b in pairs]
+    scores = [float(measure.of(each.sum(axis=0))) for each in systems]
+    raw = [p_value(systems[a], systems[b], measure=measure) for a, b in pairs]
     return [
         Difference(a, b, scores[a] - scores[b], p, adjusted)
         for (a, b), p, adjusted in zip(pairs, raw, holm(raw), strict=True)

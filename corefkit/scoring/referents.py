@@ -1,0 +1,42 @@
+"""Whom a response says that an English pronoun refers to, whatever its scheme's boundaries."""
+
+from collections.abc import Sequence
+from itertools import dropwhile
+
+from corefkit.document import Chain, Document, Mention
+from corefkit.languages import language_of, plain
+
+_ENGLISH = language_of("en")
+_POSSESSIVE = ("'s", "'")
+_CONJUNCTIONS = frozenset(["and", "or", "&"])
+_APPOSITION = frozenset([",", "(", "-", "--", "—"])
+
+
+def entity_of(pronoun: Mention, response: Document) -> Chain:
+    """Empty if the response does not have the pronoun."""
+    found = (e for e in response.entities if any(m.extent == pronoun.extent for m in e))
+    return next(found, ())
+
+
+def includes(entity: Chain, person: Mention, tokens: Sequence[str]) -> bool:
+    return any(stands_for(mention, person, tokens) for mention in entity)
+
+
+def stands_for(mention: Mention, person: Mention, tokens: Sequence[str]) -> bool:
+    """Whether the mention is of the person that a key names: the name is its head, or holds it.
+
+    For *Lee*, "her son, Bo Lee" and "Lee of Kent" count. "Lee's son", "a son of Lee", "the Lee
+    family" and "Ann and Lee" do not.
+    """
+    start, end = max(mention.start, person.start), min(mention.end, person.end)
+    head = person.start + _ENGLISH.head([plain(t) for t in tokens[person.start : person.end]])
+    shared = [plain(token) for token in tokens[start:end]]
+    if start > head or all(word in _ENGLISH.definiteness for word in shared):
+        return False
+    before = [w for w in map(plain, tokens[mention.start : start]) if w not in _APPOSITION]
+    # A key may give only the first word of a name.
+    after = [plain(t) for t in dropwhile(lambda t: t[:1].isupper(), tokens[end : mention.end])]
+    if after and after[-1] in _POSSESSIVE:
+        after.pop()
+    is_head = _ENGLISH.head([*before, "name", *after]) == len(before)
+    return is_head and _CONJUNCTIONS.isdisjoint(before)
