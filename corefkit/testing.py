@@ -48,7 +48,7 @@ def _faults(backend: Backend, options: Mapping[str, object], given: str) -> Iter
         if not backend.trains:
             return api.load(backend.name, given=given, options=options, device="cpu")
         return api.train(
-            backend.name, [*odd, *train], dev=dev, given=given, options=options, device="cpu"
+            backend.name, [*train, *odd], dev=dev, given=given, options=options, device="cpu"
         )
 
     answers = (model := made()).predict(test)

@@ -144,7 +144,7 @@ def test_a_later_release_s_run_is_not_misread(here):
     corefkit.bench(out="out", **QUICK)
     [path] = here.glob("out/runs/*/result.json")
     path.write_text(path.read_text("utf-8").replace('"version": 1', '"version": 2'), "utf-8")
-    with pytest.raises(CorefkitError, match="the result is in format 2"):
+    with pytest.raises(CorefkitError, match="the result is in version 2"):
         corefkit.bench(out="out", **QUICK)
 
 

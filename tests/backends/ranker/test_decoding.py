@@ -10,8 +10,7 @@ from corefkit.backends.ranker.decoding.decoder import decode
 from corefkit.backends.ranker.decoding.lanes import Lane
 from corefkit.backends.ranker.decoding.lockstep import Lockstep
 from corefkit.backends.ranker.decoding.memory import Memory, States
-from corefkit.backends.ranker.inputs import relations
-from corefkit.backends.ranker.inputs.known_clusters import KnownClusters
+from corefkit.backends.ranker.inputs import KnownClusters, relations
 from corefkit.backends.ranker.inputs.labels import Labels
 from corefkit.backends.ranker.inputs.passages import Setting, passages
 from corefkit.backends.ranker.inputs.spans import Spans
@@ -19,6 +18,7 @@ from corefkit.backends.ranker.network.head import NEW_ENTITY, Head
 from corefkit.backends.ranker.network.token_layer import TokenSources
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import loss
+from corefkit.backends.ranker.training.gold import Gold
 from corefkit.text.quotations import quotations
 from tests.backends.ranker.plain_decoder import PlainDecoder
 from tests.documents import marked
@@ -29,7 +29,7 @@ TYPES = ["expletive", "idiom"]
 def network_of(**options):
     """Random, and scaled so that every kind of choice is made."""
     torch.manual_seed(0)
-    options = RankerOptions(width=16, hidden=16, max_span=3, **options)
+    options = RankerOptions(width=16, hidden=16, max_span=3, **{"history": True} | options)
     network = Head(TokenSources(2, 8), Labels(TYPES, ["news"], ["own"]), options).eval()
     with torch.no_grad():
         for weights in network.link.bilinear.weight, network.link.genre:
@@ -89,8 +89,9 @@ def test_the_decoder_fed_gold_decisions_scores_as_training_does(sample, history)
     document, network = sample["dev"][0], network_of(history=history, candidates=8, shortlist=8)
     [passage] = parts(document, given=True)
     scored = network.score(passage, next(encode([passage.text])))
-    gold = loss.Gold.of(document, TYPES, network.options)
-    clusters, _ = loss.gold_clusters(scored.spans, gold)
+    gold = Gold.of(document, TYPES, network.options)
+    answers = gold.answers(scored.spans, np.ones(len(scored.spans), bool))
+    clusters = KnownClusters(scored.spans.facts, answers.owners)
     parallel = loss.oracle_links(network, scored, clusters)
     nothing = Memory(network.options, network.link.no_state()).recall(scored.spans)
     lanes, latest = Lockstep(network, [Lane(scored, nothing)]), {}
@@ -172,7 +173,7 @@ SWITCHES = [
 def test_each_feature_can_be_switched_off(sample, switch):
     document, network = sample["dev"][0], network_of()
     [passage] = parts(document, given=True)
-    gold, [features] = loss.Gold.of(document, TYPES, network.options), encode([passage.text])
+    gold, [features] = Gold.of(document, TYPES, network.options), encode([passage.text])
     on, off = (
         loss.passage_loss(n, passage, features, gold)
         for n in (network, network_of(**{switch: False}))

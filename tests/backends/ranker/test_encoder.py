@@ -1,11 +1,16 @@
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import HfApi
+from huggingface_hub.errors import HfHubHTTPError
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,7 +20,6 @@ from corefkit.backends.ranker.network import hub, precision
 from corefkit.backends.ranker.network.encoder import Encoder, EncoderSpec
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.cache import Cache
-from corefkit.backends.ranker.training.encoders import TunedEncoder
 
 PRECISIONS = ["float32", "bfloat16", *["int8"] * precision.processor_has("avx2")]
 
@@ -102,12 +106,24 @@ def test_a_window_too_long_is_an_error_that_leaves_the_device_usable(spec, devic
     assert torch.ones(2, device=device).sum().item() == 2
 
 
-@pytest.mark.parametrize("layers", [1, "all"])
-def test_tuned_layers_start_as_the_frozen_ones(spec, loaded, options, sample, layers):
-    options = replace(options, tuned_layers=layers, precision="float32", mixed_precision=False)
-    source, text = TunedEncoder(spec, options, "cpu", {}).eval(), sample["dev"][0].tokens
-    assert len(source.top) == (1 if layers == 1 else 2)
-    assert torch.allclose(source(text), next(loaded.encode([text])).float(), atol=0.01)
+def test_an_encoder_that_was_downloaded_by_its_commit_is_found_offline(encoder, here, monkeypatch):
+    commit = "a" * 40
+    shutil.copytree(encoder, here / "models--some--encoder" / "snapshots" / commit)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(here))
+    monkeypatch.setattr(hub, "scan_cache_dir", partial(hub.scan_cache_dir, here))
+    assert hub.pin("some/encoder") == ("some/encoder", commit)
+    with pytest.raises(CorefkitError, match="it is not on this machine"):
+        hub.pin("another/encoder")
+
+
+def test_a_refusal_is_not_taken_for_a_lost_connection(monkeypatch):
+    def refuse(*_, **__):
+        response = Mock(status_code=403, headers={})
+        raise HfHubHTTPError("403 Forbidden", response=response)
+
+    monkeypatch.setattr(HfApi, "repo_info", refuse)
+    with pytest.raises(CorefkitError, match="answered HTTP 403"):
+        hub.pin("some/encoder")
 
 
 class Counting:

@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -17,6 +18,7 @@ from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import loop, loss
 from corefkit.document import Word
 from corefkit.formats import ReadOptions
+from corefkit.models.trained import description
 from tests import tiny_encoder
 from tests.documents import extents, marked
 
@@ -150,6 +152,17 @@ def test_training_continues_from_a_model(train, here, command, tuned):
         train(init="first", width=16)
 
 
+def test_a_new_corpus_starts_from_the_scheme_that_fits_and_ends_no_worse(train):
+    wide = [replace(d, scheme="wide") for d in TWO]
+    narrow = [replace(d, scheme="narrow", entities=d.entities[:1], non_referring=()) for d in TWO]
+    train(wide + narrow, **BY_HEART).save("first")
+    mine = [replace(d, scheme="mine") for d in narrow]
+    ruinous = {"learning_rate": 1, "epochs": 2, "tuned_layers": 1, "encoder_learning_rate": 1}
+    model = train(mine, init="first", **ruinous)
+    assert max(description(model).curve) < 1 == model.dev_scores["conll"]
+    assert model.predict(TWO) == mine
+
+
 def test_bench_refuses_to_test_on_what_the_first_model_saw(train, sample, command, quick):
     train(sample["test"][:2], epochs=1).save("first")
     arguments = "bench", "--backend", "cluster-rank", "--init", "first"
@@ -180,14 +193,21 @@ def raising(error):
     return fault
 
 
-@pytest.mark.parametrize("tuned", [0, 1])
-def test_an_interrupted_training_ends_as_an_unbroken_one(train, here, monkeypatch, tuned):
-    train(tuned_layers=tuned).save("unbroken")
+@pytest.mark.parametrize(
+    ("options", "seconds", "repeated"),
+    [({}, 999, 1), ({"tuned_layers": 1}, 999, 1), ({"tuned_layers": 1, "lora_rank": 2}, 0, 0)],
+)
+def test_an_interrupted_training_ends_as_an_unbroken_one(
+    train, here, monkeypatch, options, seconds, repeated
+):
+    train = partial(train, batch_tokens=1, **options)
+    train().save("unbroken")
+    monkeypatch.setattr(loop, "_CHECKPOINT_SECONDS", seconds)
     calls = fail_in_step(monkeypatch, 8, raising(KeyboardInterrupt()))
     with pytest.raises(KeyboardInterrupt):
-        train(tuned_layers=tuned)
-    train(tuned_layers=tuned).save("resumed")
-    assert len(calls) == 8 + 2 * 3
+        train()
+    train().save("resumed")
+    assert len(calls) == 8 + repeated + 5
     for path in (here / "unbroken").iterdir():
         assert path.read_bytes() == (here / "resumed" / path.name).read_bytes()
     assert not list(checkpoint_folder().iterdir())
@@ -227,13 +247,13 @@ def test_training_stops_early_with_the_best_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("COREFKIT_CACHE", str(tmp_path))
     head, scores, weights = torch.nn.Linear(1, 1), iter([1, 3, 2, 2, 9]), []
     steps = [loop.Step(head.bias.sum, 1)] * 130
-    trainer = loop.Trainer(head, torch.nn.Module(), steps, RankerOptions(patience=2), 0)
+    trainer = loop.Trainer(head, torch.nn.Module(), lambda _: steps, RankerOptions(patience=2), 0)
 
     def evaluate():
         weights.append(head.bias.item())
         return next(scores)
 
-    history, _ = trainer.train(evaluate, loop.Checkpoint("key"))
+    history, *_ = trainer.train(evaluate, loop.Checkpoint("key"))
     assert [epoch.dev_conll for epoch in history] == [1, 3, 2, 2]
     assert head.bias.item() == weights[1] != weights[3]
 
@@ -362,7 +382,7 @@ def test_another_scheme_or_a_changed_encoder_is_another_training(saved, sample, 
             [documents],
             None,
             options={"encoder": "encoder"},
-            scored=ReadOptions(),
+            reading=ReadOptions(),
             **settings,
         ).run
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 import transformers
-from huggingface_hub import snapshot_download
-from huggingface_hub.errors import LocalEntryNotFoundError
+from huggingface_hub import scan_cache_dir, snapshot_download
+from huggingface_hub.errors import CacheNotFound, HfHubHTTPError, LocalEntryNotFoundError
 from huggingface_hub.utils.tqdm import (
     are_progress_bars_disabled,
     disable_progress_bars,
@@ -69,12 +69,13 @@ def _folder(name: str, revision: str | None) -> Path:
     if Path(name).is_absolute():
         return Path(name).resolve(strict=True)
     snapshot = partial(snapshot_download, name, revision=revision, ignore_patterns="*/*")
-    with suppress(LocalEntryNotFoundError):
-        folder = Path(snapshot(allow_patterns="config.json", local_files_only=True))
-        if any(any(folder.glob(weights)) for weights in _WEIGHTS) and any(
-            folder.glob("tokenizer*")
-        ):
-            return folder
+    for known in [revision] if revision else _revisions_here(name):
+        with suppress(LocalEntryNotFoundError):
+            path = snapshot(revision=known, allow_patterns="config.json", local_files_only=True)
+            folder = Path(path)
+            has_weights = any(any(folder.glob(weights)) for weights in _WEIGHTS)
+            if has_weights and any(folder.glob("tokenizer*")):
+                return folder
     note(f"Downloading the encoder {name}. This happens once.")
     with _quiet(bars=is_watched()):
         for weights in _WEIGHTS:
@@ -82,6 +83,14 @@ def _folder(name: str, revision: str | None) -> Path:
             if any(folder.glob(weights)):
                 return folder
     raise LocalEntryNotFoundError("it has no weights")
+
+
+def _revisions_here(name: str) -> Iterator[str]:
+    """Newest first. A ready model asks for a commit, which leaves no record of what main is."""
+    yield "main"
+    with suppress(CacheNotFound):
+        own = [r for repo in scan_cache_dir().repos if repo.repo_id == name for r in repo.revisions]
+        yield from (each.commit_hash for each in sorted(own, key=lambda r: -r.last_modified))
 
 
 @contextmanager
@@ -114,6 +123,11 @@ def _fault(name: str, error: Exception) -> str:
     if (Path(name).is_absolute() or name.startswith(".")) and not Path(name).exists():
         return "there is no such folder.\nSay where it is now, with --set encoder=FOLDER."
     copy = "or give a local copy with --set encoder=FOLDER"
+    if answers := [each for each in (error, error.__cause__) if isinstance(each, HfHubHTTPError)]:
+        return (
+            f"huggingface.co answered HTTP {answers[0].response.status_code}.\n"
+            f"Check its name, and that your account and any proxy may download it, {copy}."
+        )
     if any(isinstance(each, LocalEntryNotFoundError) for each in (error, error.__cause__)):
         return (
             "it is not on this machine, and could not be downloaded.\n"

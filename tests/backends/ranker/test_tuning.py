@@ -1,0 +1,87 @@
+"""Frozen, LoRA and full tuning, on each kind of encoder."""
+
+import re
+from dataclasses import replace
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import corefkit
+from corefkit.backends.ranker.network import Encoder, EncoderSpec
+from corefkit.backends.ranker.options import RankerOptions
+from corefkit.backends.ranker.training.encoders import TunedEncoder
+from tests import tiny_encoder
+
+WAYS = {"frozen": {}, "lora": {"tuned_layers": 2, "lora_rank": 4}, "full": {"tuned_layers": "all"}}
+
+
+@pytest.fixture(scope="module", params=tiny_encoder.ARCHITECTURES)
+def settings(request, tmp_path_factory, sample, quick):
+    folder = tmp_path_factory.mktemp(request.param)
+    tiny_encoder.build(folder, sample["train"], 0, request.param, layers=5)
+    exact = {"precision": "float32", "mixed_precision": False}
+    return quick["cluster-rank"] | exact | {"encoder": str(folder)}
+
+
+@pytest.fixture
+def texts(sample):
+    return [sample["dev"][0].tokens, ("she", "left"), sample["dev"][1].tokens[:21]]
+
+
+def assert_encodes_alike(source, encoder, texts):
+    for found, expected in zip(source.eval()(texts), encoder.encode(texts), strict=True):
+        assert torch.allclose(found, expected.float(), atol=0.02)
+
+
+def disturbed(source):
+    for weight in source.parameters():
+        if weight.requires_grad:
+            weight.data += 0.1 * torch.randn_like(weight)
+    return source
+
+
+@pytest.mark.parametrize(("layers", "runs"), [(1, [0, 4]), (3, [0, 2, 3, 4])])
+def test_frozen_layers_come_from_the_cache_and_change_nothing(settings, texts, layers, runs):
+    options = RankerOptions(**settings, tuned_layers=layers)
+    encoder = Encoder(EncoderSpec.of(options, "en"), "float32", "cpu")
+    source, ran = TunedEncoder(encoder.spec, options, "cpu", {}), set()
+    for name, module in source.network.named_modules():
+        if isinstance(module, torch.nn.Linear) and (numbers := re.findall(r"\d+", name)):
+            module.register_forward_hook(lambda *_, n=int(numbers[0]): ran.add(n))
+    with source.cache:
+        assert_encodes_alike(source, encoder, texts)
+    assert sorted(ran) == runs
+
+
+def test_tuned_weights_carry_over_through_any_further_tuning(settings, texts):
+    options, tuned, sizes = RankerOptions(**settings), {}, []
+    spec = EncoderSpec.of(options, "en")
+    torch.manual_seed(0)
+    for layers, rank in [("all", 2), (2, 2), (2, 3), (1, 0), (1, 2)]:
+        before = Encoder(spec, "float32", "cpu", tuned)
+        stage = replace(options, tuned_layers=layers, lora_rank=rank)
+        source = TunedEncoder(spec, stage, "cpu", tuned)
+        assert_encodes_alike(source, before, texts)
+        tuned = disturbed(source).tuning.weights()
+        after = Encoder(spec, "float32", "cpu", tuned)
+        assert not torch.allclose(after.probe(), before.probe(), atol=0.02)
+        assert_encodes_alike(source, after, texts)
+        sizes.append(sum(each.numel() for each in tuned.values()))
+    assert sizes[0] == sizes[1] < sizes[2]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_it_learns_and_is_saved(settings, sample, here, way):
+    train, dev = sample["train"][:2], [replace(sample["train"][0], name="again")]
+    options = settings | WAYS[way] | {"epochs": 20, "batch_tokens": 1, "mixed_precision": True}
+    with pytest.warns(corefkit.CorefkitWarning, match="dev shares"):
+        model = corefkit.train("cluster-rank", train, dev=dev, options=options)
+    model.save("model")
+    history = model._model._saved.history
+    assert history[-1].loss < 0.9 * history[0].loss
+    assert corefkit.load("model").predict(dev) == model.predict(dev)
+    tuned = {k: v for k, v in load_file("model/weights.safetensors").items() if "encoder." in k}
+    assert bool(tuned) == (way != "frozen")
+    assert all(("lora" in name) == (way == "lora") for name in tuned)
+    assert all(each.any() for name, each in tuned.items() if name.endswith("lora_B"))
