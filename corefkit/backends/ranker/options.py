@@ -19,7 +19,6 @@ _PAPER = {
     "lstm_layers": 3,
     "lstm_reads": "sentences",
     "scorer_layers": 2,
-    "history": True,
     "shortlist": 250,
     "largest": 0,
     "namesakes": 0,
@@ -117,7 +116,7 @@ class SearchOptions:
 class FeatureOptions:
     """What the head knows beside the vectors. Each can be switched off, for ablations."""
 
-    history: bool = option(False, "A cluster's earlier states stay candidates.")
+    history: bool = option(True, "A cluster's earlier states stay candidates.")
     position_feature: bool = option(True, "Attention knows a mention's position in its cluster.")
     size_feature: bool = option(True, "Links know the cluster's size.")
     distance_feature: bool = option(True, "Links know how far back the cluster is.")
