@@ -84,6 +84,31 @@ def test_fetch_again_mends_only_what_is_damaged(command, server):
     assert len(corefkit.read("tiny")) == 3
 
 
+def test_a_file_may_be_pinned_by_its_git_hash(command, server, tmp_path):
+    pin = "git:ce013625030ba8dba906f756967f9e9ca394464a"  # git hash-object, of "hello\n"
+    url = f"http://127.0.0.1:{server.server_port}/a"
+    (tmp_path / "files/tiny.tsv").write_text(f"header\ndocs/a\t{pin}\t{url}\n")
+    assert "answered 404" in command("data", "fetch", "tiny")[2]
+    server.files["/a"] = b"hell"
+    assert "its hash differs" in command("data", "fetch", "tiny")[2]
+    server.files["/a"] = b"hello\n"
+    assert [command("data", "fetch", "tiny")[0] for _ in range(2)] == [0, 0]
+    assert server.requests == ["/a"] * 3
+    [fetched] = (corpora.location(CATALOGUE["tiny"]) / "docs").iterdir()
+    assert (fetched.name, fetched.read_bytes()) == ("a", b"hello\n")
+
+
+def test_your_own_corpus_keeps_a_name_that_the_catalogue_took_later(command, here, sample):
+    corefkit.write(sample["dev"], "mine/train.jsonl")
+    status, _, messages = command("data", "add", "fantasy", "mine")
+    assert (status, "your own corpus" in messages) == (0, True)
+    as_in_the_first_release = {"version": 1, "path": str(here / "mine")}
+    (here.parent / "data/winobias.corpus.json").write_text(json.dumps(as_in_the_first_release))
+    for name in "fantasy", "winobias":
+        documents = corpora.Shelf(ReadOptions()).for_training(name).train
+        assert len(corpora.trainable(documents)) == 8
+
+
 def test_a_copy_of_a_known_corpus_may_be_laid_out_otherwise(command, here, server):
     assert "does not hold tiny" in command("data", "add", "tiny", here)[2]
     for path, body in server.files.items():
@@ -170,6 +195,30 @@ def test_the_splits_have_their_published_sizes(name, sizes):
         assert {folds.count("test") for folds in splits} == {1}
 
 
+def unpack(name, folder):
+    """A real corpus, whose files must be those that the catalogue pins."""
+    with tarfile.open(SHARED / f"corpora/{name}.tar.xz") as archive:
+        archive.extractall(folder, filter="data")
+    manifest = folder / name / "MANIFEST.json"
+    pinned = json.loads(manifest.read_text()) if manifest.exists() else []
+    assert CATALOGUE[name].files == [
+        (each["path"], each["sha256"] or f"git:{each['git_blob_sha1']}", each["url"])
+        for each in pinned
+    ]
+
+
+@needs_shared
+@pytest.mark.filterwarnings("ignore:.*repeated mention")
+@pytest.mark.parametrize(
+    ("name", "split", "documents", "mentions"),
+    [("gap", "dev", 454, 1_362), ("winobias", "test", 1_584, 4_809), ("tne", "dev", 500, 17_807)],
+)
+def test_a_real_corpus_of_raw_text_has_its_counts(here, tmp_path, name, split, documents, mentions):
+    unpack(name, tmp_path / "data")
+    counts = corpora.statistics(corefkit.read(f"{name}:{split}"))
+    assert (counts["documents"], counts["mentions"]) == (documents, mentions)
+
+
 @needs_shared
 @pytest.mark.parametrize(
     ("name", "documents", "tokens", "markables", "non_referring", "tested"),
@@ -177,6 +226,8 @@ def test_the_splits_have_their_published_sizes(name, sizes):
         ("ancor", 450, 393_216, 98_553, 2_060, 131),
         ("arrau", 25, 35_517, 10_570, 1_654, 5),
         ("democrat", 60, 341_532, None, 0, 13),
+        ("fantasy", 3, 27_358, 4_586, 0, 3),
+        ("gicoref", 91, 62_150, 5_047, 0, 91),
         ("gum", 237, 233_926, 65_473, 0, 30),
         ("litbank", 100, 210_532, 29_103, 0, 10),
         ("ontogum", 237, 233_926, 30_719, 0, 30),
@@ -186,12 +237,7 @@ def test_the_splits_have_their_published_sizes(name, sizes):
 def test_a_real_corpus_has_its_published_counts(
     command, tmp_path, name, documents, tokens, markables, non_referring, tested
 ):
-    with tarfile.open(SHARED / f"corpora/{name}.tar.xz") as archive:
-        archive.extractall(tmp_path / "data", filter="data")
-    manifest = tmp_path / "data" / name / "MANIFEST.json"
-    pinned = json.loads(manifest.read_text()) if manifest.exists() else []
-    assert [file._asdict() for file in CATALOGUE[name].files] == pinned
-
+    unpack(name, tmp_path / "data")
     _, output, messages = command("data", "stats", name, "--json")
     counts = json.loads(output)
     repeated = sum(

@@ -4,15 +4,14 @@ import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from corefkit._util import check_writable, data_folder, track
+from corefkit._util import check_writable, data_folder, staged, track
 from corefkit.corpora.corpus import Corpus, PinnedFile
 from corefkit.errors import CorefkitError
 
 _TIMEOUT_SECONDS = 60
+_GIT = "git:"
 
 
 def fetch(corpus: Corpus) -> Path:
@@ -30,54 +29,51 @@ def fetch(corpus: Corpus) -> Path:
     folder = data_folder() / corpus.name
     check_writable(folder)
     draft = folder if folder.exists() else folder.with_name(f".{corpus.name}.partial")
-    draft.mkdir(parents=True, exist_ok=True)
     for file in track(corpus.files, f"Fetching {corpus.name}"):
         _retrieve(file, draft / file.path)
     return draft.replace(folder)
 
 
 def _retrieve(file: PinnedFile, target: Path) -> None:
+    if not file.sha256.startswith(_GIT):
+        _download(file.url, file.sha256, target)
+    elif _git_hash(target) != file.sha256:  # which pooch cannot check
+        with staged(target) as draft:
+            _download(file.url, None, draft)
+            if _git_hash(draft) != file.sha256:
+                raise _not_pinned(file.url, "hash")
+
+
+def _download(url: str, sha256: str | None, target: Path) -> None:
     import pooch
 
     try:
         with _silenced(pooch.get_logger()):
             downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
-            retrieve = partial(
-                pooch.retrieve,
-                file.url,
-                fname=target.name,
-                path=target.parent,
-                downloader=downloader,
-            )
-            if not file.sha256.startswith("git:"):
-                retrieve(known_hash=file.sha256)
-            elif _git_hash(target) != file.sha256:
-                with TemporaryDirectory(prefix=".", dir=data_folder()) as scratch:
-                    fetched = Path(retrieve(known_hash=None, path=scratch))
-                    if _git_hash(fetched) != file.sha256:
-                        raise ValueError(file.sha256)
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    fetched.replace(target)
+            pooch.retrieve(url, sha256, target.name, target.parent, downloader=downloader)
     except OSError as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
         cause = f"the server answered {status}" if status else error.strerror or "no connection"
         raise CorefkitError(
-            f"cannot download {file.url}: {cause}.\n"
+            f"cannot download {url}: {cause}.\n"
             "Check the network, and run the command again: it goes on from here."
         ) from error
     except ValueError as error:
-        kind = "hash" if file.sha256.startswith("git:") else "SHA-256"
-        raise CorefkitError(
-            f"{file.url} is not the file that was pinned: its {kind} differs.\n"
-            "Run the command again. If it persists, check for a proxy that alters downloads."
-        ) from error
+        raise _not_pinned(url, "SHA-256") from error
+
+
+def _not_pinned(url: str, checksum: str) -> CorefkitError:
+    return CorefkitError(
+        f"{url} is not the file that was pinned: its {checksum} differs.\n"
+        "Run the command again. If it persists, check for a proxy that alters downloads."
+    )
 
 
 def _git_hash(path: Path) -> str | None:
     if not path.exists():
         return None
     content = path.read_bytes()
-    return "git:" + hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+    return _GIT + hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
 
 @contextmanager

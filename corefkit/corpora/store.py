@@ -97,12 +97,13 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
     )
     try:
         labelled = load(_registered(name, registration))
-    except NotThereError:
-        if name in _FIRST_NAMES:
-            raise
-        warn(f"{path} does not hold the published {name}, so the name is now your own corpus's.")
+    except NotThereError as absence:
         registration = registration._replace(known=False)
-        labelled = load(_registered(name, registration))
+        try:
+            labelled = load(_registered(name, registration))
+        except FormatError as error:
+            raise CorefkitError(f"{absence}\nAs a corpus of your own: {error}") from None
+        warn(f"{path} does not hold the published {name}, so the name is now your own corpus's.")
     if not any(document.entities for _, document in labelled):
         raise CorefkitError(f"{path} has no coreference annotation.\nGive an annotated corpus.")
     write_json(target, to_json(registration))
