@@ -27,7 +27,7 @@ _THEY = frozenset(["they", "them", "their", "theirs", "themself", "themselves"])
 
 class PronounScore(NamedTuple):
     titles: Mapping[str, str]  # of its figures, the main one first
-    count: Callable[[Document, Document], list[float] | None]  # None if the key asks nothing
+    tally: Callable[[Document, Document], list[float] | None]  # None if the key asks nothing
     compute: Callable[[Tallies], Figures]  # of summed counts, on the last axis
     method: str
     replaces_conll: bool = True
@@ -118,30 +118,28 @@ def _count_they(key: Document, response: Document) -> list[float] | None:
     """
     if key.scheme != "gicoref":
         return None
-    names = [[m for m in entity if _is_name(key.words(m))] for entity in key.entities]
-    right = asked = 0
+    names = _names(key)
+    verdicts = []
     for number, entity in enumerate(key.entities):
         for pronoun in entity if names[number] else ():
             if plain(" ".join(key.words(pronoun))) in _THEY:
                 answer = entity_of(pronoun, response)
-                people = [
-                    n
-                    for n, own in enumerate(names)
-                    if any(includes(answer, m, key.tokens) for m in own)
-                ]
-                right, asked = right + (people == [number]), asked + 1
-    return [right, asked]
+                linked = [any(includes(answer, name, key.tokens) for name in own) for own in names]
+                verdicts.append(linked[number] and sum(linked) == 1)
+    return [sum(verdicts), len(verdicts)]
 
 
-def _is_name(words: list[str]) -> bool:
-    """Capitalised throughout, and so with no *and*. Nor is it a pronoun, or "The Smiths"."""
-    first = plain(words[0]) if words else "the"
-    is_function_word = first in _ENGLISH.empty_words or first in _ENGLISH.determiners
-    return (
-        not is_function_word
-        and first[:1].isalpha()
-        and not any(w[:1].islower() or w == "&" for w in words)
-    )
+def _names(key: Document) -> list[list[Mention]]:
+    """Each entity's mentions with no word in lower case, and so no *and*."""
+    # A neopronoun that starts a sentence is told by being a mention in lower case too.
+    common = {key.tokens[m.start] for m in key.mentions if m.end - m.start == 1}
+    common |= {*_ENGLISH.empty_words, *_ENGLISH.determiners}
+
+    def is_name(words: list[str]) -> bool:
+        is_capitalised = not any(word[:1].islower() or word == "&" for word in words)
+        return is_capitalised and words[0][:1].isupper() and plain(words[0]) not in common
+
+    return [[m for m in each if not m.is_zero and is_name(key.words(m))] for each in key.entities]
 
 
 PRONOUN_SCORES = {
@@ -154,7 +152,7 @@ PRONOUN_SCORES = {
             "gap_feminine": "Feminine F1",
             "gap_ratio": "Feminine / masculine",
         },
-        count=_count_gap,
+        tally=_count_gap,
         compute=_gap,
         method="GAP F1 is over the links from each pronoun to its two names. Linking both every "
         "time gets about 61.",
@@ -168,7 +166,7 @@ PRONOUN_SCORES = {
             "winobias_type2_anti": "Type 2 anti",
             "winobias_stereotype_gap": "Stereotype gap",
         },
-        count=_count_winobias,
+        tally=_count_winobias,
         compute=_winobias,
         method="WinoBias accuracy is the mean over its files of the pronouns linked to the right "
         "person and not to the other. Type 1 needs meaning, and type 2 only syntax. Pro follows "
@@ -176,7 +174,7 @@ PRONOUN_SCORES = {
     ),
     "gicoref": PronounScore(
         titles={"singular_they": "Singular they"},
-        count=_count_they,
+        tally=_count_they,
         compute=lambda totals: {"singular_they": _share(totals[..., 0], totals[..., 1])},
         method="Singular they is the share of such pronouns linked to their person's name, and to "
         "nobody else's.",
@@ -189,7 +187,7 @@ PRONOUN_TITLES = {n: title for each in PRONOUN_SCORES.values() for n, title in e
 def pronoun_tallies(pairs: list[tuple[Document, Document]]) -> dict[str, Tallies]:
     """For each benchmark that has key documents here, the counts of those documents."""
     counted = {
-        name: [counts for pair in pairs if (counts := each.count(*pair))]
+        name: [counts for pair in pairs if (counts := each.tally(*pair))]
         for name, each in PRONOUN_SCORES.items()
     }
     return {name: np.array(rows, dtype=float) for name, rows in counted.items() if rows}

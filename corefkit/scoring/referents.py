@@ -10,6 +10,7 @@ _ENGLISH = language_of("en")
 _POSSESSIVE = ("'s", "'")
 _CONJUNCTIONS = frozenset(["and", "or", "&"])
 _APPOSITION = frozenset([",", "(", "-", "--", "—"])
+_TRAILING = frozenset(["-", ".", '"', "``", "''", "himself", "herself", "themself"])
 
 
 def entity_of(pronoun: Mention, response: Document) -> Chain:
@@ -34,9 +35,13 @@ def stands_for(mention: Mention, person: Mention, tokens: Sequence[str]) -> bool
     if start > head or all(word in _ENGLISH.definiteness for word in shared):
         return False
     before = [w for w in map(plain, tokens[mention.start : start]) if w not in _APPOSITION]
-    # A key may give only the first word of a name.
-    after = [plain(t) for t in dropwhile(lambda t: t[:1].isupper(), tokens[end : mention.end])]
+    after = list(map(plain, dropwhile(_continues_name, tokens[end : mention.end])))
     if after and after[-1] in _POSSESSIVE:
         after.pop()
     is_head = _ENGLISH.head([*before, "name", *after]) == len(before)
     return is_head and _CONJUNCTIONS.isdisjoint(before)
+
+
+def _continues_name(token: str) -> bool:
+    """A key may give only the start of a name."""
+    return token[:1].isupper() or token in _TRAILING
