@@ -4,6 +4,7 @@ Corpora are full of fields that give the answer away, so `strip` builds a new do
 allow-list. A layer added to the document model stays hidden until it is named here.
 """
 
+import html
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -84,7 +85,9 @@ def strip(document: Document, given: Given) -> Document:
 
 def _canonical(tokens: tuple[str, ...]) -> tuple[str, ...]:
     """One spelling of what looks the same: accents composed, and nothing that is not printed."""
-    if (whole := "".join(tokens)).isprintable() and unicodedata.is_normalized("NFC", whole):
+    if "&" in (whole := "".join(tokens)) and ";" in whole:  # as in HTML's &rsquo;
+        whole = "".join(tokens := tuple(html.unescape(t) if ";" in t else t for t in tokens))
+    if whole.isprintable() and unicodedata.is_normalized("NFC", whole):
         return tokens
     printed = ("".join(filter(str.isprintable, token)) or token for token in tokens)
     return tuple(unicodedata.normalize("NFC", token) for token in printed)

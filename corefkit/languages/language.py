@@ -52,6 +52,8 @@ class Language:
     # For putting a name in a pronoun's place.
     replaceable: Set[str] = frozenset()
     personal: Set[str] = frozenset()  # one word that these stand for is a name
+    copulas: Set[str] = frozenset()  # and the words that may stand between one and its predicate
+    name_articles: Set[str] = frozenset()  # before a capital, they are mostly part of a name
     participants: Set[str] = frozenset()  # determiners whose meaning changes with the speaker
     replaced: Callable[[Place, str], Edit | None] = lambda place, name: None
 

@@ -25,12 +25,19 @@ _APPOSITION = re.compile(r"\s?,\s(?!.*\b(?:and|or|et|ou)\b)(\w+).*", re.DOTALL)
 _CLAUSE = re.compile(
     rf"(?:\s(?:in|on|of|to|for|with|at|by|from|à|avec|pour))?\s(?:{_RELATIVES})\b.*", re.DOTALL
 )
+_GREETING = re.compile(
+    r"(?:hey|hi|hello|dear|oh|thanks|thank you|good morning|bonjour|salut|merci|ch[eè]re?),?\s+",
+    re.IGNORECASE,
+)
+# The tokeniser leaves a full stop on a word that ends in a capital, as it would on an initial.
+_FULL_STOP = re.compile(r"(?<=\w[A-Z\d])\.$|\s\.$")
 _SHORT = 6  # words
 
 
 class Name(NamedTuple):
     mention: int  # which one it is taken from
-    length: int  # of the part of that mention's text that it keeps
+    start: int  # the part of that mention's text that it keeps
+    end: int
     text: str
 
 
@@ -62,18 +69,21 @@ def is_pronoun(text: str) -> bool:
 
 
 def _name(number: int, text: str) -> Name:
-    """A mention less its asides, and any possessive ending."""
+    """A mention less any greeting, asides, possessive ending or full stop."""
+    greeting = _GREETING.match(text)
+    start = greeting.end() if greeting and text[greeting.end() :][:1].isupper() else 0
+    text = text[start:]
     kept = _ASIDE.sub("", text)
     if (comma := _APPOSITION.search(kept)) and _is_apposition(kept[: comma.start()], comma[1]):
         kept = kept[: comma.start()]
     if len(kept.split()) > _SHORT:
         kept = _CLAUSE.sub("", kept)
-    kept = _POSSESSIVE.sub("", text if is_pronoun(kept) else kept) or text
+    kept = _POSSESSIVE.sub("", _FULL_STOP.sub("", text if is_pronoun(kept) else kept)) or text
     first, *rest = kept.split()
     # A French mention starts with any preposition that its article has fused with.
     if rest and first.lower() in _CONTRACTED and (first.islower() or rest[0].islower()):
         first = _CONTRACTED[first.lower()]
-    return Name(number, len(kept), " ".join([first, *rest]))
+    return Name(number, start, start + len(kept), " ".join([first, *rest]))
 
 
 def _is_apposition(before: str, word_after: str) -> bool:

@@ -12,6 +12,7 @@ class Place(NamedTuple):
     after: Sequence[str]
     begins_phrase: bool  # a longer mention starts with it
     precedes_mention: bool
+    is_repeat: bool  # its entity has been mentioned in this sentence
     apostrophe: str  # the kind that the text uses
 
     @property

@@ -4,10 +4,13 @@ Only a pronoun changes, with any word that is fused to it: the *'re* of *they're
 *qu'il*. One that cannot be replaced where it stands is left.
 """
 
+import html
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 from corefkit.document import Document, Mention, Span
 from corefkit.languages import (
@@ -26,6 +29,10 @@ from corefkit.text.standoff import with_text
 
 _LONGEST_NAME = 12  # words, beyond which a pronoun stands for a clause or a list
 _DEEPEST = 3  # names within names, as in "Ann's brother's wife"
+_TAG, _SPACE = re.compile(r"<(?!br\b)[^>]*>|\]\([^)]*\)"), re.compile(r"\s|&nbsp;|<br")
+_CODE = re.compile(r"`[^`]+`|<code>[^<]+</code>")
+_MARKUP = re.compile(r"[<>*`\[\]\\|~$]|(?<![^\W_])_|_(?![^\W_])")
+_JOINERS = frozenset("/\\=@#_")  # as in he/she, or a path
 
 
 def resolve(document: Document) -> str:
@@ -35,14 +42,41 @@ def resolve(document: Document) -> str:
     """
     document = with_text(document)
     language = language_of(base_language(document.language or guess_language(document.tokens)))
-    text = document.text or ""
-    return _Resolver(document, language).rewritten(0, len(text), ())
+    text, offsets, prose = document.text or "", document.offsets, _prose(document)
+    changes = []
+    for (first, end), replacement in _Resolver(prose, language).edits(0, len(text), ()):
+        gaps = (text[offsets[n - 1].end : offsets[n].start] for n in range(first + 1, end))
+        if not any(map(str.strip, gaps)):  # or markup would go with the pronoun
+            changes.append((Span(offsets[first].start, offsets[end - 1].end), replacement))
+    return _changed(text, Span(0, len(text)), changes)
+
+
+def _changed(text: str, part: Span, changes: Iterable[tuple[Span, str]]) -> str:
+    pieces, done = [], part.start
+    for (start, end), replacement in changes:
+        if done <= start and end <= part.end:
+            pieces += [text[done:start], replacement]
+            done = end
+    return "".join([*pieces, text[done : part.end]])
+
+
+def _prose(document: Document) -> Document:
+    """With nothing but white space between its tokens, so that no name takes in any markup."""
+    text, offsets = document.text or "", document.offsets
+    gaps = [text[a.end : b.start] for a, b in pairwise([Span(0, 0), *offsets])]
+    if not any(map(str.strip, gaps)):
+        return document
+    spaces = (" " * bool(_SPACE.search(_TAG.sub("", gap))) for gap in gaps)
+    pieces = [space + token for space, token in zip(spaces, document.tokens, strict=True)]
+    ends = zip(accumulate(map(len, pieces)), document.tokens, strict=True)
+    placed = tuple(Span(end - len(token), end) for end, token in ends)
+    return replace(document, text="".join(pieces), offsets=placed)
 
 
 class _Resolver:
     def __init__(self, document: Document, language: Language) -> None:
         self.document, self.text, self.language = document, document.text or "", language
-        self.words = [plain(token) for token in document.tokens]
+        self.words = [plain(html.unescape(token)) for token in document.tokens]
         self.names = [best_name([m.text for m in entity]) for entity in document.entities]
         self.entity_at = {
             mention.start: number
@@ -53,21 +87,14 @@ class _Resolver:
         }
         self.pronouns = sorted(self.entity_at)
         self.spans = {m.hull: n for n, entity in enumerate(document.entities) for m in entity}
+        self.starts = [[mention.start for mention in entity] for entity in document.entities]
         self.phrase_starts = {m.start for m in document.markables if m.end - m.start > 1}
         self.mention_starts = {m.start for m in document.markables}
         self.quotes_before = marks_before(document.tokens)
         self.apostrophe = "’" if self.text.count("’") > self.text.count("'") else "'"
 
-    def rewritten(self, start: int, end: int, within: tuple[int, ...]) -> str:
-        """Those characters, which lie in the names of the entities `within`."""
-        pieces, done = [], start
-        for (first, last), replacement in self._edits(start, end, within):
-            if done <= first and last <= end:
-                pieces += [self.text[done:first], replacement]
-                done = last
-        return "".join([*pieces, self.text[done:end]])
-
-    def _edits(self, start: int, end: int, within: tuple[int, ...]) -> Iterator[tuple[Span, str]]:
+    def edits(self, start: int, end: int, within: tuple[int, ...]) -> Iterator[tuple[Span, str]]:
+        """Tokens and their replacements, in characters that lie in the names of those `within`."""
         offsets = self.document.offsets
         low, high = (
             bisect_left(self.pronouns, at, key=lambda n: offsets[n].start) for at in (start, end)
@@ -75,15 +102,14 @@ class _Resolver:
         for index in self.pronouns[low:high] if len(within) < _DEEPEST else ():
             if self.entity_at[index] not in within and (edit := self._edit(index, within)):
                 first, last = index - edit.before, index + edit.after
-                replacement = _cased_as(self.document.tokens[first], edit.text)
-                yield Span(offsets[first].start, offsets[last].end), replacement
+                yield Span(first, last + 1), _cased_as(self.document.tokens[first], edit.text)
 
     def _edit(self, index: int, within: tuple[int, ...]) -> Edit | None:
         number = self.entity_at[index]
         if (name := self.names[number]) is None:
             return None
         source = self.document.entities[number][name.mention]
-        if not self._suits(name, source, index):
+        if self._is_joined(index) or not self._suits(name, source, index):
             return None
         first = self._sentence(index).start
         place = Place(
@@ -92,22 +118,58 @@ class _Resolver:
             after=self.words[index + 1 : min(index + 4, self._sentence(index).end)],
             begins_phrase=index in self.phrase_starts,
             precedes_mention=index + 1 in self.mention_starts,
+            is_repeat=bisect_left(starts := self.starts[number], first)
+            < bisect_left(starts, index),
             apostrophe=self.apostrophe,
         )
         # In "Paul, il dort" the name is there already.
         if place.previous == "," and self.spans.get(Span(first, index - 1)) == number:
             return None
         text = self._spelled(name, source, (*within, number))
+        if _MARKUP.search(_CODE.sub("", text)):
+            return None
         if self._is_common(text, number, place.word):
             text = text[0].lower() + text[1:]
-        return self.language.replaced(place, text)
+        if self._owns_its_ending(name, source, place.word):
+            text += self.text[_end(name, source) : source.end_char]
+        return self.language.replaced(place, text.removesuffix("." * (place.next == ".")))
+
+    def _is_joined(self, index: int) -> bool:
+        offsets, tokens = self.document.offsets, self.document.tokens
+        return any(
+            offsets[n].end == offsets[n + 1].start and not _JOINERS.isdisjoint(tokens[n : n + 2])
+            for n in range(max(0, index - 1), min(index + 1, len(tokens) - 1))
+        )
+
+    def _owns_its_ending(self, name: Name, source: Mention, pronoun: str) -> bool:
+        """As *McDonald's* does, where no longer phrase begins with it."""
+        ending = plain(self.text[_end(name, source) : source.end_char])
+        if ending != "'s" or pronoun in self.language.personal or not name.text[0].isupper():
+            return False
+        following = "".join(self.words[source.end : source.end + 1])
+        begins_no_noun = following in self.language.shared_words | self.language.own_words
+        return source.start not in self._owners and (
+            self._has_singletons or begins_no_noun or not following.isalnum()
+        )
+
+    @cached_property
+    def _owners(self) -> set[int]:
+        """Where a mention begins that goes on after an *'s*."""
+        markables = self.document.markables
+        return {m.start for m in markables if "'s" in self.words[m.start : m.end - 1]}
+
+    @cached_property
+    def _has_singletons(self) -> bool:
+        return any(len(entity) == 1 for entity in self.document.entities)
 
     def _suits(self, name: Name, source: Mention, index: int) -> bool:
         is_clause = name.text[-1] in "!?" or len(name.text.split()) > _LONGEST_NAME
         is_inside = source.start <= index and self.document.offsets[index].start < _end(
             name, source
         )
-        if is_clause or is_inside:
+        # In "It was a great day" the name is what is said of the pronoun.
+        between = self.words[index + 1 : source.start] if 1 < source.start - index < 6 else [""]
+        if is_clause or is_inside or self.language.copulas.issuperset(between):
             return False
         # "My brother" is someone else in another's mouth.
         speakers, quotes = self.document.speakers, self.quotes_before
@@ -120,10 +182,10 @@ class _Resolver:
 
     def _spelled(self, name: Name, source: Mention, within: tuple[int, ...]) -> str:
         """With its own pronouns resolved."""
-        start, end = source.start_char or 0, _end(name, source)
-        text = (
-            self.rewritten(start, end, within) if len(source.spans) == 1 else self.text[start:end]
-        )
+        start, end = (source.start_char or 0) + name.start, _end(name, source)
+        offsets, edits = self.document.offsets, self.edits(start, end, within)
+        changes = ((Span(offsets[a].start, offsets[b - 1].end), new) for (a, b), new in edits)
+        text = _changed(self.text, Span(start, end), changes if len(source.spans) == 1 else ())
         return name.text if text == self.text[start:end] else " ".join(text.split())
 
     def _is_common(self, name: str, entity: int, pronoun: str) -> bool:
@@ -132,7 +194,11 @@ class _Resolver:
         if word == "I" or word[1:] != word[1:].lower():
             return False
         if word != name and word.lower() in self.language.determiners:
-            return (entity, name) not in self._capitalised  # as "Le Pen" is
+            rest = name.removeprefix(word)
+            is_like_le_pen = word.lower() in self.language.name_articles and rest.istitle()
+            if is_like_le_pen and word.lower() + rest not in self.text:
+                return False
+            return (entity, name) not in self._capitalised
         if word == name and pronoun in self.language.personal:
             return False
         return word.lower() in self._lower_case and word not in self._names
@@ -175,7 +241,7 @@ class _Resolver:
 
 
 def _end(name: Name, source: Mention) -> int:
-    return (source.start_char or 0) + name.length
+    return (source.start_char or 0) + name.end
 
 
 def _cased_as(replaced: str, text: str) -> str:

@@ -6,6 +6,7 @@ from corefkit.document import Document
 from corefkit.languages import text_language
 from corefkit.text.annotator import annotator_tokens
 from corefkit.text.dialogue import Turn, spoken
+from corefkit.text.markup import marked_up
 from corefkit.text.tokeniser import tokenise
 
 
@@ -15,11 +16,16 @@ def from_text(
     name: str,
     annotator: str | None,
     turns: Sequence[Turn] | None = None,
+    markup: str | None = None,
 ) -> Document:
     """Raw text in the annotator's tokens, if there is one, and otherwise in ours."""
     if turns is not None:
         language = language or text_language(text)
-        return spoken(text, turns, lambda turn: from_text(turn, language, name, annotator))
+        return spoken(
+            text, turns, lambda turn: from_text(turn, language, name, annotator, None, markup)
+        )
+    if markup:
+        return marked_up(text, markup, lambda prose: from_text(prose, language, name, annotator))
     if annotator:
         return annotator_tokens(annotator, text, language, name)
     return tokenise(text, language, name)

@@ -60,6 +60,20 @@ def test_the_best_name(text, name):
         ("[1Rain] is rain, and I like [1it].", "Rain is rain, and I like rain."),
         ("[1Bo] says [1he]’ll bring [1his] van.", "Bo says Bo will bring Bo’s van."),
         ("[1Ann] met [2[1her] brother]. [2He] sang.", "Ann met Ann's brother. Ann's brother sang."),
+        ("I got [1a kettle]. [1It] leaks.", "I got a kettle. The kettle leaks."),
+        ("[1An owl] hid, but I saw [1it].", "An owl hid, but I saw the owl."),
+        ("[1The trip] was long, but [1it] was worth [1it].", "The trip was long, but the trip was worth it."),  # noqa: E501
+        ("[1The girl holding a kite] lost [1her] hat.", "The girl holding a kite lost the girl's hat."),  # noqa: E501
+        ("[1A man from Leeds] lost [1his] hat.", "A man from Leeds lost the man's hat."),
+        ("[1The young cleaning lady] took [1her] hat.", "The young cleaning lady took the young cleaning lady's hat."),  # noqa: E501
+        ("[1Bank of Italy] cut [1its] rate.", "Bank of Italy cut Bank of Italy's rate."),
+        ("[1Hi Omar] rang, and [1he] waits.", "Hi Omar rang, and Omar waits."),
+        ("I joined [1NeuroX.] [1It] makes chips.", "I joined NeuroX. NeuroX makes chips."),
+        ("[1Acme Inc.] grew, so I left [1it].", "Acme Inc. grew, so I left Acme Inc."),
+        ("[1Wendy's] cut [2[1its] prices].", "Wendy's cut Wendy's prices."),
+        ("I like [1Wendy's]. [1It] is near.", "I like Wendy's. Wendy's is near."),
+        ("[2[1Acme's] sales] fell. [1It] shut.", "Acme's sales fell. Acme shut."),
+        ("[1Acme's] sales fell. [1It] shut.", "Acme's sales fell. Acme shut."),
         ("[1Ann]  left.\r\n\t[1She]\u00a0ran.", "Ann  left.\r\n\tAnn\u00a0ran."),
     ],
 )  # fmt: skip
@@ -80,6 +94,10 @@ def test_english(text, expected):
         ("[1Les élèves] rient. On pense à [1eux].", "Les élèves rient. On pense aux élèves."),
         ("[1Pierre] jette la pierre, puis [1il] part.", "Pierre jette la pierre, puis Pierre part."),  # noqa: E501
         ("Voici [1Le Goff]. On parle de [1lui].", "Voici Le Goff. On parle de Le Goff."),
+        ("[1Le Guen] rit. On parle de [1lui].", "Le Guen rit. On parle de Le Guen."),
+        ("[1Un chat] dort. On parle de [1lui].", "Un chat dort. On parle du chat."),
+        ("[1Une élève] dort. [1Elle] rêve.", "Une élève dort. L'élève rêve."),
+        ("[1Paul] dort. Anne va chez [1lui].", "Paul dort. Anne va chez Paul."),
         ("On parle [1du maire]. [1Il] rit.", "On parle du maire. Le maire rit."),
         ("Il a [1sa maison]. [1La villa] plaît. [1Elle] luit.", "Il a sa maison. La villa plaît. La villa luit."),  # noqa: E501
     ],
@@ -101,6 +119,9 @@ def test_french(text, expected):
         ('"[1My brother] is ill," Ann said. [1He] was.', "en"),
         ("[1Paul] dort. Je [1le] vois, je [1lui] parle de [1son] chien.", "fr"),
         ("[1Paul] dort. Il faut de [1lui] parler. Viendra-t[1-il] ?", "fr"),
+        ("[1Paul] dort chez [1lui].", "fr"),
+        ("[1It] was not [1a good year].", "en"),
+        ("[1Bo] or Ann: [1he]/she may see src/[1it]/main.", "en"),
         ("[1Paul], [1il] dort.", "fr"),
         ("[1Anna] sagt, dass [1she] kommt.", "de"),
     ],

@@ -1,7 +1,9 @@
 """An English name in a pronoun's place. Reflexives stay: *Tom hurt Tom* means something else."""
 
+import re
+
 from corefkit.languages.en.words import WORDS
-from corefkit.languages.language import word_set
+from corefkit.languages.language import plain, word_set
 from corefkit.languages.place import Edit, Place
 
 _EXPANDED = {"'re": "are", "'ve": "have", "'ll": "will"}
@@ -37,19 +39,55 @@ _BOTH_FORMS = word_set(
     "become bet burst cast come cost cut hit hurt let overcome put quit read run set shed shut "
     "split spread upset"
 )
+_DEFINITE = {"a": "the", "an": "the", "some": "the", "another": "the other"}
+_PREPOSITIONS = word_set("of in on at to for from with without by about near behind under over")
+_BEGINS_MODIFIER = _PREPOSITIONS | WORDS.relatives | {"that"}
+_IDIOM = re.compile(
+    r"(?:worth|damn|darn) _|call\w* _ (?:a day|a night|quits)|(?:tak\w+|took) _ easy"
+    r"|as _ (?:were|happens|turn\w+ out)|when _ (?:comes|came) to|(?:face|believe) _ (?:,|or not)"
+)
 
 
 def replaced(place: Place, name: str) -> Edit | None:
     is_doubtful = place.word == "her" and place.next in _AFTER_EITHER and not place.begins_phrase
-    if is_doubtful or _is_in_tag_question(place):
+    if is_doubtful or _is_in_tag_question(place) or _is_in_idiom(place):
         return None
+    article, space, rest = name.partition(" ")
+    name = _DEFINITE.get(article, article) + space + rest if rest else name
     is_possessive = WORDS.pronoun_kinds[place.word] == "possessive"
     if is_possessive or (place.word == "her" and _is_determiner(place)):
+        name = _to_its_head(name)
         is_plural = place.word.startswith("their") and name.endswith("s")
-        return Edit(name + place.apostrophe + "s" * (not is_plural))
+        has_ending = plain(name).endswith("'s")  # as McDonald's has
+        return Edit(name if has_ending else name + place.apostrophe + "s" * (not is_plural))
     if verb := _expanded(place):
         return Edit(f"{name} {verb}", after=1)
     return Edit(name)
+
+
+def _is_in_idiom(place: Place) -> bool:
+    around = " ".join([*place.before[-1:], "_", *place.after])
+    return place.word == "it" and bool(_IDIOM.match(around))
+
+
+def _to_its_head(name: str) -> str:
+    """*The man's hat*, and not *the man carrying a ladder's*. *Bank of America* stays whole."""
+    words = name.split()
+    for end, (last, word, following) in enumerate(
+        zip(words, words[1:], words[2:], strict=False), 1
+    ):
+        is_participle = word.endswith(("ing", "ed")) or word in _PARTICIPLES
+        is_verbal = is_participle and following in WORDS.determiners | _PREPOSITIONS
+        is_in_name = word == "of" and last[0].isupper() and words[-1][0].isupper()
+        has_head = last.lower() not in WORDS.determiners | WORDS.empty_words
+        if (
+            has_head
+            and word.islower()
+            and (is_verbal or word in _BEGINS_MODIFIER)
+            and not is_in_name
+        ):
+            return " ".join(words[:end]).rstrip(",")
+    return name
 
 
 def _is_in_tag_question(place: Place) -> bool:

@@ -67,5 +67,9 @@ WORDS = Language(
     relatives=word_set(f"{_RELATIVE} where"),
     replaceable=word_set("he him his she her hers it its they them their theirs"),
     personal=word_set("he him his she her hers"),  # even if it is a common word: Bill, Will
+    copulas=word_set(
+        "is are was were 's 're be been being became become becomes will would 'll has have had "
+        "not n't also still now really just such quite"
+    ),
     participants=word_set("my our your"),
 )

@@ -24,21 +24,39 @@ _FUSED = {
     ("de", "le"): "du", ("de", "les"): "des", ("de", "des"): "des", ("à", "le"): "au",
     ("à", "les"): "aux",
 }  # fmt: skip
+_DEFINITE = {"un": "le", "une": "la", "des": "les"}
+_MUTE_H = ("hab", "hél", "héri", "heure", "hist", "hiv", "homm", "hôp", "hor", "hôt", "hui", "hum")
 
 
 def replaced(place: Place, name: str) -> Edit | None:
     if place.word == "lui" and not _is_stressed(place):
         return None
+    if place.previous == "chez" and place.is_repeat:  # at home
+        return None
+    name = _definite(name, place.apostrophe)
     previous = _IN_FULL.get(place.previous, place.previous)
     article, _, rest = name.partition(" ")
     if rest and (fused := _FUSED.get((previous, article))):
         return Edit(f"{fused} {rest}", before=1)
-    # An h or a y may or may not allow elision, and the full form is never far wrong.
-    if previous in _ELIDED and unicodedata.normalize("NFD", name)[0].lower() in "aeiouœæ":
+    if previous in _ELIDED and _has_vowel(name):
         return Edit(_ELIDED[previous].replace("'", place.apostrophe) + name, before=1)
     if previous != place.previous:
         return Edit(f"{previous} {name}", before=1)
     return Edit(name)
+
+
+def _has_vowel(words: str) -> bool:
+    """An h or a y may or may not allow elision, and the full form is never far wrong."""
+    return unicodedata.normalize("NFD", words)[0].lower() in "aeiouœæ"
+
+
+def _definite(name: str, apostrophe: str) -> str:
+    article, _, rest = name.partition(" ")
+    if not rest or article not in _DEFINITE:
+        return name
+    if article != "des" and (_has_vowel(rest) or rest.startswith(_MUTE_H)):
+        return f"l{apostrophe}{rest}"
+    return f"{_DEFINITE[article]} {rest}"
 
 
 def _is_stressed(place: Place) -> bool:

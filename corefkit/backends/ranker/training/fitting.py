@@ -97,7 +97,7 @@ def fit(
                 texts = [lesson.text for batch in drawn for lesson in batch]
                 cache.fill([*texts, *(passage.text for parts in held_out for passage in parts)])
             from_cache = partial(evaluate, one_by_one)
-            start = _inherit(ranker, earlier, from_cache) if earlier else -1
+            start = _inherit(ranker, earlier, dev, from_cache) if earlier else -1
             checkpoint = Checkpoint(_key(ranker, tuned, [*train, *dev]))
             history, best, fault = trainer.train(from_cache, checkpoint, start)
             if not history:
@@ -116,10 +116,12 @@ def fit(
     return Fitted(ranker._replace(encoder=encoder), saved, scores, fault)
 
 
-def _inherit(ranker: Ranker, earlier: SavedRanker, evaluate: Callable[[], float]) -> float:
+def _inherit(
+    ranker: Ranker, earlier: SavedRanker, dev: Sequence[Document], evaluate: Callable[[], float]
+) -> float:
     """New schemes start as the earlier one that fits dev best. Returns the score with that."""
     known, scores = earlier.labels.schemes, {}
-    has_new = not set(ranker.head.labels.schemes) <= set(known)
+    has_new = any(scheme_of(d) in set(ranker.head.labels.schemes) - set(known) for d in dev)
     for scheme in known if has_new else known[:1]:
         ranker.head.inherit(earlier.head, earlier.labels, scheme)
         scores[scheme] = evaluate()
