@@ -16,7 +16,7 @@ import click
 import corefkit
 from benchmarks.measuring import print_csv
 from corefkit import Document
-from corefkit.backends.ranker.training.loss import with_expletives
+from corefkit.backends.ranker.training.gold import with_expletives
 from corefkit.models.training_data import official_singletons
 
 CORPORA = {"en": ["gum:{}", "litbank:{}", "ontogum:{}"], "fr": ["democrat:{}", "ancor:{}"]}

@@ -64,7 +64,7 @@ def fetch(name: str) -> None:
     corpus = corpora.find(name)
     folder = corpora.fetch(corpus)
     terminal.say(f"{name} is in {folder}.\nCredit: {corpus.credit}.\nLicence: {corpus.licence}.")
-    terminal.say(f"Next: corefkit bench --corpus {name}")
+    terminal.say(_next_step(name))
 
 
 @data.command()
@@ -82,7 +82,7 @@ def add(name: str, path: Path, force: bool, reading: ReadOptions) -> None:
     splits = (
         f"{sizes['train']:,} training, {sizes['dev']:,} dev and {sizes['test']:,} test documents"
     )
-    terminal.say(f"Added {name}: {splits}.\nNext: corefkit bench --corpus {name}")
+    terminal.say(f"Added {name}: {splits}.\n{_next_step(name)}")
 
 
 @data.command()
@@ -124,3 +124,8 @@ def clean() -> None:
         path.unlink(missing_ok=True)
     files = counted(len(paths), "cached file")
     terminal.say(f"Deleted {files} ({size >> 20:,} MB) from {feature_cache().parent}.")
+
+
+def _next_step(name: str) -> str:
+    model = " --model en" if corpora.find(name).evaluation_only else ""
+    return f"Next: corefkit bench --corpus {name}{model}"

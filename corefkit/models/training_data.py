@@ -8,7 +8,7 @@ from functools import cached_property
 from corefkit import corpora
 from corefkit._util import digest, track
 from corefkit.backends.protocol import scheme_of
-from corefkit.corpora import Corpus
+from corefkit.corpora import Corpus, sources
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.given import Given, missing_layers
@@ -101,11 +101,6 @@ class Data:
     def fingerprint(self) -> str:
         annotator = self.annotator and check_annotator(self.annotator)
         return digest([fingerprint(self.train), fingerprint(self.dev), annotator])
-
-
-def sources(documents: Sequence[Document]) -> list[Corpus]:
-    names = dict.fromkeys(document.corpus for document in documents if document.corpus)
-    return [corpora.CATALOGUE.get(name, corpora.own(name)) for name in names]
 
 
 def record_of(documents: Sequence[Document]) -> TrainingData:

@@ -1,0 +1,51 @@
+r"""Short everyday texts for training, in `texts/`. They are model-written and model-labelled.
+
+A line is a text, with `\n` for a line break. `[1 she]` is a mention of entity 1, and `[- it]` is
+non-referring. Pronouns are marked, and whatever is mentioned twice. Other singletons are not.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+from corefkit import Document, Entity, Mention, Span
+from corefkit.document import Unmarked
+from corefkit.text.standoff import covering, tokenised
+
+FOLDER = Path(__file__).with_name("texts")
+_BRACKET = re.compile(r"(\[(?:\d+|-) |\])")
+
+
+def documents() -> list[Document]:
+    return [
+        parsed(line, f"{path.stem}-{number}")
+        for path in sorted(FOLDER.glob("*.txt"))
+        for number, line in enumerate(path.read_text("utf-8").splitlines(), 1)
+        if line
+    ]
+
+
+def parsed(line: str, name: str) -> Document:
+    text, opened, labels = "", [], {}
+    for piece in _BRACKET.split(line.replace("\\n", "\n")):
+        if piece == "]":
+            label, start = opened.pop()
+            labels[Span(start, len(text))] = label
+        elif _BRACKET.fullmatch(piece):
+            opened.append((piece[1:-1], len(text)))
+        else:
+            text += piece
+    if opened or "[" in text:
+        raise ValueError(f"{name}: a bracket is not closed, or has no label")
+    document, groups = tokenised(text, labels, "en", name), defaultdict(list)
+    for characters, label in labels.items():
+        groups[label].append(Mention((covering(document.offsets, characters),)))
+    expletives = [replace(each, non_referring_type="expletive") for each in groups.pop("-", [])]
+    return replace(
+        document,
+        entities=tuple(map(Entity, groups.values())),
+        non_referring=tuple(expletives),
+        corpus="written",
+        unmarked=Unmarked(singletons=True),
+    )
