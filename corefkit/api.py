@@ -48,8 +48,8 @@ def read(
     """The documents of a file, a folder, a zip, `-` (standard input) or a corpus's `NAME[:SPLIT]`.
 
     The format is told from the content unless it is named. `reader` gives a project's own names
-    for things. An `annotator` tokenises raw text, and parses every document. With `skip_invalid`, a
-    broken document is left out with a warning.
+    for things, or the files' `encoding`. An `annotator` tokenises raw text, and parses every
+    document. With `skip_invalid`, a broken document is left out with a warning.
     """
     return read_parsed(source, ReadOptions(format, language, reader or {}, skip_invalid, annotator))
 

@@ -27,7 +27,8 @@ def reading(command: Callable[..., Any]) -> Callable[..., Any]:
     @click.option("--language", metavar="CODE", help="The input's language, such as en or fr.")
     @click.option(
         "--reader", multiple=True, callback=pairs, metavar="KEY=VALUE",
-        help=f"A table's or an annotation project's own names for: {', '.join(READER_KEYS)}.",
+        help="The input's encoding, or a table's or an annotation project's own names for things. "
+        f"The keys are: {', '.join(READER_KEYS)}.",
     )  # fmt: skip
     @click.option(
         "--annotator", type=click.Choice(ANNOTATORS), help="Take tokens, tags and parses from it."

@@ -96,7 +96,7 @@ _FORMATS = (
 )  # fmt: skip
 FORMATS = {each.name: each for each in _FORMATS if each.read}
 WRITTEN = {each.name: each for each in _FORMATS if each.write or each.write_each}
-READER_KEYS = list(dict.fromkeys(key for each in _FORMATS for key in each.reader_keys))
+READER_KEYS = [*dict.fromkeys(key for each in _FORMATS for key in each.reader_keys), "encoding"]
 
 
 def by_name(name: str) -> Format:

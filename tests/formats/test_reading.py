@@ -8,7 +8,8 @@ import pytest
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning, FormatError
-from corefkit.formats.io import input_files
+from corefkit.formats import ReadOptions, stream
+from corefkit.formats.io import input_files, long_files
 from tests.conftest import SHARED, needs_shared
 from tests.documents import chains, marked
 from tests.files import written
@@ -16,6 +17,7 @@ from tests.files import written
 SISTER = marked("[1 Ma sœur ] paie 80 € | [1 Elle ] rit…")
 
 
+@pytest.mark.filterwarnings("ignore:.*by a guess")
 @pytest.mark.parametrize("format", ["conll", "conllu", "jsonl"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
@@ -40,13 +42,70 @@ def test_damaged_utf8_is_not_mistaken_for_windows_1252(here):
 )
 def test_windows_punctuation_is_not_taken_for_the_mac_s_accents(here, text):
     (here / "a.txt").write_bytes(text.encode("cp1252"))
-    assert corefkit.read("a.txt")[0].text == text
+    with pytest.warns(CorefkitWarning, match="by a guess"):
+        assert corefkit.read("a.txt")[0].text == text
 
 
-def test_another_script_in_an_unknown_encoding_is_refused(here):
-    (here / "a.txt").write_bytes("Она потеряла ключи".encode("cp1251"))
-    with pytest.raises(FormatError, match="Save the file as UTF-8"):
-        corefkit.read("a.txt")
+POLISH = "Małgorzata wróciła późno do domu. Jej brat już spał, więc zgasiła światło."
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "name"),
+    [
+        (POLISH, "cp1250", "Windows-1250"),
+        ("Она потеряла ключи", "cp1251", "Windows-1251"),
+        ("彼女は鍵をなくした。彼はそれを見つけた。", "shift-jis", "CP932"),
+        ("她把钥匙弄丢了。他在花园里找到了它们。", "gbk", "GB18030"),
+        ("Zoé a perdu ses clés à la gare.", "cp1252", "Windows-1252"),
+        pytest.param("She left.\n" * 21_000 + "Zoé a ri.", "cp1252", "Windows-1252", id="late"),
+    ],
+)
+def test_a_guessed_encoding_is_named(here, text, encoding, name):
+    (here / "a.txt").write_bytes(text.encode(encoding))
+    with pytest.warns(CorefkitWarning, match=f"a.txt: 1 file .* read as {name} .*--reader encod"):
+        assert corefkit.read("a.txt")[0].text == text
+
+
+@pytest.mark.parametrize("encoding", ["cp852", "mac-latin2", "utf-16-le"])
+def test_a_named_encoding_is_for_the_files_that_are_not_plainly_unicode(here, encoding):
+    for saved in encoding, "utf-8", "utf-16":
+        (here / f"{saved}.csv").write_bytes(f'id,text\n1,"{POLISH}"'.encode(saved))
+    documents = corefkit.read(".", format="csv", reader={"encoding": encoding})
+    assert [document.text for document in documents] == [POLISH] * 3
+
+
+@pytest.mark.parametrize("name", ["latin-0", "", "zip", "idna", "undefined"])
+def test_an_unknown_encoding_is_refused(here, name):
+    (here / "a.txt").write_text("Hello.")
+    with pytest.raises(CorefkitError, match="unknown encoding"):
+        corefkit.read("a.txt", reader={"encoding": name})
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved", "word"), [("ISO-8859-1", "cp1252", "sœur"), ("iso-8859-4", "l4", "māsa")]
+)
+def test_what_xml_declares_is_no_guess(here, declared, saved, word):
+    xml = f'<?xml version="1.0" encoding="{declared}"?><a>{word}</a>'
+    (here / "a").write_bytes(xml.encode(saved))
+    assert corefkit.read("a", format="text")[0].text == xml
+
+
+def test_one_guess_holds_for_every_piece_of_a_file(here, monkeypatch):
+    monkeypatch.setattr(long_files, "PIECE_BYTES", 20)
+    texts = [POLISH, "ł", "ś"]
+    (here / "a.jsonl").write_bytes("".join(f'{{"text": "{t}"}}\n' for t in texts).encode("cp1250"))
+    with pytest.warns(CorefkitWarning, match="1 file .* Windows-1250") as warned:
+        assert [d.text for d in stream(here / "a.jsonl", ReadOptions())] == texts
+    assert len(warned) == 1
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["polish.txt", "name.txt"])
+def test_the_reference_encodings(name):
+    cases = json.loads((SHARED / "faults/files/expected.json").read_bytes())
+    [texts] = [case["texts"] for case in cases if case["file"] == name]
+    with pytest.warns(CorefkitWarning, match="by a guess"):
+        assert [d.text for d in corefkit.read(SHARED / "faults/files" / name)] == texts
 
 
 def test_a_spreadsheet_s_quotes_are_removed(here):
@@ -150,8 +209,13 @@ def test_the_reference_inputs(case):
             corefkit.read(path)
         assert caught.value.line == case["error"]["line"]
         return
+    reader = {}
+    if path.name == "windows1252.conll":  # it is too short for the guess to be right
+        with pytest.warns(CorefkitWarning, match="by a guess"):
+            corefkit.read(path)
+        reader = {"encoding": "windows-1252"}
     with warnings.catch_warnings(record=True, action="always", category=CorefkitWarning) as warned:
-        documents = corefkit.read(path)
+        documents = corefkit.read(path, reader=reader)
     assert bool(warned) == case.get("warning", False)
     assert case["documents"] == [
         {

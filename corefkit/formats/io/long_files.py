@@ -7,7 +7,7 @@ from typing import Any
 from corefkit.errors import FormatError
 from corefkit.formats import registry
 from corefkit.formats.io import input_files
-from corefkit.formats.io.decoding import decode, decode_head
+from corefkit.formats.io.decoding import decode, decode_head, encoding_of
 from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
 from corefkit.formats.registry import HEAD_SIZE, Format
@@ -30,9 +30,13 @@ def sources(
 ) -> Iterator[Source]:
     lines = 0
     memory: dict[str, Any] = {}
+    named = options.reader.get("encoding")
     for data, is_last in _cut(file, between):
+        if (encoding := encoding_of(data, named)).is_guess:
+            faults.note_encoding(file.path, encoding)
+            named = encoding.name  # one guess holds for the rest of the file
         try:
-            text = decode(data, file.path)
+            text = decode(data, file.path, encoding)
         except FormatError as error:
             line = error.line and error.line + lines
             raise FormatError(error.path, line, error.cause, error.fix) from None

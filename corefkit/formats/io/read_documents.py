@@ -12,7 +12,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
 from corefkit.formats import registry
 from corefkit.formats.io import input_files, long_files
-from corefkit.formats.io.decoding import decode_head
+from corefkit.formats.io.decoding import check_encoding, decode_head
 from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
 from corefkit.formats.json import jsonl
@@ -130,6 +130,8 @@ def _claimed(source: Source, format: Format, seen: dict[str, str]) -> Iterator[D
 def _checked(options: ReadOptions) -> ReadOptions:
     if strangers := [key for key in options.reader if key not in registry.READER_KEYS]:
         raise unknown("key for --reader", strangers[0], registry.READER_KEYS)
+    if "encoding" in options.reader:
+        check_encoding(options.reader["encoding"])
     return options._replace(language=options.language and language_code(options.language))
 
 
@@ -143,8 +145,9 @@ def _claim(name: str, line: int, source: Source, seen: dict[str, str]) -> None:
 
 
 def _read_source(source: Source, format: Format) -> Iterable[tuple[int, Document]]:
-    if format.reader_keys and (strangers := set(source.options.reader) - set(format.reader_keys)):
-        raise unknown(f"--reader key for {format.name}", min(strangers), format.reader_keys)
+    keys = (*format.reader_keys, "encoding")
+    if format.reader_keys and (strangers := set(source.options.reader).difference(keys)):
+        raise unknown(f"--reader key for {format.name}", min(strangers), keys)
     # brat leaves an empty file beside a text that has no annotation.
     if format.name not in ("text", "brat") and not source.text.strip():
         raise source.error(None, "the file is empty.", "Check the path, or export it again.")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from corefkit.document import Document
 from corefkit.errors import FormatError, counted, place, some, warn
-from corefkit.formats.io.decoding import decode
+from corefkit.formats.io.decoding import Encoding, decode, encoding_of
 from corefkit.formats.io.input_files import File
 from corefkit.text import from_text
 from corefkit.text.dialogue import Turn
@@ -55,6 +55,14 @@ class Faults:
     places: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     names: dict[str, set[str]] = field(default_factory=dict)  # met, for each key of --reader
 
+    def note(self, places: Iterable[str], noun: str, what: str) -> None:
+        self.places.setdefault((noun, what), []).extend(places)
+
+    def note_encoding(self, path: str, encoding: Encoding) -> None:
+        if encoding.is_guess:
+            what = f"not in UTF-8, read as {encoding.name} by a guess (see --reader encoding)"
+            self.note([path], "file", what)
+
     def warn(self, options: ReadOptions) -> None:
         for key, met in self.names.items():
             if absent := [name for name in options.names(key) or () if name not in met]:
@@ -80,7 +88,11 @@ class Source:
 
     @classmethod
     def of(cls, file: File, name: str, options: ReadOptions, faults: Faults) -> "Source":
-        return cls(file, decode(file.read(), file.path), name, options, faults)
+        data = file.read()
+        encoding = encoding_of(data, options.reader.get("encoding"))
+        text = decode(data, file.path, encoding)
+        faults.note_encoding(file.path, encoding)
+        return cls(file, text, name, options, faults)
 
     @cached_property
     def lines(self) -> list[str]:
@@ -146,5 +158,4 @@ class Source:
 
     def warn_of(self, lines: Collection[int], noun: str, what: str) -> None:
         if lines:
-            places = self.faults.places.setdefault((noun, what), [])
-            places += map(self.place, sorted(lines))
+            self.faults.note(map(self.place, sorted(lines)), noun, what)
