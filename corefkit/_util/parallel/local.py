@@ -1,14 +1,16 @@
 """Workers on this machine: joblib's processes, with the cores divided among them."""
 
+import math
 import os
 import signal
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+import psutil
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, process_executor
 
 from corefkit._util.parallel.worker import Executor, Worker, environment, threads
 
@@ -52,14 +54,19 @@ def executor(jobs: int, brief: bytes) -> Iterator[Executor]:
 def _begin(brief: bytes, parent: int) -> None:
     global _worker
     _worker = Worker(brief)
+    # loky takes 300 MB of growth for a leak, as a long document causes, and would start a new
+    # worker that must load the model again. It has no setting for this.
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # for systems that have no signal mask
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
 def _end_with(parent: int) -> None:
-    """A parent that is killed cannot stop its workers."""
-    while os.getppid() == parent:
-        time.sleep(0.5)
+    """A parent that is killed cannot stop its workers. On Windows, `getppid` would never change."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
     os._exit(1)
 
 

@@ -1,5 +1,6 @@
 """Workers on a Dask cluster. They need corefkit, but none of this machine's files."""
 
+import asyncio
 import os
 import secrets
 import warnings
@@ -30,6 +31,23 @@ class _Brief(distributed.WorkerPlugin):
         self.worker = Worker(brief)
 
 
+def _sweeper(owner: str, name: str) -> distributed.SchedulerPlugin:
+    """Removes the brief when its client goes, since a command that is killed cannot."""
+
+    # A class within a function is sent whole, so the scheduler needs no corefkit.
+    class Sweeper(distributed.SchedulerPlugin):
+        def remove_client(self, scheduler: Any, client: str) -> None:
+            if client == owner:
+                self.sweeping = asyncio.create_task(self.sweep(scheduler))
+
+        async def sweep(self, scheduler: Any) -> None:
+            if name in scheduler.worker_plugins:
+                await scheduler.unregister_worker_plugin(None, name)
+            scheduler.remove_plugin(name)
+
+    return Sweeper()
+
+
 @contextmanager
 def executor(address: str, brief: bytes) -> Iterator[Executor]:
     name = f"corefkit-{secrets.token_hex(6)}"
@@ -55,6 +73,7 @@ def executor(address: str, brief: bytes) -> Iterator[Executor]:
             return client.get_executor(pure=False).submit(_run, name, __version__, item)
 
     try:
+        client.register_plugin(_sweeper(client.id, name), name=name)
         try:
             client.register_plugin(_Brief(brief), name=name)
         except ImportError:
@@ -68,8 +87,6 @@ def executor(address: str, brief: bytes) -> Iterator[Executor]:
             "Start it again, and repeat the command: finished work is kept."
         ) from None
     finally:
-        with suppress(Exception):  # the scheduler may have gone, or never have had the brief
-            client.unregister_worker_plugin(name)
         client.close()
 
 
