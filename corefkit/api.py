@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from corefkit import corpora as catalogue
 from corefkit import scoring
-from corefkit._util import StrPath, track
+from corefkit._util import StrPath, check_writable, note_input, note_output, sparing_inputs, track
 from corefkit._util.parallel.pool import Workers
 from corefkit.backends.registry import find_backend
 from corefkit.bulk import job
@@ -18,7 +18,7 @@ from corefkit.errors import CorefkitError, warn
 from corefkit.experiments import execution, planning
 from corefkit.experiments.dry_run import list_runs
 from corefkit.experiments.recipe import Experiment, read_recipe
-from corefkit.experiments.results import Result, check_folder
+from corefkit.experiments.results import LATEX, PAGE, REPORT, RUNS, TABLE, Result, check_folder
 from corefkit.formats import Output, ReadOptions
 from corefkit.formats.views.notebook import Drawing
 from corefkit.given import Given
@@ -69,10 +69,13 @@ def write(
     A format of one document a file is written as a folder. `-` is standard output, in `jsonl`
     unless told otherwise. Replacing a file takes `force`.
     """
-    output = Output.checked(path, format, force=force)
-    if isinstance(documents, Document | str | os.PathLike):
-        documents = _documents(documents, ReadOptions())
-    output.write(documents)
+    if isinstance(documents, str | os.PathLike):
+        with sparing_inputs():
+            output = Output.checked(path, format, force=force, inputs=[documents])
+            output.write(catalogue.read(documents, ReadOptions()))
+    else:
+        output = Output.checked(path, format, force=force)
+        output.write([documents] if isinstance(documents, Document) else documents)
 
 
 def train(
@@ -164,6 +167,7 @@ def load(
     return saved.load(device)
 
 
+@sparing_inputs()
 def predict_files(
     inputs: Iterable[StrPath] | StrPath,
     out: StrPath,
@@ -190,8 +194,9 @@ def predict_files(
     out. Those are returned, each with the `document`'s name and the `reason`.
     """
     reading = ReadOptions(format, language, reader or {}, skip_invalid, annotator)
+    names = _names(inputs) or ()
     return job.run(
-        _names(inputs) or (), Output.checked(out, to, force=force), reading,
+        names, Output.checked(out, to, force=force, inputs=names), reading,
         Workers.checked(jobs, scheduler), model=model, options=options or {}, device=device,
         given=None if given is None else Given.parse(given), explain=explain, resolved=resolved,
         report=lambda failure: warn(str(failure)),
@@ -224,6 +229,7 @@ def score(
     return scoring.score(gold, answer, singletons, match)
 
 
+@sparing_inputs()
 def bench(
     corpora: Iterable[StrPath] | StrPath | None = None,
     backends: Iterable[str] | str | None = None,
@@ -300,6 +306,8 @@ def experiments(
     changes = {
         k: v for k, v in {**changes, "annotator": reading.annotator}.items() if v is not None
     }
+    if recipe is not None:
+        note_input(recipe)
     listed = [Experiment()] if recipe is None else read_recipe(Path(recipe))
     return planning.applicable([each.changed(changes) for each in listed])
 
@@ -313,6 +321,12 @@ def run_bench(
     *,
     force: bool,
 ) -> list[Result]:
+    check_writable(out)
+    for name in RUNS, TABLE, REPORT, PAGE, LATEX:
+        note_output(out / name)
+    for each in chosen:
+        for reference in *each.corpus, *each.train, *each.response:
+            note_input(reference)
     check_folder(out, force=force)
     planned = planning.plan(chosen, device, reading, here=not workers.scheduler)
     return execution.execute(planned, out, workers, force=force)

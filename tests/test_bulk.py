@@ -1,5 +1,6 @@
 """`predict` on many documents, and work on several workers."""
 
+import contextlib
 import gc
 import json
 import os
@@ -14,12 +15,14 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 
 import corefkit
 from corefkit import CorefkitWarning, FormatError, formats
+from corefkit._util.parallel import local
 from corefkit._util.parallel.pool import Lost, Workers
-from corefkit._util.parallel.worker import threads
+from corefkit._util.parallel.worker import pickled, threads
 from corefkit.backends import batching
 from corefkit.backends.baselines import StringMatch
 from corefkit.bulk.journal import journal_for
@@ -135,6 +138,71 @@ def test_a_killed_worker_s_task_is_run_again_and_one_that_always_kills_is_lost(w
     share = 1 if workers.scheduler else max(1, threads() // 2)
     assert results == [(n, Lost() if n == 7 else (n**2, share)) for n in range(12)]
     assert {path.read_text() for path in tmp_path.glob("set-up-*")} == {"once"}
+
+
+def eventually(condition):
+    """For what another process does in its own time."""
+    return any(condition() or time.sleep(0.05) for _ in range(1200))
+
+
+_KILLED = """
+import os, sys
+from corefkit._util.parallel.pool import Workers
+
+workers = Workers(1, sys.argv[1]) if sys.argv[1] else Workers(2)
+with workers.pool(int, lambda *_: os.getpid()) as pool:
+    print(next(pool([0]))[1], flush=True)
+    input()
+"""
+
+
+def killable(scheduler=""):
+    line = [sys.executable, "-c", _KILLED, scheduler]
+    return subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def test_a_killed_command_s_workers_end():
+    with killable() as command:
+        worker = psutil.Process(int(command.stdout.readline()))
+        command.kill()
+        with contextlib.suppress(psutil.NoSuchProcess):
+            assert eventually(lambda: worker.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_killed_command_leaves_nothing_on_the_cluster_and_takes_nothing_of_another_s(scheduler):
+    from distributed import Client
+
+    def held():
+        names = client.run_on_scheduler(
+            lambda dask_scheduler: [*dask_scheduler.plugins, *dask_scheduler.worker_plugins]
+        )
+        for each in client.run(lambda dask_worker: list(dask_worker.plugins)).values():
+            names += each
+        return {name for name in names if name.startswith("corefkit")}
+
+    with Client(scheduler) as client:
+        with Workers(1, scheduler).pool(int, max) as pool:
+            assert eventually(lambda: len(held()) == 1)
+            with killable(scheduler) as command:
+                command.stdout.readline()
+                assert len(held()) == 2
+                command.kill()
+            assert eventually(lambda: len(held()) == 1)
+            assert list(pool([5])) == [(5, 5)]
+        assert eventually(lambda: not held())
+
+
+def test_a_worker_that_grows_is_not_started_again():
+    def grow(kept, size):
+        from joblib.externals.loky import process_executor
+
+        process_executor._MEMORY_LEAK_CHECK_DELAY = 0
+        kept.append(b"x" * size)
+        return len(kept)
+
+    with local.executor(1, pickled((list, grow))) as executor:
+        counts = [executor.submit(pickled(size)).result()[0] for size in (0, 320_000_000, 0)]
+    assert counts == [1, 2, 3]
 
 
 def test_only_a_few_tasks_are_out_at_a_time(workers, tmp_path):
@@ -330,6 +398,12 @@ def test_misfits_are_named_before_the_work(command, matcher, watched, here):
     (here / "plain.txt").write_text("She left.")
     said = command(*matcher, "sample:test", "plain.txt", "--given", "mentions")[2]
     assert "these have none: plain" in said
+
+
+@pytest.mark.parametrize("to", ["csv", "html", "conllu", "resolved", "jsonl"])
+def test_explanations_are_not_dropped_in_silence(command, matcher, to):
+    status, _, said = command(*matcher, "sample:dev", "--explain", "--to", to)
+    assert (status, said.count("no place for --explain")) == (0, to != "jsonl")
 
 
 def test_python_resumes_and_reports_as_the_command_does(models, sample, watched, here):

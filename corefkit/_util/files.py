@@ -7,9 +7,11 @@ import secrets
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from filecmp import cmp
 from pathlib import Path
 
+from corefkit._util.inputs import check_not_input, force_advice
 from corefkit.errors import CorefkitError
 
 StrPath = str | os.PathLike[str]
@@ -17,10 +19,20 @@ StrPath = str | os.PathLike[str]
 
 def check_writable(path: Path) -> None:
     """Fail now, before long work, if nothing could be created at `path` afterwards."""
-    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    whole = path.absolute()
+    folder = next((parent for parent in whole.parents if os.path.lexists(parent)), whole)
+    # The file system itself says whether a name is too long, or a link leads round in a loop.
+    for each in (whole, *(folder / name for name in whole.relative_to(folder).parts)):
+        try:
+            each.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise CorefkitError(f"cannot write {path}: {cause}.\nChoose another path.") from None
     if not folder.is_dir():
         raise CorefkitError(f"cannot write {path}: {folder} is not a folder.\nChoose another path.")
-    if not os.access(folder, os.W_OK):
+    if not os.access(folder, os.W_OK) and not is_stream(path):
         raise CorefkitError(f"cannot write {path}: {folder} is read-only.\nChoose another path.")
 
 
@@ -29,47 +41,96 @@ def check_vacant(path: Path, *, force: bool) -> None:
     check_writable(path)
     if path.is_dir():
         raise CorefkitError(f"{path} is a folder.\nName a file to write.")
+    check_not_input(path)
     if path.is_file() and not force:
-        raise CorefkitError(f"{path} already exists.\nChoose another path, or pass --force.")
+        raise CorefkitError(f"{path} already exists.\nChoose another path{force_advice(path)}")
+
+
+def is_stream(path: Path) -> bool:
+    """/dev/stdout, say, which is written to and never replaced."""
+    return path.is_char_device() or path.is_fifo()
 
 
 @contextmanager
 def staged(target: Path, *, merge: bool = False) -> Iterator[Path]:
-    """A free path at which to build a file or folder. On success it replaces `target`.
+    """A path at which to build a file or folder. On success it replaces `target`.
 
-    With `merge`, a folder's files are moved into `target`, whose other files stay.
+    It is empty: a file or folder if `target` is one, and otherwise not yet made.
+    With `merge`, a folder's files are moved into `target`, whose other files stay. What replaces
+    a file or folder takes over its permissions.
     """
     check_writable(target)
     target = target.resolve()
     # Building in the nearest existing folder means that a failure leaves no empty parents behind.
     nearest = next(parent for parent in target.parents if parent.exists())
-    draft = nearest / f".corefkit-{secrets.token_hex(6)}{target.suffix}"
+    draft = nearest / f".corefkit-{secrets.token_hex(6)}{target.suffix[:20]}"
     retired = draft.with_name(draft.name + ".old")
+    with writing(target):
+        try:
+            # What is there may be private, so nobody else may read its successor meanwhile.
+            if target.is_dir():
+                draft.mkdir(0o700)
+            elif target.exists():
+                draft.touch(0o600)
+            yield draft
+            target.parent.mkdir(parents=True, exist_ok=True)
+            if merge and target.is_dir():
+                _merge(draft, target)
+                return
+            check_not_input(target)
+            _keep_permissions(target, draft)
+            if draft.is_dir() and target.is_dir():
+                target.replace(retired)
+            draft.replace(target)
+        finally:
+            if retired.exists() and not target.exists():
+                retired.replace(target)
+            _remove(draft)
+            _remove(retired)
+
+
+def _merge(draft: Path, folder: Path) -> None:
+    """A file that would not change is left as it is, so it may be an input."""
+    moves = {new: folder / new.name for new in draft.iterdir()}
+    moves = {n: old for n, old in moves.items() if not old.is_file() or not cmp(n, old, False)}
+    for new, old in moves.items():
+        if old.is_dir():
+            raise CorefkitError(f"{old} is a folder.\nMove it, or choose another path.")
+        check_not_input(old)
+        _keep_permissions(old, new)
+    for new, old in moves.items():
+        new.replace(old)
+
+
+def _keep_permissions(old: Path, new: Path) -> None:
+    if not old.exists() or old.is_dir() != new.is_dir():
+        return
+    for each in new.iterdir() if new.is_dir() else ():
+        _keep_permissions(old / each.name, each)
+    with suppress(OSError, AttributeError):  # not every user may, and Windows has no owners
+        os.chown(new, -1, old.stat().st_gid)
+        os.chown(new, old.stat().st_uid, -1)
+    with suppress(OSError):  # nor has every file system modes
+        shutil.copymode(old, new)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Around the writing of a file or folder that the user asked for."""
     try:
-        yield draft
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if merge and target.is_dir():
-            for path in draft.iterdir():
-                path.replace(target / path.name)
-            return
-        if draft.is_dir() and target.is_dir():
-            target.replace(retired)
-        draft.replace(target)
+        yield
     except OSError as error:
         raise CorefkitError(
-            f"cannot write {target}: {error.strerror or error}.\n"
+            f"cannot write {path}: {error.strerror or error}.\n"
             "Check the folder's permissions and free space, or choose another path."
         ) from error
-    finally:
-        if retired.exists() and not target.exists():
-            retired.replace(target)
-        _remove(draft)
-        _remove(retired)
 
 
 def write_text(path: Path, pieces: Iterable[str]) -> None:
-    if path.is_char_device() or path.is_fifo():  # /dev/stdout, say, which must not be replaced
-        path.write_bytes("".join(pieces).encode())
+    check_writable(path)
+    if is_stream(path):
+        with writing(path):
+            path.write_bytes("".join(pieces).encode(errors="replace"))
         return
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     with (

@@ -36,6 +36,9 @@ def run(
     """
     if resolved and output.format.name != "jsonl":
         raise CorefkitError("--resolved adds a field to jsonl.\nFor the text alone: --to resolved.")
+    if explain and not show and output.format.name != "jsonl":
+        warn(f"{output.format.name} has no place for --explain; jsonl has, and so has a terminal.")
+        explain = False
     named = list(map(corpora.named, inputs))  # a missing path is reported before any other is read
     languages = [reading.language, *(each.corpus.reading.language for each in named if each)]
     model = model or ready.for_language(next(filter(None, languages), None))
@@ -50,7 +53,7 @@ def run(
         report(failure)
 
     with spooled(misfits.checked(documents, saved.card)) as spool:
-        output.check_count(len(spool))
+        output.check_ahead(len(spool))
         with predicted(spool, saved, device, explain, workers, output.lasting_path, failed) as done:
             if show:
                 for document in done:

@@ -1,10 +1,12 @@
 """The predictions made so far, kept beside the output until that is written."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from corefkit._util import digest, writing
 from corefkit.errors import CorefkitError
 
 _APPLICATION_ID = 0x636F7266
@@ -30,9 +32,13 @@ class Journal:
 def journal_for(output: Path) -> Iterator[Journal]:
     """`OUTPUT.partial`, which is removed once all is written, or if it is empty."""
     output = output.resolve()
-    path = output.with_name(f"{output.name}.partial")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    is_long = len(os.fsencode(f"{output.name}.partial-journal")) > 255  # as SQLite may name a file
+    path = output.with_name(f"{digest(output.name) if is_long else output.name}.partial")
     is_needed = True
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists():  # it holds the texts, which may be as private as an earlier output
+            path.touch(0o600)
     try:
         with closing(sqlite3.connect(path, timeout=0)) as database:
             _claim(database)

@@ -5,7 +5,6 @@ is 0 on success, 2 for bad usage or input, and 1 when part of the work failed.
 """
 
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -14,8 +13,9 @@ from typing import NoReturn
 
 import click
 
+from corefkit._util import sparing_inputs
 from corefkit._version import __version__
-from corefkit.cli import terminal
+from corefkit.cli import streams, terminal
 from corefkit.errors import CorefkitError, FormatError, unknown
 
 _COMMANDS = ("predict", "bench", "train", "score", "convert", "data")
@@ -49,8 +49,11 @@ def corefkit() -> None:
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit status."""
     try:
-        with terminal.reporting():
-            return corefkit.main(arguments, "corefkit", standalone_mode=False) or 0
+        with terminal.reporting(), sparing_inputs():
+            try:
+                return corefkit.main(arguments, "corefkit", standalone_mode=False) or 0
+            finally:
+                sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
     except click.UsageError as error:
@@ -60,6 +63,12 @@ def run(arguments: Sequence[str] | None = None) -> int:
         terminal.error(f"{error}{_SKIP_HINT if error.line else ''}")
     except CorefkitError as error:
         terminal.error(str(error))
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        if error.filename is None:
+            raise
+        terminal.error(f"{error.filename}: {error.strerror}.\nCheck the path and its permissions.")
     except click.Abort:
         terminal.error("interrupted.")
         return _INTERRUPTED
@@ -75,8 +84,8 @@ def set_up_process() -> None:
 
 def main() -> NoReturn:
     set_up_process()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+    streams.set_up()
     status = run()
+    streams.finish()
     gc.freeze()  # or the interpreter looks through them all again as it exits
     sys.exit(status)

@@ -18,6 +18,6 @@ def convert(source: str, output: str, to: str | None, force: bool, reading: Read
     INPUT is a file, a folder, a zip, - for standard input, or NAME[:SPLIT]. OUTPUT is a file, -
     for standard output, or a folder for the formats of one document a file: crac, brat and sacr.
     """
-    target = Output.checked(output, to, force=force)
+    target = Output.checked(output, to, force=force, inputs=[source])
     documents = api.read_parsed(source, reading)
     target.write(track(documents, "Writing") if target.path else documents)

@@ -66,7 +66,7 @@ def predict(
     text, JSON Lines or CSV with a "text" field, or a corpus, whose own coreference is hidden from
     the model and replaced. If a run with --out is interrupted, repeat the command to go on.
     """
-    output = Output.checked(out, to, force=force)
+    output = Output.checked(out, to, force=force, inputs=inputs)
     on_screen = output.path is None and sys.stdout.isatty()
 
     def show(document: Document, count: int) -> None:

@@ -4,7 +4,7 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -87,7 +87,8 @@ def bars_hidden(hidden: bool) -> Iterator[None]:
 
 def say(message: str) -> None:
     # Through sys.stderr, which a progress bar replaces so as to print above itself.
-    print(printable(message), file=sys.stderr, flush=True)
+    with suppress(OSError):  # there is nowhere else to say so
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 def error(message: str) -> None:

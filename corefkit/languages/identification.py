@@ -27,6 +27,7 @@ _OTHERS = {
 _TELLING = {code: each.own_words | each.shared_words for code, each in LANGUAGES.items()}
 _TELLING |= {code: word_set(words) for code, words in _OTHERS.items()}
 _TITLES = {"de": "German", "es": "Spanish", "it": "Italian", "pt": "Portuguese", "nl": "Dutch"}
+_CODES |= {title.lower(): code for code, title in _TITLES.items()}
 _SAMPLE = 300  # tokens
 
 

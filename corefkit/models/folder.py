@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from corefkit._util import check_writable
+from corefkit._util import check_not_input, check_writable
 from corefkit.errors import CorefkitError, some
 from corefkit.models.card import FILE_NAME, read_card
 
@@ -10,7 +10,7 @@ from corefkit.models.card import FILE_NAME, read_card
 def holds_run(folder: Path, run: str, *, finished: bool = True) -> bool:
     try:
         card = read_card(folder)
-    except CorefkitError:
+    except (CorefkitError, OSError):
         return False
     is_whole = all((folder / name).exists() for name in card.files)
     return card.run == run and is_whole and not (finished and card.fault)
@@ -21,6 +21,7 @@ def check_place(folder: Path, run: str, *, force: bool) -> None:
     check_writable(folder)
     if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
         return
+    check_not_input(folder)
     try:
         own = {FILE_NAME, ".DS_Store", *read_card(folder).files}
     except CorefkitError:

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corefkit._util import Packed, StrPath, digest, packed, packed_digest, unpacked
+from corefkit._util import Packed, StrPath, digest, note_input, packed, packed_digest, unpacked
 from corefkit.backends.options import as_typed, marked, storable
 from corefkit.backends.protocol import Continuable, Predictor, Task, Trainable, prepare
 from corefkit.backends.registry import Backend, backends, find_backend
@@ -15,7 +15,7 @@ from corefkit.errors import CorefkitError
 from corefkit.given import Given
 from corefkit.models import ready
 from corefkit.models.card import FILE_NAME, Card, intact, read_card
-from corefkit.models.trained import TrainedModel
+from corefkit.models.trained import README, TrainedModel
 from corefkit.text.annotator import prepare_annotator
 
 
@@ -27,7 +27,10 @@ class SavedModel(NamedTuple):
 
     @classmethod
     def read(cls, model: StrPath) -> "SavedModel":
-        return cls(Path(model), read_card(folder := ready.folder(model)), folder)
+        card = read_card(folder := ready.folder(model))
+        for name in _file_names(card):
+            note_input(folder / name)
+        return cls(Path(model), card, folder)
 
     @classmethod
     def untrained(
@@ -63,16 +66,16 @@ class SavedModel(NamedTuple):
     @property
     def key(self) -> str:
         """A hash of all that determines its answers."""
-        return digest([self.backend.code, packed_digest(self._contents()), self.card.run])
+        return digest([self.backend.code, packed_digest(self.contents()), self.card.run])
 
-    def _contents(self) -> Packed:
+    def contents(self) -> Packed:
         if not isinstance(self.files, Path):
             return self.files
         with intact(self.name):
-            return packed(self.files, [FILE_NAME, *(Path(name).name for name in self.card.files)])
+            return packed(self.files, _file_names(self.card))
 
     def portable(self) -> "SavedModel":
-        return self._replace(files=self._contents())
+        return self._replace(files=self.contents())
 
     def adjusted(
         self,
@@ -119,12 +122,13 @@ class SavedModel(NamedTuple):
         if self.card.annotator and self.card.language:
             prepare_annotator(self.card.annotator, self.card.language)
         model = self.backend.build(self.options, self.card.task, device)
-        if isinstance(model, Trainable):
-            with self._opened() as (folder, state):
+        with self._opened() as (folder, state):
+            readme = (folder / README).read_bytes() if (folder / README).is_file() else None
+            if isinstance(model, Trainable):
                 model.load(folder, state)
-        else:
+        if not isinstance(model, Trainable):
             prepare(model)
-        return TrainedModel(model, self.card)
+        return TrainedModel(model, self.card, readme)
 
     def continued_options(
         self, backend: Backend, values: Mapping[str, object], preset: str | None
@@ -154,3 +158,7 @@ class SavedModel(NamedTuple):
             )
         with self._opened() as (folder, state):
             model.continue_from(folder, state)
+
+
+def _file_names(card: Card) -> list[str]:
+    return [FILE_NAME, README, *(Path(name).name for name in card.files)]

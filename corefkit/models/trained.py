@@ -1,7 +1,7 @@
 """A model as users hold it: documents or strings in, documents out, and a folder on disk."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import tee, zip_longest
+from itertools import accumulate, chain, pairwise, tee, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -15,24 +15,29 @@ from corefkit.backends.protocol import (
     device_of,
 )
 from corefkit.backends.registry import find_backend
-from corefkit.document import Document
+from corefkit.document import Document, Span, cut_at
 from corefkit.errors import CorefkitError, warn
 from corefkit.given import Given, Prediction, graft, missing_layers, strip
+from corefkit.languages import language_code
 from corefkit.models.card import Card, write_card
 from corefkit.models.folder import check_place
 from corefkit.models.misfits import warning_of_languages
 from corefkit.text import dialogue, from_text
 from corefkit.text.annotator import parsed
+from corefkit.text.tokeniser import sentence_starts
+
+README = "README.md"  # a model's card for people, with its licence
 
 Dialogue = Sequence[tuple[str | None, str] | Mapping[str, Any]]  # each turn's speaker and text
-Texts = Iterable[Document | str | Dialogue] | Document | str
+Tokens = Sequence[str] | Sequence[Sequence[str]]  # a document's, or each of its sentences'
+Texts = Iterable[Document | str | Dialogue | Tokens] | Document | str
 
 
 class TrainedModel:
     """What `corefkit.train` and `corefkit.load` return."""
 
-    def __init__(self, model: Predictor, card: Card) -> None:
-        self._model = model
+    def __init__(self, model: Predictor, card: Card, readme: bytes | None = None) -> None:
+        self._model, self._readme = model, readme
         self._card = card._replace(scheme=describe(model).scheme or card.scheme)
 
     def __repr__(self) -> str:
@@ -81,7 +86,8 @@ class TrainedModel:
     def predict(self, inputs: Texts, *, explain: bool = False) -> list[Document]:
         """The inputs, in order, with predicted coreference in place of any that they had.
 
-        An input is a document, a string, or a dialogue: a list of `(speaker, text)`.
+        An input is a document, a string, a dialogue (a list of `(speaker, text)`), a list of
+        tokens, or a list of sentences of tokens. A data frame stands for its column `text`.
         With `explain`, a linked mention has its `antecedent` and `score`. A pair model adds its
         `reasons`, and the ranker every mention's `probability` and `attention`.
         """
@@ -89,28 +95,38 @@ class TrainedModel:
 
     def stream(self, inputs: Texts, *, explain: bool = False) -> Iterator[Document]:
         """As `predict`, but each document is yielded when it is ready."""
-        inputs = [inputs] if isinstance(inputs, Document | str) else inputs
-        documents = (self._document(item, number) for number, item in enumerate(inputs, 1))
+        numbered = enumerate(_listed(inputs), 1)
+        documents = (self._document(item, f"text-{number}") for number, item in numbered)
         return answers(self, self._warning_of_misfits(documents), explain=explain)
 
     def _seen(self, document: Document) -> Document:
         stripped = strip(document, self._gold)
         return parsed(self.annotator, stripped, self.language) if self.annotator else stripped
 
-    def _document(self, item: Document | str | Dialogue, number: int) -> Document:
+    def _document(self, item: object, name: str) -> Document:
         if isinstance(item, Document):
             return item
         if not isinstance(item, str | list | tuple):
             raise TypeError(
-                f"predict takes documents or strings, or lists of turns, not {type(item).__name__}"
+                "predict takes documents or strings, or lists of tokens or of turns, "
+                f"not {type(item).__name__}"
             )
         if self.given:
             raise CorefkitError(
                 f"this model takes {self._gold} from its input, and raw text has none.\n"
                 "Give it annotated documents, or train a model from text."
             )
-        text, turns = (item, None) if isinstance(item, str) else dialogue.joined(item)
-        return from_text(text, self.language or None, f"text-{number}", self.annotator, turns)
+        language = self.language or None
+        if not isinstance(item, str) and (document := _of_tokens(item, name, language)):
+            return document
+        if language:
+            language_code(language)  # a corpus may have called its language anything
+        try:
+            text, turns = (item, None) if isinstance(item, str) else dialogue.joined(item)
+        except TypeError as error:
+            shapes = "An input is a string, a list of tokens, or a list of turns"
+            raise TypeError(f"{error}. {shapes}, and predict takes a list of inputs.") from None
+        return from_text(text, language, name, self.annotator, turns)
 
     def _warning_of_misfits(self, documents: Iterable[Document]) -> Iterator[Document]:
         lacking = self._gold
@@ -125,11 +141,46 @@ class TrainedModel:
         folder = Path(folder)
         check_place(folder, self._card.run, force=force)
         with staged(folder) as draft:
-            draft.mkdir()
+            draft.mkdir(exist_ok=True)
             state = self._model.save(draft) if isinstance(self._model, Trainable) else {}
+            if self._readme and not (draft / README).exists():
+                (draft / README).write_bytes(self._readme)
             files = sorted(path.name for path in draft.iterdir())
             version = find_backend(self.backend).state_versions.latest
             write_card(self._card._replace(state=state, state_version=version, files=files), draft)
+
+
+def _listed(inputs: Any) -> Iterable[object]:
+    """Looping over a data frame or a dictionary would give its keys."""
+    if isinstance(inputs, Document | str):
+        return [inputs]
+    if hasattr(inputs, "columns") and "text" in inputs.columns:
+        return iter(inputs["text"])
+    if hasattr(inputs, "columns") or isinstance(inputs, Mapping):
+        raise TypeError(
+            f"predict cannot tell where the texts are in this {type(inputs).__name__}: "
+            'pass their column or list, as in predict(table["review"])'
+        )
+    return iter(inputs)
+
+
+def _of_tokens(items: Sequence[Any], name: str, language: str | None) -> Document | None:
+    """None unless they are tokens, or sentences of tokens. Pairs are a dialogue's turns."""
+    is_nested = all(isinstance(each, list | tuple) for each in items)
+    if is_nested and all(len(each) == 2 for each in items):
+        return None
+    tokens = tuple(chain(*items) if is_nested else items)
+    if not all(isinstance(token, str) for token in tokens):
+        return None
+    if 2 * sum(" " in token.strip() for token in tokens) >= len(tokens):
+        return None  # a token may hold a space, but these are texts
+    if is_nested:
+        starts: Iterable[int] = accumulate(map(len, items))
+    else:
+        # With no gaps, a quotation mark after a full stop stays in its sentence.
+        edges = pairwise(accumulate(map(len, tokens), initial=0))
+        starts = sentence_starts("".join(tokens), [Span(*each) for each in edges])
+    return Document(name, tokens, tuple(cut_at(starts, len(tokens))), language=language)
 
 
 def answers(

@@ -33,7 +33,7 @@ class Encoding(NamedTuple):
 
 
 def encoding_of(data: bytes, named: str | None = None) -> Encoding:
-    """`named` is for what is not plainly Unicode, since one command may read files of both kinds."""
+    """`named` is for what is not plainly Unicode, since a command may read both kinds."""
     for mark, name in _BYTE_ORDER_MARKS.items():
         if data.startswith(mark):
             return Encoding(name)
@@ -70,7 +70,7 @@ def decode(data: bytes, path: str, encoding: Encoding | None = None) -> str:
             path,
             line,
             f"the byte 0x{data[error.start]:02x} is not {name}, which the file is read as.",
-            "Name its encoding with --reader encoding=NAME, or mend this line: it may be cut short.",
+            "Name its encoding with --reader encoding=, or mend this line: it may be cut short.",
         ) from None
     _refuse_binary(text, path, is_sound=name.lower().startswith("utf"))
     return text.removeprefix("\ufeff")

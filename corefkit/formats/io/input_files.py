@@ -15,9 +15,10 @@ from functools import partial
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
 
-from corefkit._util import filling_scratch
-from corefkit.errors import FormatError
+from corefkit._util import filling_scratch, note_input
+from corefkit.errors import CorefkitError, FormatError
 
+STDIN = "<stdin>"
 MAX_FILE_BYTES = 2**29
 MAX_ZIP_BYTES = 2**33
 
@@ -62,7 +63,10 @@ class File(NamedTuple):
 def single(path: Path) -> File:
     """`-` is standard input."""
     if str(path) == "-":
-        return File("<stdin>", PurePath("stdin"), _kept(sys.stdin.buffer))
+        if sys.stdin is None:
+            raise CorefkitError("standard input is closed.\nPipe a text to it, or name a file.")
+        note_input(path)
+        return File(STDIN, PurePath("stdin"), _kept(sys.stdin.buffer))
     if path.is_fifo():
         with path.open("rb") as pipe:
             return File(str(path), PurePath(path.name), _kept(pipe))
@@ -92,6 +96,7 @@ def listing(path: Path) -> list[File] | None:
     """
     if not path.is_dir():
         return _in_zip(path, PurePath()) if _is_zip(path) else None
+    note_input(path)
     files = []
     for each in sorted(path.rglob("*")):
         if each.is_file() and not _hidden(relative := each.relative_to(path)):
@@ -100,6 +105,13 @@ def listing(path: Path) -> list[File] | None:
             except FormatError as error:  # raised when the file is read, where it can be skipped
                 files.append(File(str(each), relative, partial(_refuse, error)))
     return files
+
+
+def piped_zip(file: File) -> list[File] | None:
+    """The files of a zip on standard input, which has no ending to tell it by."""
+    if file.path == STDIN and file.head(4) == b"PK\3\4":
+        return _in_zip(Path(STDIN), PurePath(), file.open())
+    return None
 
 
 def _on_disk(path: Path, relative: PurePath) -> File:
@@ -121,9 +133,12 @@ def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip"
 
 
-def _in_zip(path: Path, relative: PurePath) -> list[File]:
+def _in_zip(path: Path, relative: PurePath, content: IO[bytes] | None = None) -> list[File]:
+    note_input(path)
     try:
-        archive = zipfile.ZipFile(path)
+        archive = zipfile.ZipFile(content or path)
+        if content:
+            weakref.finalize(archive, content.close)
     except (*_DAMAGE, OSError) as error:
         raise _damaged(str(path), error) from None
     members = {info.filename.replace("\\", "/").lstrip("/"): info for info in archive.infolist()}
@@ -134,7 +149,8 @@ def _in_zip(path: Path, relative: PurePath) -> list[File]:
     def member(name: str) -> File:
         def neighbour(other: str) -> File | None:
             wanted = posixpath.normpath(posixpath.join(posixpath.dirname(name), other))
-            return member(spellings[wanted.lower()]) if wanted.lower() in spellings else None
+            found = wanted if wanted in members else spellings.get(wanted.lower())
+            return member(found) if found else None
 
         return File(
             f"{path}/{name}", relative / name, lambda: archive.open(members[name]), neighbour
@@ -145,6 +161,8 @@ def _in_zip(path: Path, relative: PurePath) -> list[File]:
 
 
 def _hidden(path: PurePath) -> bool:
+    if path.suffix in (".partial", ".partial-wal", ".partial-journal"):  # "predict" left it
+        return True
     return any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
 
 

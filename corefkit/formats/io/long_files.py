@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from corefkit._util import note_input
 from corefkit.errors import FormatError
 from corefkit.formats import registry
 from corefkit.formats.io import input_files
@@ -28,6 +29,7 @@ def opening(file: File, format: Format | None) -> re.Pattern[bytes] | None:
 def sources(
     file: File, between: re.Pattern[bytes], name: str, options: ReadOptions, faults: Faults
 ) -> Iterator[Source]:
+    note_input(file.path)
     lines = 0
     memory: dict[str, Any] = {}
     named = options.reader.get("encoding")

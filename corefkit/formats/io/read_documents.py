@@ -42,7 +42,9 @@ def find(path: Path, options: ReadOptions) -> list[Found]:
     """The file itself, or a folder's corpus files. Text beside annotated ones is left out."""
     chosen = registry.by_name(options.format) if options.format else None
     if (files := input_files.listing(path)) is None:
-        return [(input_files.single(path), chosen)]
+        single = input_files.single(path)
+        if (files := input_files.piped_zip(single)) is None:
+            return [(single, chosen)]
     guesses = {}
     for file in files:
         with options.skippable("file"):

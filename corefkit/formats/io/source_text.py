@@ -8,10 +8,12 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
+from corefkit._util import note_input
 from corefkit.document import Document
 from corefkit.errors import FormatError, counted, place, some, warn
 from corefkit.formats.io.decoding import Encoding, decode, encoding_of
-from corefkit.formats.io.input_files import File
+from corefkit.formats.io.input_files import STDIN, File
+from corefkit.languages import language_code
 from corefkit.text import from_text
 from corefkit.text.dialogue import Turn
 
@@ -88,6 +90,7 @@ class Source:
 
     @classmethod
     def of(cls, file: File, name: str, options: ReadOptions, faults: Faults) -> "Source":
+        note_input(file.path)
         data = file.read()
         encoding = encoding_of(data, options.reader.get("encoding"))
         text = decode(data, file.path, encoding)
@@ -118,6 +121,8 @@ class Source:
 
     def text_language(self, declared: str | None = None) -> str | None:
         """The language in which to tokenise."""
+        if declared and not self.options.language:
+            language_code(declared)  # or spaCy would import any of its modules by that name
         return self.options.language or declared or self.options.fallback_language
 
     def raw_text(
@@ -135,6 +140,9 @@ class Source:
         """As `neighbour`, for a file without which this one means nothing."""
         if found := self.neighbour(*paths):
             return found
+        if self.file.path == STDIN:
+            cause = f"this format keeps its {what} in another file, which a pipe cannot bring."
+            raise self.error(None, cause, "Give the path of the file or its folder, or pipe a zip.")
         cause = f"its {what} is missing: there is no {' or '.join(dict.fromkeys(paths))}."
         raise self.error(None, cause, "Put it there, and give the path of the file or its folder.")
 

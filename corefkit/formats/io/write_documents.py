@@ -3,12 +3,25 @@
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from corefkit._util import StrPath, check_vacant, check_writable, staged, write_text
+from corefkit._util import (
+    StrPath,
+    check_not_input,
+    check_vacant,
+    check_writable,
+    digest,
+    force_advice,
+    is_stream,
+    note_input,
+    note_output,
+    staged,
+    write_text,
+)
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import registry
@@ -16,7 +29,8 @@ from corefkit.formats.layers import IMPLIED_BY, LAYER_TESTS
 from corefkit.formats.registry import Format
 
 _GIVE_A_FOLDER = "Give a folder to write, with a name that has no ending"
-_UNSAFE_IN_NAMES = re.compile(r'[%/\\:*?"<>|\x00-\x1f]|^\.')
+_UNSAFE_IN_NAMES = re.compile(r'[%/\\:*?"<>|\x00-\x1f\ud800-\udc7f\udd00-\udfff]|^\.')
+_LONGEST_STEM = 240  # bytes, which leaves room for an ending within the usual 255
 
 
 class Output(NamedTuple):
@@ -28,10 +42,18 @@ class Output(NamedTuple):
     is_folder: bool = False
 
     @classmethod
-    def checked(cls, path: StrPath, format: str | None, *, force: bool) -> "Output":
+    def checked(
+        cls, path: StrPath, format: str | None, *, force: bool, inputs: Iterable[StrPath] = ()
+    ) -> "Output":
+        """`inputs` are what the user named to be read, which it must not replace."""
         if (typed := os.fspath(path)) == "-":
+            note_output(None)
             return cls(None, registry.for_writing(format or "jsonl", "-"), force)
         chosen = registry.for_writing(format, typed)
+        check_writable(Path(path))
+        note_output(Path(path))
+        for each in inputs:
+            note_input(each)
         is_folder = _is_folder(typed, chosen)
         (_check_folder if is_folder else check_vacant)(Path(path), force=force)
         return cls(Path(path), chosen, force, is_folder)
@@ -40,7 +62,7 @@ class Output(NamedTuple):
     def lasting_path(self) -> Path | None:
         """None for a stream, which cannot be resumed."""
         path = self.path
-        return None if not path or path.is_char_device() or path.is_fifo() else path
+        return None if not path or is_stream(path) else path
 
     def write(self, documents: Iterable[Document]) -> None:
         documents = _named_apart(_warning_of_losses(documents, self.format))
@@ -57,14 +79,27 @@ class Output(NamedTuple):
         assert self.format.write_each
         return self.format.write_each(document)
 
-    def check_count(self, documents: int) -> None:
+    def _main_ending(self) -> str:
+        return next(iter(self._files(Document("a", ("a",)))))
+
+    def check_ahead(self, documents: int) -> None:
+        """Once the input is read, fail now if this many documents could not be written."""
+        if self.path and self.is_folder:
+            self._check_no_inputs_in(self.path)
         if not self.format.write and not self.is_folder and documents != 1:
             name = self.format.name
             cause = f"a {name} file holds one document, and there are {documents:,}."
             raise CorefkitError(f"{cause}\n{_GIVE_A_FOLDER}, and --to {name}.")
 
+    def _check_no_inputs_in(self, folder: Path) -> None:
+        """None that ends as this format's files do, that is."""
+        ending = self._main_ending().lower()
+        for file in folder.iterdir() if folder.is_dir() else ():
+            if file.name.lower().endswith(ending) and file.is_file():
+                check_not_input(file)
+
     def _write_one(self, documents: list[Document]) -> None:
-        self.check_count(len(documents))
+        self.check_ahead(len(documents))
         name, fix = self.format.name, f"{_GIVE_A_FOLDER}."
         (_, main), *others = self._files(documents[0]).items()
         if self.path is None:
@@ -72,7 +107,14 @@ class Output(NamedTuple):
                 raise CorefkitError(f"{name} is several files, so it cannot be printed.\n{fix}")
             sys.stdout.write(main)
             return
+        if (own := self.path.suffix.lower()) in dict(others):
+            raise CorefkitError(
+                f"{name} writes a {own} file of its own beside {self.path}.\n"
+                f"Give a name that ends in {self._main_ending()}."
+            )
         companions = {self.path.with_suffix(ending): text for ending, text in others}
+        for path in companions:
+            check_writable(path)
         # The text that was annotated is often there already.
         companions = {
             p: t for p, t in companions.items() if not p.is_file() or p.read_bytes() != t.encode()
@@ -84,15 +126,36 @@ class Output(NamedTuple):
 
     def _write_folder(self, documents: Iterable[Document], folder: Path) -> None:
         """Nothing reaches the folder until all is ready, and its other files are left alone."""
+        self._check_no_inputs_in(folder)
         with staged(folder, merge=True) as draft:
-            draft.mkdir()
+            draft.mkdir(exist_ok=True)
             for name, text in self.format.folder_files.items():
                 if not (folder / name).exists():
                     write_text(draft / name, [text])
+            taken: set[str] = set()
             for document in documents:
-                stem = _UNSAFE_IN_NAMES.sub(lambda m: f"%{ord(m[0]):02X}", document.name) or "_"
+                stem = _stem(document.name, taken)
                 for ending, text in self._files(document).items():
                     write_text(draft / f"{stem}{ending}", [text])
+
+
+def _stem(name: str, taken: set[str]) -> str:
+    """A file name that reads back as `name`, and that no file system takes for an earlier one."""
+
+    def escaped(text: str) -> str:
+        return "".join(f"%{byte:02X}" for byte in text.encode(errors="surrogatepass"))
+
+    # macOS and Windows ignore case, and macOS how accents are stored, so letters are escaped too.
+    name = name or "_"
+    for count in range(len(name) + 1):
+        stem = escaped(name[:count]) + _UNSAFE_IN_NAMES.sub(lambda m: escaped(m[0]), name[count:])
+        if (folded := unicodedata.normalize("NFD", stem).casefold()) not in taken:
+            break
+    taken.add(folded)
+    if len(whole := stem.encode(errors="replace")) > _LONGEST_STEM:
+        stem = f"{whole[: _LONGEST_STEM - 17].decode(errors='ignore')}-{digest(name)}"
+        warn("some documents' names are too long for a file's, and are shortened.")
+    return stem
 
 
 def _is_folder(path: str, format: Format) -> bool:
@@ -106,7 +169,7 @@ def _is_folder(path: str, format: Format) -> bool:
 def _check_folder(folder: Path, *, force: bool) -> None:
     check_writable(folder / "file")
     if folder.exists() and any(folder.iterdir()) and not force:
-        raise CorefkitError(f"{folder} is not empty.\nChoose another folder, or pass --force.")
+        raise CorefkitError(f"{folder} is not empty.\nChoose another folder{force_advice(folder)}")
 
 
 def _warning_of_losses(documents: Iterable[Document], format: Format) -> Iterator[Document]:
