@@ -1,4 +1,7 @@
+import multiprocessing
 import pickle
+import shutil
+import signal
 
 import pytest
 import spacy
@@ -74,3 +77,51 @@ def test_documents_and_the_pipeline_survive_storage(nlp, tmp_path):
     copied = pickle.loads(pickle.dumps(nlp.get_pipe("corefkit")))
     for other in back, spacy.load(tmp_path)(TEXT), copied(nlp.make_doc(TEXT)):
         assert clusters(other) == clusters(doc)
+
+
+def test_a_stored_pipeline_brings_its_model(config, nlp, tmp_path):
+    def with_copy():
+        shutil.copytree(config["model"], tmp_path / "model")
+        (made := spacy.blank("en")).add_pipe("corefkit", config={"model": str(tmp_path / "model")})
+        return made
+
+    (first := with_copy()).to_disk(tmp_path / "pipeline")
+    data = first.to_bytes()
+    shutil.rmtree(tmp_path / "model")
+    spacy.load(tmp_path / "pipeline").to_disk(tmp_path / "pipeline")
+    loaded = spacy.load(tmp_path / "pipeline")
+    shutil.rmtree(tmp_path / "pipeline")
+    copied = pickle.loads(pickle.dumps(loaded.get_pipe("corefkit")))
+    from_bytes = with_copy()
+    shutil.rmtree(tmp_path / "model")
+    for other in loaded(TEXT), copied(nlp.make_doc(TEXT)), from_bytes.from_bytes(data)(TEXT):
+        assert clusters(other) == clusters(nlp(TEXT))
+    with pytest.raises(CorefkitError, match="does not exist"):
+        spacy.blank("en").add_pipe("corefkit", config={"model": str(tmp_path / "model")})
+
+
+def test_a_pipeline_stored_without_its_model_still_loads(nlp, tmp_path):
+    nlp.to_disk(tmp_path, exclude=["corefkit"])
+    assert clusters(spacy.load(tmp_path)(TEXT)) == clusters(nlp(TEXT))
+
+
+@pytest.mark.skipif(not hasattr(signal, "alarm"), reason="needs a system that forks")
+def test_several_processes_after_the_model_has_used_several_threads(nlp):
+    import torch
+
+    def end_a_hang(*_):
+        for child in set(multiprocessing.active_children()) - others:
+            child.kill()
+
+    threads, others = torch.get_num_threads(), set(multiprocessing.active_children())
+    handler = signal.signal(signal.SIGALRM, end_a_hang)
+    torch.set_num_threads(2)
+    signal.alarm(120)
+    try:
+        expected = [clusters(doc) for doc in nlp.pipe([TEXT * 20, TEXT])]
+        docs = nlp.pipe([TEXT * 20, TEXT], n_process=2, batch_size=1)
+        assert list(map(clusters, docs)) == expected
+    finally:
+        signal.alarm(0)
+        signal.signal(signal.SIGALRM, handler)
+        torch.set_num_threads(threads)

@@ -1,17 +1,22 @@
 """`nlp.add_pipe("corefkit")`. spaCy imports this for every pipeline, so our own imports wait."""
 
+import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
 
+import msgspec
 from spacy.language import Language
 from spacy.tokens import Doc, SpanGroup, Token
 from spacy.util import minibatch
 
 if TYPE_CHECKING:
+    from corefkit._util import StrPath
     from corefkit.document import Document
-    from corefkit.models import TrainedModel
+    from corefkit.models import SavedModel, TrainedModel
 
 
 @Language.factory(
@@ -37,7 +42,10 @@ def component(
     from corefkit.models import ready
 
     chosen = model or ready.for_language(nlp.lang)
-    ready.folder(chosen)  # a wrong name shows now
+    # A wrong name shows now. A stored pipeline brings its own copy, and its meta says so.
+    if (checked := nlp.meta.setdefault("corefkit", {})).get(name) != chosen:
+        ready.folder(chosen)
+        checked[name] = chosen
     return Coreference(chosen, options, device, singletons, prefix)
 
 
@@ -47,22 +55,54 @@ class Coreference:
     ) -> None:
         self._arguments = (model, options, device, singletons, prefix)
         self._least_mentions, self._prefix = 1 if singletons else 2, prefix
+        self._stored: SavedModel | None = None  # what a stored pipeline brought
+        self._process = os.getpid()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Each of `nlp.pipe`'s processes loads the model for itself."""
-        return Coreference, self._arguments
+        """A process that `nlp.pipe` spawns loads the model for itself."""
+        return Coreference, self._arguments, {"_stored": self._stored}
+
+    def _saved(self) -> "SavedModel":
+        from corefkit.models import SavedModel
+
+        return self._stored or SavedModel.read(self._arguments[0])
 
     @cached_property
     def _model(self) -> "TrainedModel":
-        from corefkit import api
+        _, options, device, *_ = self._arguments
+        return self._saved().adjusted(options).load(device)
 
-        model, options, device, *_ = self._arguments
-        return api.load(model, options=options, device=device)
+    def to_disk(self, path: "StrPath", *, exclude: Iterable[str] = ()) -> None:
+        """Write the model's folder. As ever, that names its encoder and does not hold it."""
+        from corefkit._util import staged, unpack
+
+        files = self._saved().contents()
+        with staged(Path(path)) as draft:
+            unpack(files, draft)
+
+    def from_disk(self, path: "StrPath", *, exclude: Iterable[str] = ()) -> Self:
+        from corefkit.models import SavedModel
+
+        if Path(path).exists():  # release 0.1 stored only the model's name
+            self._stored = SavedModel.read(path).portable()
+            vars(self).pop("_model", None)
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return msgspec.msgpack.encode(self._saved().contents())
+
+    def from_bytes(self, data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        from corefkit._util import Packed, unpacked
+
+        with unpacked(msgspec.msgpack.decode(data, type=Packed)) as folder:
+            return self.from_disk(folder)
 
     def __call__(self, doc: Doc) -> Doc:
         return next(self.pipe([doc]))
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        if os.getpid() != self._process:
+            _keep_to_one_thread()
         for batch in minibatch(docs, batch_size):
             words = [[token for token in doc if token.text.strip()] for doc in batch]
             documents = self._model.predict(map(_document, batch, words))
@@ -79,6 +119,15 @@ class Coreference:
             spans = [doc[words[m.start].i : words[m.end - 1].i + 1] for m in entity]
             doc.spans[key] = SpanGroup(doc, name=key, attrs={"name": entity.name}, spans=spans)
         return doc
+
+
+def _keep_to_one_thread() -> None:
+    """After a fork, OpenMP would wait for ever for threads that only the parent has."""
+    from corefkit._util.parallel.worker import environment
+
+    os.environ.update(environment(1))
+    if torch := sys.modules.get("torch"):  # if not, it will read the environment
+        torch.set_num_threads(1)
 
 
 def _document(doc: Doc, words: list[Token]) -> "Document":
