@@ -179,6 +179,16 @@ def test_what_unpacks_beyond_the_limit_is_refused(here, monkeypatch, name):
         corefkit.read(name)
 
 
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_damaged_zip_however_it_was_packed(here, method):
+    with zipfile.ZipFile("a.zip", "w", method) as archive:
+        archive.writestr("a.conll", written(SISTER, "conll"))
+    data = (here / "a.zip").read_bytes()
+    (here / "a.zip").write_bytes(data[:50] + b"\xff" * 20 + data[70:])
+    with pytest.raises(FormatError, match="the archive cannot be unpacked"):
+        corefkit.read("a.zip")
+
+
 def test_a_failed_write_leaves_nothing_and_loses_nothing(here):
     def failing():
         yield SISTER

@@ -1,7 +1,9 @@
 """Ways to damage a file. Most keep its outline, so that a reader gets well into it."""
 
 import gzip
+import io
 import re
+import zipfile
 
 _PIECES = re.compile(rb'"[^"\n]*"|\w+|.', re.DOTALL)
 _VALUES = re.compile(rb'"[^"\n]*"|\[[^][]*\]|\{[^{}]*\}|(?<=\t)[^\t\n]+|<[^<>]*>')
@@ -44,3 +46,15 @@ def damaged(data, random):
             before + piece if random.random() < 0.3 else before + other[0] + after,
         ]
     )
+
+
+def zipped(files, random):
+    """Half the time, with a few bytes changed."""
+    method = random.choice([zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data, method)
+    data = bytearray(buffer.getvalue())
+    for _ in range(random.choice([0, 0, 1, 5])):
+        data[random.randrange(len(data))] = random.randrange(256)
+    return bytes(data)

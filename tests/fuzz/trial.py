@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import corefkit
 from corefkit.formats import WRITTEN
-from tests.fuzz.damage import damaged
+from tests.fuzz.damage import damaged, zipped
 from tests.fuzz.samples import Case
 
 _PACKAGE = Path(corefkit.__file__).parent
@@ -35,6 +35,8 @@ class Trial(NamedTuple):
         files = dict(case.files)
         for name in random.choices(list(files), k=random.choice([1, 1, 2, 3, 6])):
             files[name] = damaged(files[name], random)
+        if random.random() < 0.1:
+            files = {"a.zip": zipped(files, random)}
         choices = random.random() < 0.8, random.random() < 0.3, random.choice(list(WRITTEN))
         return cls(case._replace(files=files), *choices)
 

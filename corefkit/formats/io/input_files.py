@@ -8,7 +8,6 @@ import sys
 import tempfile
 import weakref
 import zipfile
-import zlib
 from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import partial
@@ -21,8 +20,6 @@ from corefkit.errors import CorefkitError, FormatError
 STDIN = "<stdin>"
 MAX_FILE_BYTES = 2**29
 MAX_ZIP_BYTES = 2**33
-
-_DAMAGE = (EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile, gzip.BadGzipFile)
 
 
 class File(NamedTuple):
@@ -48,9 +45,11 @@ class File(NamedTuple):
                 stream.seek(0)
                 content = gzip.GzipFile(fileobj=stream) if packed else stream
                 yield from iter(partial(content.read, size), b"")
-        except _DAMAGE as error:
-            raise _damaged(self.path, error) from None
-        except OSError as error:
+        except FormatError:
+            raise
+        except Exception as error:  # each method of packing has errors of its own
+            if not isinstance(error, OSError) or not error.errno:
+                raise _damaged(self.path, error) from None
             cause = f"the file cannot be read: {error.strerror}."
             raise FormatError(self.path, None, cause, "Check its path and permissions.") from None
 
@@ -139,7 +138,7 @@ def _in_zip(path: Path, relative: PurePath, content: IO[bytes] | None = None) ->
         archive = zipfile.ZipFile(content or path)
         if content:
             weakref.finalize(archive, content.close)
-    except (*_DAMAGE, OSError) as error:
+    except Exception as error:
         raise _damaged(str(path), error) from None
     members = {info.filename.replace("\\", "/").lstrip("/"): info for info in archive.infolist()}
     if sum(info.file_size for info in members.values()) > MAX_ZIP_BYTES:
