@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, pairwise, tee, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from corefkit._util import StrPath, staged
 from corefkit.backends.protocol import (
@@ -150,18 +150,18 @@ class TrainedModel:
             write_card(self._card._replace(state=state, state_version=version, files=files), draft)
 
 
-def _listed(inputs: Any) -> Iterable[object]:
+def _listed(inputs: Texts) -> Iterable[object]:
     """Looping over a data frame or a dictionary would give its keys."""
     if isinstance(inputs, Document | str):
         return [inputs]
-    if hasattr(inputs, "columns") and "text" in inputs.columns:
-        return iter(inputs["text"])
+    if "text" in getattr(inputs, "columns", ()):
+        return list(cast(Any, inputs)["text"])
     if hasattr(inputs, "columns") or isinstance(inputs, Mapping):
         raise TypeError(
             f"predict cannot tell where the texts are in this {type(inputs).__name__}: "
             'pass their column or list, as in predict(table["review"])'
         )
-    return iter(inputs)
+    return inputs
 
 
 def _of_tokens(items: Sequence[Any], name: str, language: str | None) -> Document | None:
