@@ -25,7 +25,13 @@ _HELD_OUT = 0.03  # of the training splits. It chooses the epoch, so that dev st
 _COPIES = {"written": 3, "gap": 1}  # with other names, beside each original
 _FULLY_ANNOTATED = ("gum", "ontogum", "litbank")
 
-_HEAD = {"expletives": True, "history": False, "epochs": 4}
+_HEAD = {
+    "expletives": True,
+    "history": False,
+    "epochs": 10,
+    "learning_rate": 2e-3,
+    "averaging": 0.5,
+}
 _TUNED = {"learning_rate": 5e-4, "dropout": 0.2, "averaging": 0.3, "excerpts": 0.25}
 _LARGE = {
     "encoder": "FacebookAI/roberta-large", "encoder_layers": 20, "window": 510, "overlap": 64,
@@ -36,7 +42,7 @@ RECIPES = {
         "head": _HEAD | _LARGE,
         "tuned": _TUNED | {
             "tuned_layers": 10, "lora_rank": 16, "epochs": 4,
-            "mix": "gum:1.2 litbank:0.5 written:0.2 gap:0.25 tne:0.08",
+            "mix": "gum:1.5 litbank:0.7 written:0.15 gap:0.2 tne:0.08",
         },
     },
 }  # fmt: skip

@@ -117,7 +117,7 @@ def load(corpus: Corpus, wanted: Callable[[Labels], bool] = lambda _: True) -> L
     documents: Labelled = []
     for annotator in dict.fromkeys(entry.annotator for entry in entries):
         reading = (
-            corpus.reading._replace(reader={"annotator": annotator})
+            corpus.reading._replace(reader={**corpus.reading.reader, "annotator": annotator})
             if annotator
             else corpus.reading
         )

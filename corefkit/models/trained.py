@@ -83,27 +83,32 @@ class TrainedModel:
         """Its scores on dev as it was trained, laid out as by `corefkit score --json`."""
         return dict(self._card.dev_scores)
 
-    def predict(self, inputs: Texts, *, explain: bool = False) -> list[Document]:
+    def predict(
+        self, inputs: Texts, *, explain: bool = False, markup: str | None = None
+    ) -> list[Document]:
         """The inputs, in order, with predicted coreference in place of any that they had.
 
         An input is a document, a string, a dialogue (a list of `(speaker, text)`), a list of
         tokens, or a list of sentences of tokens. A data frame stands for its column `text`.
+        Where `markup` says that strings are `markdown` or `html`, only their prose is read.
         With `explain`, a linked mention has its `antecedent` and `score`. A pair model adds its
         `reasons`, and the ranker every mention's `probability` and `attention`.
         """
-        return list(self.stream(inputs, explain=explain))
+        return list(self.stream(inputs, explain=explain, markup=markup))
 
-    def stream(self, inputs: Texts, *, explain: bool = False) -> Iterator[Document]:
+    def stream(
+        self, inputs: Texts, *, explain: bool = False, markup: str | None = None
+    ) -> Iterator[Document]:
         """As `predict`, but each document is yielded when it is ready."""
         numbered = enumerate(_listed(inputs), 1)
-        documents = (self._document(item, f"text-{number}") for number, item in numbered)
+        documents = (self._document(item, f"text-{number}", markup) for number, item in numbered)
         return answers(self, self._warning_of_misfits(documents), explain=explain)
 
     def _seen(self, document: Document) -> Document:
         stripped = strip(document, self._gold)
         return parsed(self.annotator, stripped, self.language) if self.annotator else stripped
 
-    def _document(self, item: object, name: str) -> Document:
+    def _document(self, item: object, name: str, markup: str | None) -> Document:
         if isinstance(item, Document):
             return item
         if not isinstance(item, str | list | tuple):
@@ -126,7 +131,7 @@ class TrainedModel:
         except TypeError as error:
             shapes = "An input is a string, a list of tokens, or a list of turns"
             raise TypeError(f"{error}. {shapes}, and predict takes a list of inputs.") from None
-        return from_text(text, language, name, self.annotator, turns)
+        return from_text(text, language, name, self.annotator, turns, markup)
 
     def _warning_of_misfits(self, documents: Iterable[Document]) -> Iterator[Document]:
         lacking = self._gold

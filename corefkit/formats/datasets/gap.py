@@ -36,7 +36,7 @@ def read(source: Source) -> Located:
 
 def _range(row: dict[str, str], column: str, line: int, source: Source) -> Range:
     words, offset = row[column], row[f"{column}-offset"]
-    if not offset.isdecimal() or not row["Text"].startswith(words, int(offset)):
+    if not offset.isdecimal() or len(offset) > 9 or not row["Text"].startswith(words, int(offset)):
         raise source.error(line, f'the text does not have "{words}" at offset {offset}.', _FIX)
     characters = Span(int(offset), int(offset) + len(words))
     if column == "Pronoun":

@@ -129,7 +129,8 @@ class Source:
         self, text: str, language: str | None = None, turns: Sequence[Turn] | None = None
     ) -> Document:
         language = self.text_language(language)
-        return from_text(text, language, self.name, self.options.annotator, turns)
+        markup = self.options.reader.get("markup")
+        return from_text(text, language, self.name, self.options.annotator, turns, markup)
 
     def neighbour(self, *paths: str) -> "Source | None":
         """The first of these files that exists, from this one's folder."""
