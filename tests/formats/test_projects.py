@@ -260,14 +260,14 @@ def test_brat_and_sacr_keep_the_text_exactly(format, text, data):
     assert back.offsets[mention.end - 1].end == document.offsets[end - 1].end
 
 
-def test_conllua_names_a_closing_bracket_only_where_mentions_cross():
+def test_conllua_cuts_a_mention_that_crosses_another_into_parts():
     crossing = replace(marked("a b c d"), entities=[[Mention.over(0, 3)], [Mention.over(1, 4)]])
     rows = [line.split("\t") for line in written(crossing, "conllua").splitlines() if "\t" in line]
     assert [row[10] for row in rows] == [
         "(EntityID=1|MarkableID=markable_1|SemType=dn",
         "(EntityID=2|MarkableID=markable_2|SemType=dn",
-        "markable_1)",
-        ")",
+        "))",
+        "(EntityID=2|MarkableID=markable_2|SemType=dn)",
     ]
 
 

@@ -1,9 +1,11 @@
 """Brackets over a run of rows, as CoNLL-2012 and CoNLL-U mark mentions."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
+from heapq import heappop, heappush
 
+from corefkit.errors import CorefkitError
 from corefkit.formats.assembly import MAX_NESTING, too_deep
 from corefkit.formats.io.source_text import Source
 
@@ -35,6 +37,9 @@ class Brackets:
         self._all.append(Bracket(label, fields, line, row))
         self._open[label].append(self._all[-1])
 
+    def is_open(self, label: str) -> bool:
+        return bool(self._open[label])
+
     def close(self, label: str, row: int, line: int) -> None:
         if not self._open[label]:
             raise self._source.error(
@@ -57,29 +62,37 @@ class Brackets:
         return self._all
 
 
-def ordered_events(brackets: Iterable[Bracket]) -> dict[int, list[tuple[bool, Bracket]]]:
-    """Each row's openings (True) and closings, in an order that nests wherever the brackets do."""
+def check_depth(brackets: Collection[Bracket], document: str) -> None:
+    """Refuse to write what could not be read back."""
+    ends: list[int] = []
+    for start, end in sorted((bracket.start, bracket.end) for bracket in brackets):
+        while ends and ends[0] <= start:
+            heappop(ends)
+        heappush(ends, end)
+        if len(ends) > MAX_NESTING:
+            raise CorefkitError(
+                f'document "{document}" has more than {MAX_NESTING} mentions over token {start}, '
+                "which is the limit for brackets.\nWrite it as jsonl, which has no such limit."
+            )
+
+
+def marks(brackets: Collection[Bracket], document: str) -> dict[int, list[str]]:
+    """What to write in each row, where a closing bracket repeats its label.
+
+    The order is CorefUD's: `1)(2(3)`, and where nothing else opens, `(3)1)`. Closing before
+    opening keeps two mentions of one entity apart where one ends as the other begins.
+    """
+    check_depth(brackets, document)
     ordered = sorted(brackets, key=lambda bracket: (bracket.start, -bracket.end))
-    rows: dict[int, list[tuple[bool, Bracket]]] = defaultdict(list)
-    # Closing first keeps two mentions of one entity apart where one ends as the other begins.
-    for bracket in reversed(ordered):
-        if bracket.end - bracket.start > 1:
-            rows[bracket.end - 1].append((False, bracket))
+    longer = [bracket for bracket in ordered if bracket.end - bracket.start > 1]
+    starts = {bracket.start for bracket in longer}
+    rows: dict[int, list[str]] = defaultdict(list)
+    for bracket in reversed(longer):
+        rows[bracket.end - 1].append(f"{bracket.label})")
     for bracket in ordered:
-        rows[bracket.start].append((True, bracket))
-        if bracket.end - bracket.start == 1:
-            rows[bracket.start].append((False, bracket))
+        row, text = rows[bracket.start], f"({bracket.label}{bracket.fields}"
+        if bracket.end - bracket.start > 1:
+            row.append(text)
+        else:
+            row.insert(len(row) if bracket.start in starts else 0, f"{text})")
     return rows
-
-
-def marks(brackets: Iterable[Bracket]) -> dict[int, list[str]]:
-    """What to write in each row, where a closing bracket repeats its label."""
-
-    def mark(opens: bool, bracket: Bracket) -> str:
-        alone = bracket.end - bracket.start == 1
-        if opens:
-            return f"({bracket.label}{bracket.fields}{')' * alone}"
-        return "" if alone else f"{bracket.label})"
-
-    events = ordered_events(brackets).items()
-    return {row: [text for event in listed if (text := mark(*event))] for row, listed in events}

@@ -18,6 +18,8 @@ _MARK = re.compile(r"([BI])-([^=]+)=(.+)")
 _MIN = re.compile(r"word_(\d{1,9})(?:\S*word_(\d{1,9}))?")
 _NEW = {"new": True, "old": False}
 _NON_REFERRING = "non_referring"
+# The scorer splits a row at any space, so one in a token is written ␣, and a rarer kind ␣U+00A0.
+_SPACE_IN_TOKEN = re.compile(r"␣(?:U\+([0-3][0-9A-F]{3}))?")
 
 
 @dataclass
@@ -43,7 +45,7 @@ def read(source: Source) -> Located:
         cells = cells[0].split() if cells else []
         if cells and cells[0] not in ("-", "_"):
             _read_marks(cells, len(tokens), line, found, source)
-        tokens.append(token)
+        tokens.append(_SPACE_IN_TOKEN.sub(lambda space: chr(int(space[1] or "20", 16)), token))
     entities, non_referring = assemble(map(_markable, found.values()), source)
     yield 1, Document(source.name, tuple(tokens), entities=entities, non_referring=non_referring)
 
@@ -95,6 +97,11 @@ def _markable(found: _Open) -> Markable:
     return Markable(found.entity, mention, found.line)
 
 
+def _token_cell(token: str) -> str:
+    text = re.sub(r"[\s␣]", lambda m: "␣" if m[0] == " " else f"␣U+{ord(m[0]):04X}", cell(token))
+    return f" {text}" if text.startswith("TOKEN") else text  # or the scorer takes it for the header
+
+
 def write(document: Document) -> dict[str, str]:
     markables = labelled(flattened(document, gaps=False))
     with_min = any(minimal_hull(mention) for _, mention in markables)
@@ -112,5 +119,5 @@ def write(document: Document) -> dict[str, str]:
             stacks[token].append([mark, least, reference] if with_min else [mark, reference])
     lines = ["TOKEN\tMARKABLE\tMIN\tREFERENCE" if with_min else "TOKEN\tMARKABLE\tREFERENCE"]
     for word, stack in zip(document.tokens, stacks, strict=True):
-        lines.append("\t".join([cell(word), *map("@".join, zip(*stack, strict=True))]))
+        lines.append("\t".join([_token_cell(word), *map("@".join, zip(*stack, strict=True))]))
     return {".CONLL": "".join(line + "\n" for line in lines)}

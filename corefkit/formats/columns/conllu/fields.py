@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from urllib.parse import unquote
 
-from corefkit.document import Attributes, EntityType, Mention, NodeId
+from corefkit.document import Attributes, EntityType, Mention, NodeId, Span, merged
 from corefkit.formats.attributes import OURS, sort_out, spell_out
 from corefkit.formats.columns.treebank import Row, escape, token_spans
 
@@ -18,6 +18,11 @@ STANDARD_FIELDS = ("eid", "etype", "head", "other")
 # Other tools need a head before `other` and in a discontinuous mention. This marks a made-up one.
 _NO_HEAD = "headless"
 
+# What corefkit itself puts in `other`. A user's property of such a name has a letter escaped.
+_RESERVED = ("head", "other", "minspan", "gaps", _NO_HEAD)
+# In `extra`: which of the empty nodes between a mention's words, from 1, are not part of it.
+_NODES_LEFT_OUT = "empty_nodes_left_out"
+
 _ENTITY_TYPES: dict[str, EntityType] = {
     "person": "person",
     "place": "location",
@@ -29,20 +34,29 @@ _ENTITY_TYPES: dict[str, EntityType] = {
 }
 
 
-def to_mention(rows: Sequence[Row], fields: Mapping[str, str], *, referring: bool) -> Mention:
-    pairs = (pair.partition(":") for pair in fields.get("other", "").split(","))
-    named = {**fields, "other": "", **{key: value for key, _, value in pairs}}
-    extra = {unquote(key): unquote(value) for key, value in named.items() if value}
-    heads, minimal = _pick(rows, extra.pop("head", "")), _pick(rows, extra.pop("minspan", ""))
-    gaps = _pick(rows, extra.pop("gaps", ""))
+def to_mention(
+    rows: Sequence[Row], hull: Sequence[Row], fields: Mapping[str, str], *, referring: bool
+) -> Mention:
+    """`rows` are those in its brackets, and `hull` all from its first to its last."""
+    named = _named(fields)
+    heads, minimal = _pick(rows, named.pop("head", "")), _pick(rows, named.pop("minspan", ""))
+    gaps = set(_pick(rows, named.pop("gaps", "")))
     rows = [row for row in rows if row not in gaps] or rows
-    headless = extra.pop(_NO_HEAD, None)
-    stated, extra = sort_out(extra, OURS)
-    kind = None if referring else extra.pop("type", "unknown")
+    headless = named.pop(_NO_HEAD, None)
+    kind = None if referring else unquote(named.pop("type", "")) or "unknown"
     if not referring:
-        extra.pop("eid", None)
+        named.pop("eid", None)
+    properties = {unquote(key): unquote(value) for key, value in named.items()}
+    stated, extra = sort_out(properties, OURS)
+    extra |= {flag: "" for flag, value in properties.items() if not value}
+    spans = merged(token_spans(rows))
+    if len(hull) > len(rows):
+        own = set(rows)
+        inner = enumerate(_inner_nodes(spans, hull), 1)
+        if left_out := ",".join(str(number) for number, node in inner if node not in own):
+            extra[_NODES_LEFT_OUT] = left_out
     return Mention(
-        spans=token_spans(rows),
+        spans=spans,
         empty_nodes=tuple(row for row in rows if isinstance(row, NodeId)),
         head=heads[0] if heads and not headless else None,
         minimal=token_spans(minimal),
@@ -54,23 +68,55 @@ def to_mention(rows: Sequence[Row], fields: Mapping[str, str], *, referring: boo
     )
 
 
+def _named(fields: Mapping[str, str]) -> dict[str, str]:
+    """The fields that have a value, and all that `other` lists, where a flag has none."""
+    pairs = (pair.partition(":") for pair in fields.get("other", "").split(","))
+    listed = {key: value for key, _, value in pairs if key}
+    return {key: value for key, value in fields.items() if value and key != "other"} | listed
+
+
+def filler_head(rows: Sequence[Row], fields: Mapping[str, str]) -> Row | None:
+    """The head that is written, if it is marked as made up."""
+    if _NO_HEAD not in fields.get("other", "") or _NO_HEAD not in (named := _named(fields)):
+        return None
+    return next(iter(_pick(rows, named.get("head", ""))), None)
+
+
+def nodes_left_out(mention: Mention, hull: Sequence[Row]) -> list[Row]:
+    numbers = mention.extra.get(_NODES_LEFT_OUT)
+    return _pick(_inner_nodes(mention.spans, hull), numbers) if numbers else []
+
+
+def _inner_nodes(spans: Sequence[Span], rows: Sequence[Row]) -> list[Row]:
+    nodes = (row for row in rows if isinstance(row, NodeId))
+    return [node for node in nodes if any(a < node.position < b for a, b in spans)]
+
+
 def to_fields(mention: Mention, rows: Sequence[Row], gaps: Sequence[Row], *, in_parts: bool) -> str:
     """What follows the entity's id."""
-    other = {k: v for k, v in mention.extra.items() if k not in (*STANDARD_FIELDS, *LINKS)}
-    other |= sorted(
+    apart = ("eid", "etype", *LINKS, _NODES_LEFT_OUT)
+    properties = {key: value for key, value in mention.extra.items() if key and key not in apart}
+    properties |= sorted(
         spell_out(mention.attributes).items() - spell_out(_implied(mention.extra)).items()
     )
+    reserved = (*_RESERVED, "type") if mention.non_referring_type else _RESERVED
+    other = {
+        f"%{ord(key[0]):X}{key[1:]}" if key in reserved else escape(key): value
+        for key, value in properties.items()
+    }
     minimal = {
         row for row in rows for a, b in mention.minimal if isinstance(row, int) and a <= row < b
     }
-    other["minspan"] = ",".join(str(n) for n, row in enumerate(rows, 1) if row in minimal)
-    other["gaps"] = ",".join(str(n) for n, row in enumerate(rows, 1) if row in gaps)
-    if mention.non_referring_type:
-        other["type"] = mention.non_referring_type
+    own = {
+        "minspan": ",".join(str(n) for n, row in enumerate(rows, 1) if row in minimal),
+        "gaps": ",".join(str(n) for n, row in enumerate(rows, 1) if row in gaps),
+        "type": mention.non_referring_type,
+    }
+    other |= {key: value for key, value in own.items() if value}
     head = str(rows.index(mention.head) + 1) if mention.head in rows else ""
-    if not head and (in_parts or any(other.values())):
+    if not head and (in_parts or other):
         head, other[_NO_HEAD] = "1", "yes"
-    listed = ",".join(f"{escape(key)}:{escape(value)}" for key, value in other.items() if value)
+    listed = ",".join(f"{key}:{escape(value)}" if value else key for key, value in other.items())
     return f"-{escape(mention.extra.get('etype', ''))}-{head}-{listed}".rstrip("-")
 
 
@@ -84,5 +130,5 @@ def _implied(extra: Mapping[str, str]) -> Attributes:
 
 
 def _pick(rows: Sequence[Row], numbers: str) -> list[Row]:
-    listed = map(int, re.findall(r"\d{1,9}", numbers))
+    listed = map(int, re.findall(r"\d{1,9}", unquote(numbers)))
     return [rows[number - 1] for number in listed if 0 < number <= len(rows)]

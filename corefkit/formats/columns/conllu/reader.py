@@ -3,25 +3,35 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 
 from corefkit.formats.assembly import Located, Markable
 from corefkit.formats.columns.brackets import Bracket, Brackets
+from corefkit.formats.columns.conllu import moved_heads
+from corefkit.formats.columns.conllu.dialects import (
+    STANZA,
+    StanzaChains,
+    bracket_fields,
+    entity_id,
+    field_names,
+)
 from corefkit.formats.columns.conllu.fields import (
     ENTITY,
     LINKS,
     NON_REFERRING,
-    STANDARD_FIELDS,
+    filler_head,
     to_mention,
 )
 from corefkit.formats.columns.treebank import NEWDOC, TreebankParser, blocks
 from corefkit.formats.io.source_text import Source
 
-_ROW = re.compile(r"^\d+(?:[-.]\d+)?(?:\t[^\t\n]*){8}\t[^\t\n]+\t*$", re.MULTILINE)
+_ROW = re.compile(r"^\d+(?:\.\d+)?(?:\t[^\t\n]*){8}\t[^\t\n]+\t*$", re.MULTILINE)
 _BRACKET_LAST = re.compile(
     r"^\d+(?:\t[^\t\n]*){8}\t\(", re.MULTILINE
 )  # CoNLL-2012's, in ten columns
-_MARK = re.compile(r"\(([^()-]+)([^()]*)(\))?|([^()]+)\)")
+_MARK = re.compile(r"\(([^()-][^()]*)(\))?|([^()]+)\)")
 _PART = re.compile(r"(.+)\[(\d{1,9})/(\d{1,9})\]")
+_DECLARATION = "global.Entity"
 
 
 def recognise(head: str) -> bool:
@@ -31,20 +41,25 @@ def recognise(head: str) -> bool:
 
 
 def read(source: Source) -> Located:
-    declared = source.memory.get("declared", "-".join(STANDARD_FIELDS))
+    # Stanza adds its chains to a file that may have gold ones, as e2e-coref does.
+    takes_stanza = f"{STANZA}=" in source.text and (
+        source.options.response or f"{ENTITY}=" not in source.text
+    )
     for lines in blocks(source):
-        parser = _Parser(source, declared)
+        # A file may declare its fields once.
+        parser = _Parser(source, source.memory.get("declared", ""), takes_stanza=takes_stanza)
         with source.options.skippable("document"):
             yield lines[0][0], parser.parse(lines)
-        # A file may declare its fields once.
-        declared = source.memory["declared"] = parser.metadata["global.Entity"]
+        source.memory["declared"] = parser.metadata[_DECLARATION]
 
 
 class _Parser(TreebankParser):
-    def __init__(self, source: Source, declared: str) -> None:
+    def __init__(self, source: Source, declared: str, *, takes_stanza: bool) -> None:
         super().__init__(source)
-        self.metadata["global.Entity"] = declared
+        self.metadata[_DECLARATION] = declared
         self.brackets = {ENTITY: Brackets(source), NON_REFERRING: Brackets(source)}
+        self.stanza = StanzaChains(source) if takes_stanza else None
+        self.labels: dict[str, str] = {}  # in early GUM, "1)" may close "(person-1"
         self.links: dict[tuple[int, str], dict[str, str]] = {}
 
     def split_row(self, line: int, text: str) -> list[str]:
@@ -66,29 +81,42 @@ class _Parser(TreebankParser):
             elif key == "ClusterId":
                 cause = "this is CorefUD 0.x, with ClusterId in place of Entity."
                 raise self.source.error(line, cause, "Use a release from 1.0 on.")
-            elif key in LINKS:
-                for link in value.split(","):
-                    target = link.partition("<")[2].partition(":")[0]
-                    links = self.links.setdefault((len(self.rows), target), {})
-                    links[key] = f"{links[key]},{link}" if key in links else link
+            elif key == STANZA and self.stanza:
+                self.stanza.read(value, len(self.rows), line)
+            elif key == STANZA:
+                self.source.warn_of([line], "word", f"had {STANZA} left out in favour of {ENTITY}")
+            elif key in LINKS or (key == "Split" and "<" in value):  # early GUM's name
+                self._read_links(key if key in LINKS else "SplitAnte", value)
             else:
                 rest.append(item)
         return "|".join(rest) or "_"
 
+    def _read_links(self, key: str, value: str) -> None:
+        for text in value.split(","):
+            ends, colon, kind = text.partition(":")
+            ids = [entity_id(end, self.metadata[_DECLARATION]) for end in ends.split("<")]
+            link = "<".join(ids) + colon + kind
+            links = self.links.setdefault((len(self.rows), ids[-1]), {})
+            links[key] = f"{links[key]},{link}" if key in links else link
+
     def _read_marks(self, brackets: Brackets, value: str, line: int) -> None:
-        position = 0
+        declared, position = self.metadata[_DECLARATION], 0
+        if declared and "eid" not in field_names(declared):
+            cause = f"global.Entity declares {declared}, and none of them is the entity's id."
+            raise self.source.error(line, cause, "Name the field that holds it eid.")
         while position < len(value):
-            if not (mark := _MARK.match(value, position)):
+            mark = _MARK.match(value, position)
+            if not mark or not (label := entity_id(mark[1] or mark[3], declared)):
                 raise self.source.error(
                     line,
                     f'"{value}" is not a run of entity brackets.',
                     'Write "(e1" to open a mention, "e1)" to close it, or "(e1)" for both.',
                 )
-            opened, fields, at_once, closed = mark.groups()
-            if opened:
-                brackets.open(opened, len(self.rows), line, fields)
-            if closed or at_once:
-                brackets.close(closed or opened, len(self.rows), line)
+            if mark[1]:
+                brackets.open(label, len(self.rows), line, mark[1])
+                self.labels[label.rpartition("-")[2]] = label
+            if mark[2] or mark[3]:
+                brackets.close(self.labels.get(label, label), len(self.rows), line)
             position = mark.end()
 
     def _mentions(self, brackets: list[Bracket]) -> Iterator[tuple[str, list[Bracket]]]:
@@ -122,16 +150,27 @@ class _Parser(TreebankParser):
         )
 
     def markables(self) -> Iterator[Markable]:
-        order = self.metadata["global.Entity"].split("-")
-        if order[0] not in ("eid", "GRP"):
-            cause = f"global.Entity declares {order[0]} first, where the entity's id must be."
-            raise self.source.error(None, cause, "Put eid first, there and in each bracket.")
-        for key, brackets in self.brackets.items():
-            for label, parts in self._mentions(brackets.finish()):
-                values = parts[0].fields.split("-", len(order) - 1)
-                fields = dict(zip(order[1:], values[1:], strict=False), eid=label)
-                rows = [row for part in parts for row in self.rows[part.start : part.end]]
-                mention = to_mention(rows, fields, referring=key == ENTITY)
-                if links := self.links.pop((parts[0].start, label), None):
-                    mention = replace(mention, extra={**mention.extra, **links})
-                yield Markable(label, mention, parts[0].line)
+        if self.stanza:
+            return self._markables(self.stanza.brackets, referring=True)
+        return chain(
+            self._markables(self.brackets[ENTITY], referring=True),
+            self._markables(self.brackets[NON_REFERRING], referring=False),
+        )
+
+    def _markables(self, brackets: Brackets, *, referring: bool) -> Iterator[Markable]:
+        found: list[Markable] = []
+        fillers: dict[int, moved_heads.Filler] = {}
+        for label, parts in self._mentions(brackets.finish()):
+            fields = bracket_fields(parts[0].fields, self.metadata[_DECLARATION]) | {"eid": label}
+            rows = [row for part in parts for row in self.rows[part.start : part.end]]
+            hull = self.rows[parts[0].start : parts[-1].end]
+            mention = to_mention(rows, hull, fields, referring=referring)
+            if links := self.links.pop((parts[0].start, label), None):
+                mention = replace(mention, extra={**mention.extra, **links})
+            if referring and (head := filler_head(rows, fields)) is not None:
+                fillers[len(found)] = moved_heads.Filler(head, rows)
+            found.append(Markable(label, mention, parts[0].line))
+        if fillers and moved_heads.are_real(list(fillers.values()), self.syntax()):
+            for n, (head, _) in fillers.items():
+                found[n] = found[n]._replace(mention=replace(found[n].mention, head=head))
+        return iter(found)

@@ -13,9 +13,10 @@ from corefkit.formats.columns.conllu.fields import (
     LINKS,
     NON_REFERRING,
     STANDARD_FIELDS,
+    nodes_left_out,
     to_fields,
 )
-from corefkit.formats.columns.treebank import Row, TreebankWriter, row_order
+from corefkit.formats.columns.treebank import Row, TreebankWriter, placeholder, row_order
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
@@ -25,8 +26,6 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
 
 
 class _Writer(TreebankWriter):
-    unparsed = Word(head=-1)  # udapi warns of every word that has no head
-
     def __init__(self, document: Document, labels: list[str]) -> None:
         super().__init__(document)
         nodes = (node.id for node in document.empty_nodes)
@@ -45,7 +44,12 @@ class _Writer(TreebankWriter):
     def _parts(self, mention: Mention) -> tuple[Span, ...]:
         spans = [(self.row_of[a], self.row_of[b - 1] + 1) for a, b in mention.spans if a < b]
         nodes = [(self.row_of[node], self.row_of[node] + 1) for node in mention.empty_nodes]
-        return merged(spans + nodes)
+        parts = merged(spans + nodes)
+        left_out = nodes_left_out(mention, self.rows[parts[0].start : parts[-1].end])
+        if not left_out:
+            return parts
+        kept = {n for part in parts for n in range(*part)} - {self.row_of[n] for n in left_out}
+        return merged((n, n + 1) for n in kept)
 
     def _mark(self, key: str, mentions: list[tuple[str, Mention]]) -> None:
         brackets = []
@@ -63,7 +67,7 @@ class _Writer(TreebankWriter):
             for nth, part in enumerate(parts, 1):
                 suffix = f"[{nth}/{len(parts)}]" if len(parts) > 1 else ""
                 brackets.append(Bracket(label + suffix, fields, 0, *part))
-        for number, row_marks in marks(brackets).items():
+        for number, row_marks in marks(brackets, self.document.name).items():
             self.coreference[self.rows[number]].append(f"{key}={''.join(row_marks)}")
 
     def _link(self, mentions: list[tuple[str, Mention]]) -> None:
@@ -90,6 +94,9 @@ class _Writer(TreebankWriter):
             starts[bisect(starts, m.start) : bisect(starts, m.end - 1)] for m in document.mentions
         )
         return set().union(*crossed)
+
+    def unparsed(self, token: int, first: int) -> Word:
+        return placeholder(token, first)
 
     def declarations(self) -> Sequence[str]:
         return [f"# global.Entity = {'-'.join(STANDARD_FIELDS)}"]

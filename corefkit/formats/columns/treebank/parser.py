@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from corefkit.document import Carried, Document, EmptyNode, Multiword, NodeId, Span, Word, cut_at
 from corefkit.formats.assembly import Markable, assemble, known_speaker
-from corefkit.formats.columns.treebank.rows import NEW_SENTENCE, Row
+from corefkit.formats.columns.treebank.rows import NEW_SENTENCE, Row, placeholder
 from corefkit.formats.io.source_text import Source
 
 NEWDOC = re.compile(r"#\s*newdoc\b(?:\s*id\s*=)?(.*)")
@@ -14,6 +14,7 @@ NEWDOC = re.compile(r"#\s*newdoc\b(?:\s*id\s*=)?(.*)")
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _METADATA = re.compile(r"#\s*(global\.\w+|speaker|meta::genre|meta::language)\s*=(.*)")
 _SPEAKER = re.compile(r"(?:^|\|)Speaker=([^|]*)")
+_UNPARSED = (Word(), Word(head=-1))
 
 Lines = list[tuple[int, str]]
 
@@ -45,12 +46,13 @@ class TreebankParser:
         self.metadata: dict[str, str] = {}
         self.rows: list[Row] = []
         self._name = source.name
-        self._tokens: list[str] = []
+        self.tokens: list[str] = []
         self._speakers: list[str | None] = []
         self._syntax: list[Word] = []
+        self._is_parsed = False
         self._misc: list[str] = []
         self._empty_nodes: list[EmptyNode] = []
-        self._multiwords: list[Multiword] = []
+        self.multiwords: list[Multiword] = []
         self._starts = [0]
         self._comments: list[list[str]] = [[]]
 
@@ -64,6 +66,9 @@ class TreebankParser:
 
     def markables(self) -> Iterable[Markable]:
         raise NotImplementedError
+
+    def syntax(self) -> tuple[Word, ...]:
+        return tuple(self._syntax) if self._is_parsed else ()
 
     def parse(self, lines: Lines) -> Document:
         for number, line in lines:
@@ -80,8 +85,8 @@ class TreebankParser:
         return self._document()
 
     def _end_sentence(self, *, same_speaker: bool = False) -> None:
-        if len(self._tokens) > self._starts[-1]:
-            self._starts.append(len(self._tokens))
+        if len(self.tokens) > self._starts[-1]:
+            self._starts.append(len(self.tokens))
             self._comments.append([])
             if not same_speaker:
                 self.metadata.pop("speaker", None)
@@ -93,13 +98,13 @@ class TreebankParser:
         first, kind, second = identifier.groups()
         if first == "1" and kind != ".":
             self._end_sentence()  # in case the blank line is missing
-        position = len(self._tokens)
+        position = len(self.tokens)
         if kind == "-":
             if any("Entity" in cell for cell in cells[9:]):
                 cause = "a multiword token has coreference, which belongs on its words."
                 raise self.source.error(line, cause, "Move it to the rows below.")
             span = Span(position, position + int(second) - int(first) + 1)
-            self._multiwords.append(Multiword(span, cells[1], cells[9].strip()))
+            self.multiwords.append(Multiword(span, cells[1], cells[9].strip()))
             return
         misc, speaker = self.read_coreference(cells, line), self.metadata.get("speaker")
         if own := _SPEAKER.search(misc):
@@ -115,9 +120,12 @@ class TreebankParser:
             self._empty_nodes.append(EmptyNode(node, cells[1], word, misc))
         else:
             self.rows.append(position)
-            self._tokens.append(cells[1])
+            self.tokens.append(cells[1])
             self._speakers.append(known_speaker(speaker))
             self._syntax.append(word)
+            self._is_parsed = self._is_parsed or not (
+                word in _UNPARSED or word == placeholder(position, position - int(first) + 1)
+            )
             self._misc.append(misc)
 
     def _word(self, cells: list[str], id_to_index: int, line: int) -> Word:
@@ -132,22 +140,22 @@ class TreebankParser:
 
     def _document(self) -> Document:
         entities, non_referring = assemble(self.markables(), self.source)
-        sentences = cut_at(self._starts, len(self._tokens))
+        sentences = cut_at(self._starts, len(self.tokens))
         comments = tuple(map(tuple, self._comments[: len(sentences)]))
         return Document(
             name=self._name,
-            tokens=tuple(self._tokens),
+            tokens=tuple(self.tokens),
             sentences=tuple(sentences),
             entities=entities,
             non_referring=non_referring,
             speakers=tuple(self._speakers),
             language=self.metadata.get("meta::language"),
             genre=self.metadata.get("meta::genre"),
-            syntax=tuple(self._syntax) if set(self._syntax) - {Word(), Word(head=-1)} else (),
+            syntax=self.syntax(),
             empty_nodes=tuple(self._empty_nodes),
             carried=Carried(
                 comments=comments if any(comments) else (),
                 misc=tuple(self._misc) if set(self._misc) - {"_"} else (),
-                multiwords=tuple(self._multiwords),
+                multiwords=tuple(self.multiwords),
             ),
         )

@@ -4,11 +4,18 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from corefkit.document import NodeId, Span
+from corefkit.document import NodeId, Span, Word
 
 Row = int | NodeId
 
 NEW_SENTENCE = "NewSentence=Yes"  # in MISC, where a sentence had to be joined to the one before
+
+
+def placeholder(token: int, first: int) -> Word:
+    """For a sentence with no parse: the least that UD's validator takes for a tree."""
+    if token == first:
+        return Word(upos="X", head=-1, deprel="root")
+    return Word(upos="X", head=first, deprel="dep")
 
 
 def row_order(row: Row) -> tuple[int, ...]:

@@ -9,16 +9,20 @@ from corefkit.formats.columns.treebank.rows import NEW_SENTENCE, Row, escape, ro
 
 
 class TreebankWriter:
-    unparsed = Word()  # each token, where there is no syntax
+    has_multiword_rows = True
 
     def __init__(self, document: Document) -> None:
         self.document = document
         self._nodes = {node.id: node for node in document.empty_nodes}
-        self._multiwords = {word.span.start: word for word in document.carried.multiwords}
+        self.multiwords = {word.span.start: word for word in document.carried.multiwords}
 
     def crossed_sentences(self) -> set[int]:
         """The starts of the sentences to write as part of the one before. MISC marks the break."""
         return set()
+
+    def unparsed(self, token: int, first: int) -> Word:
+        """A token's analysis, where there is no syntax. `first` begins its sentence."""
+        return Word()
 
     def declarations(self) -> Sequence[str]:
         """Comments to follow `# newdoc`."""
@@ -28,9 +32,9 @@ class TreebankWriter:
         """Items to add to MISC."""
         return ()
 
-    def columns(self, row: Row | None) -> Sequence[str]:
-        """Cells to follow CoNLL-U's ten. `row` is None for a multiword token."""
-        return ()
+    def finished(self, row: Row | None, cells: list[str]) -> list[str]:
+        """The cells to write, from CoNLL-U's ten. `row` is None for a multiword token."""
+        return cells
 
     def text(self) -> str:
         return "".join(line + "\n" for line in self._lines())
@@ -89,11 +93,11 @@ class TreebankWriter:
             _, form, word, misc = self._nodes[row]
             yield self._row(row, f"{row.position - start}.{row.rank}", form, word, start, misc)
             return
-        if multiword := self._multiwords.get(row):
+        if self.has_multiword_rows and (multiword := self.multiwords.get(row)):
             identifier = f"{row - start + 1}-{multiword.span.end - start}"
             yield self._row(None, identifier, multiword.form, Word(), start, multiword.misc)
         misc = "|".join([self._misc(row), *added])
-        word = document.syntax[row] if document.syntax else self.unparsed
+        word = document.syntax[row] if document.syntax else self.unparsed(row, start)
         yield self._row(row, str(row - start + 1), document.tokens[row], word, start, misc)
 
     def _row(
@@ -103,7 +107,7 @@ class TreebankWriter:
         items = {*misc.split("|"), *(() if row is None else self.attributes(row))} - {"_"}
         cells = [form, word.lemma, word.upos, word.xpos, word.feats, head, word.deprel, word.deps]
         cells.append("|".join(sorted(items, key=lambda item: (item.lower(), item))))
-        return "\t".join([identifier, *map(cell, cells), *self.columns(row)])
+        return "\t".join(self.finished(row, [identifier, *map(cell, cells)]))
 
     def _misc(self, token: int) -> str:
         if self.document.carried.misc:
@@ -116,7 +120,7 @@ class TreebankWriter:
         pieces, token = [], sentence.start
         while token < sentence.end:
             plain = Span(token, token + 1), self.document.tokens[token], self._misc(token)
-            span, form, misc = self._multiwords.get(token, plain)
+            span, form, misc = self.multiwords.get(token, plain)
             pieces.append(form if "SpaceAfter=No" in misc else form + " ")
             token = max(span.end, token + 1)
         return "".join(pieces).rstrip()

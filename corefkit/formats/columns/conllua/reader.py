@@ -1,34 +1,19 @@
-"""CoNLL-UA, the Universal Anaphora format: CoNLL-U's ten columns, then IDENTITY and four more.
-
-Only IDENTITY gives entities. A repeated `MarkableID` is one discontinuous mention, and an
-`EntityID` that ends in `-Pseudo` is non-referring.
-"""
+"""CoNLL-UA to documents."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from urllib.parse import unquote
 
-from corefkit.document import Document, Mention, NodeId, Span
+from corefkit.document import Mention, Multiword, NodeId, Span
 from corefkit.formats.assembly import Located, Markable
-from corefkit.formats.columns.brackets import Bracket, Brackets, ordered_events
-from corefkit.formats.columns.treebank import (
-    Row,
-    TreebankParser,
-    TreebankWriter,
-    blocks,
-    escape,
-    token_spans,
-)
-from corefkit.formats.flattening import flattened, labelled, minimal_hull
+from corefkit.formats.columns.brackets import Bracket, Brackets
+from corefkit.formats.columns.conllua.cells import COLUMNS, MULTIWORD, PSEUDO, with_spaces
+from corefkit.formats.columns.treebank import TreebankParser, blocks, token_spans
 from corefkit.formats.io.source_text import Source
 
-_COLUMNS = (
-    "ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC "
-    "IDENTITY BRIDGING DISCOURSE_DEIXIS REFERENCE NOM_SEM"
-)
 _DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*\bIDENTITY\b.*)")
 _MARK = re.compile(r"\(([^()]+)(\))?|([^()]*)\)")
-_PSEUDO = "-Pseudo"
+_MULTIWORD = re.compile(rf"{MULTIWORD}=(\d{{1,3}}):([^:]*):(.*)")
 
 
 def recognise(head: str) -> bool:
@@ -37,7 +22,7 @@ def recognise(head: str) -> bool:
 
 def read(source: Source) -> Located:
     declared = _DECLARATION.search(source.text)
-    column = (declared[1] if declared else _COLUMNS).split().index("IDENTITY")
+    column = (declared[1].split() if declared else COLUMNS).index("IDENTITY")
     for lines in blocks(source):
         with source.options.skippable("document"):
             yield lines[0][0], _Parser(source, column).parse(lines)
@@ -58,7 +43,7 @@ class _Parser(TreebankParser):
         if any("(EntityID" in cell for cell in cells[self.column + 1 : self.column + 2]):
             cause = "this row's markable is one column too far to the right."
             raise self.source.error(line, cause, "If a token has a space, separate with tabs.")
-        return cells
+        return with_spaces(cells)
 
     def read_coreference(self, cells: list[str], line: int) -> str:
         value, position = cells[self.column].strip(), 0
@@ -71,7 +56,17 @@ class _Parser(TreebankParser):
             if mark[2] or not mark[1]:
                 self._close(mark[3] or "", line)
             position = mark.end()
-        return cells[9]
+        return self._take_multiword(cells[9])
+
+    def _take_multiword(self, misc: str) -> str:
+        rest = []
+        for item in misc.split("|"):
+            if found := _MULTIWORD.fullmatch(item):
+                span = Span(len(self.tokens), len(self.tokens) + int(found[1]))
+                self.multiwords.append(Multiword(span, unquote(found[2]), unquote(found[3])))
+            else:
+                rest.append(item)
+        return "|".join(rest) or "_"
 
     def _open(self, fields: str, line: int) -> None:
         values = _values(fields)
@@ -99,7 +94,7 @@ class _Parser(TreebankParser):
             values = _values(first.fields)
             rows = [row for part in (first, *others) for row in self.rows[part.start : part.end]]
             edges = sorted(map(int, re.findall(r"\d{1,9}", values.get("Min", ""))))
-            pseudo = values["EntityID"].endswith(_PSEUDO)
+            pseudo = values["EntityID"].endswith(PSEUDO)
             mention = Mention(
                 token_spans(rows),
                 tuple(row for row in rows if isinstance(row, NodeId)),
@@ -111,45 +106,3 @@ class _Parser(TreebankParser):
 
 def _values(fields: str) -> dict[str, str]:
     return {key: value for key, _, value in (pair.partition("=") for pair in fields.split("|"))}
-
-
-def write(documents: Iterable[Document]) -> Iterator[str]:
-    yield f"# global.columns = {_COLUMNS}\n"
-    for document in documents:
-        yield _Writer(flattened(document, gaps=True)).text()
-
-
-class _Writer(TreebankWriter):
-    def __init__(self, document: Document) -> None:
-        super().__init__(document)
-        self.identity = _identity(document)
-
-    def columns(self, row: Row | None) -> Sequence[str]:
-        return [self.identity.get(row, "_") if isinstance(row, int) else "_", "_", "_", "_", "_"]
-
-
-def _identity(document: Document) -> dict[int, str]:
-    """Closing brackets name their markable only where a bare one would close another."""
-    brackets, seen = [], set()
-    for number, (entity, mention) in enumerate(labelled(document), 1):
-        kind = mention.non_referring_type
-        fields = f"EntityID={entity}{_PSEUDO if kind else ''}|MarkableID=markable_{number}"
-        if least := minimal_hull(mention):
-            fields += f"|Min={least.start + 1}" + (
-                f",{least.end}" if least.end > least.start + 1 else ""
-            )
-        fields += f"|SemType={escape(kind) if kind else 'do' if entity in seen else 'dn'}"
-        seen.add(entity)
-        brackets += [Bracket(f"markable_{number}", fields, 0, *span) for span in mention.spans]
-    cells: dict[int, str] = {}
-    stack: list[str] = []
-    for row, events in sorted(ordered_events(brackets).items()):
-        cells[row] = ""
-        for opens, bracket in events:
-            if opens:
-                stack.append(bracket.label)
-                cells[row] += f"({bracket.fields}"
-            else:
-                cells[row] += ")" if stack[-1] == bracket.label else f"{bracket.label})"
-                stack.remove(bracket.label)
-    return cells

@@ -1,40 +1,38 @@
-"""CoNLL-2012 and its relatives: a token a row, with coreference in the last column.
+"""CoNLL-2012 and its relatives to documents.
 
 OntoNotes aligns its columns with spaces. LitBank uses tabs and leaves the last cell empty, so
-the coreference column is found by the width of the rows around. GUM has three columns, labels for
-ids, and no `|` between brackets.
-
-A document's name is its header's, with `_PART` added as e2e-coref does. LitBank's unpadded
-`part 0` adds nothing, and is how a name without a part is written, so every name comes back.
+the coreference column is found by the width of the rows around. GUM has three columns. Some
+conversions have CoNLL-U's ten, with its multiword rows.
 """
 
 import re
 from bisect import bisect
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from functools import lru_cache
-from itertools import compress, count, repeat
+from collections.abc import Iterator
+from itertools import compress, count, repeat, takewhile
 from operator import itemgetter, not_, sub
 from typing import NamedTuple
 
-from corefkit.document import Carried, Document, Mention, Span, cut_at
+from corefkit.document import Carried, Document, Mention, Multiword, Span, cut_at
 from corefkit.errors import counted
-from corefkit.formats.assembly import Located, Markable, assemble, cell, known_speaker
-from corefkit.formats.columns.brackets import Bracket, Brackets, marks
-from corefkit.formats.flattening import flattened
+from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
+from corefkit.formats.columns.brackets import Brackets
+from corefkit.formats.columns.conll.last_column import NO_MARK, read_marks
+from corefkit.formats.columns.conll.layout import BEGIN, SPEAKER, WORD, header_for, name_in, title
+from corefkit.formats.columns.treebank import NEWDOC
 from corefkit.formats.io.source_text import Source
 
-_BEGIN = re.compile(r"\s*#\s*begin document\b(.*)", re.IGNORECASE)
 _END = re.compile(r"\s*#\s*end document\b", re.IGNORECASE)
-_TITLE = re.compile(r"\((.*)\)\s*;?\s*(?:part\s+(\d{1,9}))?|(.*?)(?:;\s*part\s+(\d{1,9}))?;?")
-_MARK = re.compile(r"\(([^()|\s]+)(\))?|([^()|\s]+)\)|\|")
 _HASH_WORD = re.compile(
     r"#\S*\t(.*\t)?([-_]|\(\S+|\S+\))"
 )  # a row whose first column is a word like #nlp
-_NO_MARK = frozenset({"", "-", "_"})
-_ESCAPED = {"-LRB-": "(", "-RRB-": ")"}
+# CoNLL-U's columns, with a numbered bracket in place of MISC or after it.
+_CONLLU_ROW = re.compile(r"^\d+(?:\t[^\t\n]*){8,}\t\(\d[\d()|_]*\t*$", re.MULTILINE)
+_RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
+_ESCAPED = {
+    "-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]",
+    "/.": ".", "/?": "?", "/-": "-",
+}  # fmt: skip
 _ONTONOTES_WIDTH = 12
-_WORD, _SPEAKER = 3, 9  # OntoNotes' columns
 _SPEAKER_AFTER_CONLLU = 10  # in conversions that put CoNLL-U's ten columns first
 _SPACES = re.compile(" +")
 
@@ -54,10 +52,11 @@ class _Table(NamedTuple):
     lines: list[int]
     rows: list[list[str]]
     sentences: list[Span]
+    multiwords: list[Multiword]
 
 
 def recognise(head: str) -> bool:
-    return any(_BEGIN.match(line) for line in head.splitlines()[:50])
+    return any(map(BEGIN.match, head.splitlines()[:50])) or bool(_CONLLU_ROW.search(head))
 
 
 def read(source: Source) -> Located:
@@ -70,13 +69,17 @@ def _blocks(source: Source) -> Iterator[_Block]:
     contents = list(map(str.strip, source.table_lines, repeat(" \t")))
     start, header = 0, None
     comments: list[int] = []
+    has_newdoc = "newdoc" in source.text and not any(map(BEGIN.match, contents))
     for index in [*compress(count(), map(str.startswith, contents, repeat("#"))), len(contents)]:
         line = contents[index] if index < len(contents) else "#end document"
-        if (begins := _BEGIN.match(line)) or _END.match(line):
+        newdoc = NEWDOC.match(line) if has_newdoc else None
+        if (begins := BEGIN.match(line)) or newdoc or _END.match(line):
             if header or any(map(_is_row, contents[start:index])):
                 yield _Block(start + 1, header, contents[start:index], comments)
             start, comments = index, []
             header = source.table_lines[index].strip("\t") if begins else None
+            if newdoc:
+                header = header_for(newdoc[1])
         if not _is_row(line):
             comments.append(index - start)
 
@@ -86,13 +89,55 @@ def _is_row(line: str) -> bool:
 
 
 def _table(block: _Block) -> _Table:
-    start, _, contents, comments = block
+    start, header, contents, comments = block
     blanks = list(compress(count(start), map(not_, contents)))
     for index in comments:
         contents[index] = ""
     lines = list(compress(count(start), contents))
     rows = [text.split("\t") if "\t" in text else _SPACES.split(text) for text in contents if text]
-    return _Table(lines, rows, cut_at((bisect(lines, blank) for blank in blanks), len(rows)))
+    if rows and "\t" not in contents[lines[0] - start]:
+        rows = _with_whole_names(rows, header)
+    multiwords = _take_multiwords(lines, rows)
+    sentences = cut_at((bisect(lines, blank) for blank in blanks), len(rows))
+    return _Table(lines, rows, sentences, multiwords)
+
+
+def _with_whole_names(rows: list[list[str]], header: str | None) -> list[list[str]]:
+    """Where spaces separate the columns, they also cut a name such as `farm notes.txt`."""
+    columns = takewhile(lambda column: len(set(column)) == 1, zip(*rows, strict=False))
+    same = [column[0] for column in columns]
+    pieces = title(header)[0].split()
+    if not pieces or same[: len(pieces)] != pieces:
+        # The rows have a name of their own. It ends at the part, which the index follows.
+        indices = [row[len(same)] if len(row) > len(same) + 1 else "" for row in rows]
+        pieces = same[:-1] if indices[0] in ("0", "1") and all(map(str.isdigit, indices)) else []
+    if len(pieces) < 2:
+        return rows
+    return [[" ".join(pieces), *row[len(pieces) :]] for row in rows]
+
+
+def _take_multiwords(lines: list[int], rows: list[list[str]]) -> list[Multiword]:
+    """Remove rows such as `3-4 du`, which are not tokens. Their brackets go to their words."""
+    found: list[Multiword] = []
+    ranges = [n for n, row in enumerate(rows) if "-" in row[0] and len(row) > 1]
+    for index in reversed(ranges):
+        if not (ids := _RANGE.fullmatch(rows[index][0])):
+            continue
+        words = rows[index + 1 : index + 2 + int(ids[2]) - int(ids[1])]
+        if len(words) < 2 or (words[0][0], words[-1][0]) != ids.groups():
+            continue  # a word or a name that only looks like a range
+        del lines[index]
+        row = rows.pop(index)
+        if len(row) == len(words[0]):
+            for opens, label, closes in re.findall(r"(\(?)(\d+)(\)?)", row[-1]):
+                words[0][-1] += f"|({label}" if opens else ""
+                words[-1][-1] += f"|{label})" if closes else ""
+        found.append(Multiword(Span(index, index + len(words)), row[1]))
+    # Each was found at its place among the rows, which still had the earlier ones.
+    return [
+        Multiword(Span(start - before, end - before), form)
+        for before, ((start, end), form, _) in enumerate(reversed(found))
+    ]
 
 
 def _document(header: str | None, table: _Table, source: Source) -> Document:
@@ -102,11 +147,11 @@ def _document(header: str | None, table: _Table, source: Source) -> Document:
     lasts = list(map(itemgetter(-1), rows))
     lacking = map(sub, widths, map(len, rows))
     # Most rows need no look: they have no bracket, and lack at most an empty last cell.
-    for index in [n for n, gap in enumerate(lacking) if gap > 1 or lasts[n] not in _NO_MARK]:
+    for index in [n for n, gap in enumerate(lacking) if gap > 1 or lasts[n] not in NO_MARK]:
         if len(rows[index]) < widths[index]:
             _check_short(table, index, widths[index], source)
-        elif (last := lasts[index].strip()) not in _NO_MARK:
-            _read_marks(last, index, table.lines[index], brackets, source)
+        elif (last := lasts[index].strip()) not in NO_MARK:
+            read_marks(last, index, table.lines[index], brackets, source)
     tokens = list(map(itemgetter(word), rows))
     if tokens and all(token == "[WORD]" for token in tokens):
         raise source.error(
@@ -115,7 +160,7 @@ def _document(header: str | None, table: _Table, source: Source) -> Document:
             "Get OntoNotes 5.0 from the LDC, and run the shared task's skeleton2conll.sh with it.",
         )
     markables = (Markable(b.label, Mention.over(b.start, b.end), b.line) for b in brackets.finish())
-    name, is_wide = _name(header), min(widths, default=0) >= _ONTONOTES_WIDTH
+    name, is_wide = name_in(header), min(widths, default=0) >= _ONTONOTES_WIDTH
     return Document(
         name=name or source.name,
         tokens=tuple(map(_ESCAPED.get, tokens, tokens)),
@@ -124,8 +169,9 @@ def _document(header: str | None, table: _Table, source: Source) -> Document:
         entities=assemble(markables, source)[0],
         carried=Carried(
             # The reference scorer pairs documents by this line, letter for letter.
-            header=header if name and header != _header(name) else None,
-            columns=_other_columns(rows, widths) if is_wide and word == _WORD else (),
+            header=header if name and header != header_for(name) else None,
+            multiwords=tuple(table.multiwords),
+            columns=_other_columns(rows, widths) if is_wide and word == WORD else (),
         ),
     )
 
@@ -169,86 +215,16 @@ def _check_short(table: _Table, index: int, width: int, source: Source) -> None:
 
 
 def _speakers(rows: list[list[str]], word: int) -> tuple[str | None, ...]:
-    labels = list(map(itemgetter(_SPEAKER_AFTER_CONLLU if word == 1 else _SPEAKER), rows))
+    labels = list(map(itemgetter(_SPEAKER_AFTER_CONLLU if word == 1 else SPEAKER), rows))
     return tuple(map({label: known_speaker(label) for label in set(labels)}.get, labels))
 
 
 def _other_columns(rows: list[list[str]], widths: list[int]) -> tuple[tuple[str, ...], ...]:
     """What lies between word and coreference, less the speaker. Nothing if it is all blank."""
-    usual = itemgetter(*range(_WORD + 1, _SPEAKER), _SPEAKER + 1)
+    usual = itemgetter(*range(WORD + 1, SPEAKER), SPEAKER + 1)
     if set().union(*set(map(usual, rows))) <= {"-", "_", "*", ""}:
         return ()
     return tuple(
-        (*cells[_WORD + 1 : _SPEAKER], "-", *cells[_SPEAKER + 1 : width - 1])
+        (*cells[WORD + 1 : SPEAKER], "-", *cells[SPEAKER + 1 : width - 1])
         for cells, width in zip(rows, widths, strict=True)
     )
-
-
-def _read_marks(text: str, row: int, line: int, brackets: Brackets, source: Source) -> None:
-    if (found := _parse_marks(text)) is None:
-        raise source.error(
-            line,
-            f'"{text}" in the last column is not coreference.',
-            'Write "(1" to open a mention, "1)" to close it, "(1)" for both, or "-".',
-        )
-    for opened, closed in found:
-        if opened:
-            brackets.open(opened, row, line)
-        if closed:
-            brackets.close(closed, row, line)
-
-
-@lru_cache(maxsize=4096)
-def _parse_marks(text: str) -> list[tuple[str, str]] | None:
-    """The label that each bracket opens and the one that it closes. Few cells are distinct."""
-    found, position = [], 0
-    while mark := _MARK.match(text, position):
-        found.append((mark[1], mark[1] if mark[2] else mark[3]))
-        position = mark.end()
-    return found if position == len(text) else None
-
-
-def _name(header: str | None) -> str:
-    begin = _BEGIN.match(header or "")
-    title = begin and _TITLE.fullmatch(begin[1].strip())
-    if not title:
-        return ""
-    name, part = title[1] or title[3] or "", title[2] or title[4]
-    return name if part in (None, "0") else f"{name}_{int(part)}"
-
-
-def _name_and_part(name: str) -> tuple[str, str]:
-    match = re.fullmatch(r"(.+)_(0|[1-9]\d{0,2})", name)
-    return (match[1], match[2].zfill(3)) if match else (name, "0")
-
-
-def _header(name: str) -> str:
-    return "#begin document ({}); part {}".format(*_name_and_part(" ".join(name.split())))
-
-
-def write(documents: Iterable[Document]) -> Iterator[str]:
-    for document in documents:
-        yield "".join(line + "\n" for line in _lines(document))
-
-
-def _lines(document: Document) -> Iterator[str]:
-    header = document.carried.header
-    yield header if header and _name(header) == document.name else _header(document.name)
-    name, part = _name_and_part(cell(document.name).replace(" ", "_").lstrip("#") or "_")
-    coreference = marks(_brackets(document))
-    for start, end in document.sentences:
-        for index in range(start, end):
-            carried = document.carried.columns[index] if document.carried.columns else ()
-            cells = [name, str(int(part)), str(index - start), cell(document.tokens[index])]
-            cells += carried if len(cells) + len(carried) > _SPEAKER else "------*"
-            cells[_SPEAKER] = cell(document.speakers[index] or "-") if document.speakers else "-"
-            yield "\t".join([*cells, "|".join(coreference.get(index, "-"))])
-        yield ""
-    yield "#end document"
-
-
-def _brackets(document: Document) -> Iterator[Bracket]:
-    for number, entity in enumerate(
-        flattened(replace(document, non_referring=()), gaps=False).entities
-    ):
-        yield from (Bracket(str(number), "", 0, *mention.hull) for mention in entity)

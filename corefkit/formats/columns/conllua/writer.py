@@ -1,0 +1,76 @@
+"""Documents to CoNLL-UA, as the Universal Anaphora scorer reads it with no flags.
+
+It splits rows at any space, counts every row as a word, and takes closing brackets either all bare
+or all named, in key and response alike. So they are all bare.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import heappop, heappush
+
+from corefkit.document import Document
+from corefkit.formats.columns.brackets import Bracket, check_depth
+from corefkit.formats.columns.conllua.cells import COLUMNS, MULTIWORD, PSEUDO, without_spaces
+from corefkit.formats.columns.treebank import Row, TreebankWriter, escape
+from corefkit.formats.flattening import flattened, labelled, minimal_hull
+
+
+def write(documents: Iterable[Document]) -> Iterator[str]:
+    yield f"# global.columns = {' '.join(COLUMNS)}\n"
+    for document in documents:
+        yield _Writer(flattened(document, gaps=True)).text()
+
+
+class _Writer(TreebankWriter):
+    has_multiword_rows = False
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        brackets = list(_brackets(document))
+        check_depth(brackets, document.name)
+        self.identity = _identity(brackets)
+
+    def attributes(self, row: Row) -> Sequence[str]:
+        if not isinstance(row, int) or row not in self.multiwords:
+            return ()
+        (start, end), form, misc = self.multiwords[row]
+        return [f"{MULTIWORD}={end - start}:{escape(form)}:{escape(misc)}"]
+
+    def finished(self, row: Row | None, cells: list[str]) -> list[str]:
+        identity = self.identity.get(row, "_") if isinstance(row, int) else "_"
+        return [*without_spaces(cells), identity, "_", "_", "_", "_"]
+
+
+def _brackets(document: Document) -> Iterator[Bracket]:
+    seen = set()
+    for number, (entity, mention) in enumerate(labelled(document), 1):
+        kind = mention.non_referring_type
+        fields = f"EntityID={entity}{PSEUDO if kind else ''}|MarkableID=markable_{number}"
+        if least := minimal_hull(mention):
+            last = f",{least.end}" if least.end > least.start + 1 else ""
+            fields += f"|Min={least.start + 1}{last}"
+        fields += f"|SemType={escape(kind) if kind else 'do' if entity in seen else 'dn'}"
+        seen.add(entity)
+        yield from (Bracket("", fields, 0, *span) for span in mention.spans)
+
+
+def _identity(brackets: Sequence[Bracket]) -> dict[int, str]:
+    """Each row's brackets. One that would cross another is cut into parts that touch."""
+    waiting = sorted((bracket.start, -bracket.end, n) for n, bracket in enumerate(brackets))
+    closings: dict[int, str] = defaultdict(str)
+    openings: dict[int, str] = defaultdict(str)
+    enclosing: list[int] = []  # the ends of those that are open
+    while waiting:
+        start, minus_end, number = heappop(waiting)
+        while enclosing and enclosing[-1] <= start + 1:  # in a row, closings come first
+            enclosing.pop()
+        end = min([-minus_end, *enclosing[-1:]])
+        if end < -minus_end:
+            heappush(waiting, (end, minus_end, number))
+        openings[start] += f"({brackets[number].fields}"
+        if end == start + 1:
+            openings[start] += ")"
+        else:
+            closings[end - 1] += ")"
+            enclosing.append(end)
+    return {row: closings[row] + openings[row] for row in {*closings, *openings}}
