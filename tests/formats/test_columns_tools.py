@@ -82,6 +82,17 @@ def test_a_treebank_gains_no_error(errors):
     assert errors(text) == errors(TREEBANK + "\n")
 
 
+def test_an_entity_has_one_type_and_its_mentions_keep_their_own(errors):
+    kinds = [None, "event", "abstract"]
+    entity = [
+        Mention((Span(n, n + 1),), extra={"etype": kind} if kind else {})
+        for n, kind in enumerate(kinds)
+    ]
+    text = written(replace(marked("a b c"), entities=[entity]), "conllu")
+    assert errors(text) == []
+    assert [m.extra.get("etype") for m in parsed(text, "conllu")[0].mentions] == kinds
+
+
 def with_fillers(parents):
     """Two mentions with an attribute and no head, in CoNLL-U."""
     entity = [Mention((Span(n, n + 2),), attributes=Attributes("noun")) for n in (0, 2)]

@@ -48,7 +48,7 @@ def to_mention(
         named.pop("eid", None)
     properties = {unquote(key): unquote(value) for key, value in named.items()}
     stated, extra = sort_out(properties, OURS)
-    extra |= {flag: "" for flag, value in properties.items() if not value}
+    extra |= {flag: "" for flag, value in properties.items() if not value and flag != "etype"}
     spans = merged(token_spans(rows))
     if len(hull) > len(rows):
         own = set(rows)
@@ -92,8 +92,10 @@ def _inner_nodes(spans: Sequence[Span], rows: Sequence[Row]) -> list[Row]:
     return [node for node in nodes if any(a < node.position < b for a, b in spans)]
 
 
-def to_fields(mention: Mention, rows: Sequence[Row], gaps: Sequence[Row], *, in_parts: bool) -> str:
-    """What follows the entity's id."""
+def to_fields(
+    mention: Mention, rows: Sequence[Row], gaps: Sequence[Row], etype: str, *, in_parts: bool
+) -> str:
+    """What follows the id. CorefUD has one `etype` an entity, so another goes in `other`."""
     apart = ("eid", "etype", *LINKS, _NODES_LEFT_OUT)
     properties = {key: value for key, value in mention.extra.items() if key and key not in apart}
     properties |= sorted(
@@ -113,11 +115,13 @@ def to_fields(mention: Mention, rows: Sequence[Row], gaps: Sequence[Row], *, in_
         "type": mention.non_referring_type,
     }
     other |= {key: value for key, value in own.items() if value}
+    if (own_type := mention.extra.get("etype", "")) != etype:
+        other["etype"] = own_type
     head = str(rows.index(mention.head) + 1) if mention.head in rows else ""
     if not head and (in_parts or other):
         head, other[_NO_HEAD] = "1", "yes"
     listed = ",".join(f"{key}:{escape(value)}" if value else key for key, value in other.items())
-    return f"-{escape(mention.extra.get('etype', ''))}-{head}-{listed}".rstrip("-")
+    return f"-{escape(etype)}-{head}-{listed}".rstrip("-")
 
 
 def _implied(extra: Mapping[str, str]) -> Attributes:

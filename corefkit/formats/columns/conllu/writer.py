@@ -54,6 +54,7 @@ class _Writer(TreebankWriter):
     def _mark(self, key: str, mentions: list[tuple[str, Mention]]) -> None:
         brackets = []
         reach: dict[str, int] = {}  # of each entity's discontinuous mentions so far
+        types = {label: kind for label, m in reversed(mentions) if (kind := m.extra.get("etype"))}
         for label, mention in mentions:
             parts, gaps = self._parts(mention), []
             if len(parts) > 1 and parts[0].start < reach.get(label, 0):
@@ -63,7 +64,7 @@ class _Writer(TreebankWriter):
             elif len(parts) > 1:
                 reach[label] = parts[-1].end
             rows = [row for start, end in parts for row in self.rows[start:end]]
-            fields = to_fields(mention, rows, gaps, in_parts=len(parts) > 1)
+            fields = to_fields(mention, rows, gaps, types.get(label, ""), in_parts=len(parts) > 1)
             for nth, part in enumerate(parts, 1):
                 suffix = f"[{nth}/{len(parts)}]" if len(parts) > 1 else ""
                 brackets.append(Bracket(label + suffix, fields, 0, *part))
