@@ -1,7 +1,7 @@
 """From the markables that a reader found to entities, by rules that every format shares."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Set
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from corefkit.document import Document, Entity, Extent, Mention
@@ -12,7 +12,8 @@ from corefkit.formats.io.source_text import Source
 Located = Iterator[tuple[int, Document]]
 
 _IDENTITY = re.compile(r"co-?r[eé]f|anaph|cataph|ident|equiv|alias|same", re.IGNORECASE)
-_NOT_IDENTITY = re.compile(r"assoc|bridg|appos|^cop|^part|split", re.IGNORECASE)
+_KNOWN_LINK = re.compile(r"assoc|bridg|appos|split", re.IGNORECASE)  # and known not to be identity
+_NOT_IDENTITY = re.compile(rf"{_KNOWN_LINK.pattern}|^cop|^part", re.IGNORECASE)
 
 
 MAX_NESTING = 200
@@ -84,14 +85,23 @@ def known_speaker(label: str | None) -> str | None:
     return None if label in ("", "-", "_") else label
 
 
-def identity_types(present: Set[str], source: Source, usual: Iterable[str] = ()) -> set[str]:
-    """Which of a file's relation types are identity: those named by the user, or that sound so."""
+def identity_types(
+    relations: Sequence[tuple[str, int]], source: Source, usual: Container[str] = ()
+) -> set[str]:
+    """Which of a file's relation types are identity: those named by the user, or that sound so.
+
+    Each relation is its type and its line. One of a type that is not known gets a warning.
+    """
+    present = {kind for kind, _ in relations}
     if (named := source.names("relations", present)) is not None:
         return set(named)
     others = {kind for kind in present if not _NOT_IDENTITY.search(kind)}
     identity = {kind for kind in others if kind in usual or _IDENTITY.match(kind)}
     if others and not identity:
         raise source.unrecognised("identity relation", "relations", others)
+    for kind, line in relations:
+        if kind not in identity and not _KNOWN_LINK.search(kind):
+            source.warn_of([line], "relation", f"of type {kind} left out (see --reader relations)")
     return identity
 
 

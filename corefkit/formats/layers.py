@@ -1,5 +1,6 @@
 """The layers that a document may have and a format may lack."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from enum import Flag, auto
 
@@ -24,6 +25,7 @@ class Layer(Flag):
     HEADS = auto()
     MINIMAL = auto()
     ATTRIBUTES = auto()
+    ENTITY_TYPES = auto()
     PROPERTIES = auto()
     FIELDS = auto()
     EXPLANATIONS = auto()
@@ -41,10 +43,13 @@ def _crosses(mentions: Iterable[Mention]) -> bool:
     return False
 
 
-def _speaker_changes_within_a_line(document: Document) -> bool:
+def _speaker_changes_within_a_line_or_mention(document: Document) -> bool:
     text, offsets = document.text or "", document.offsets
-    gaps = (text[offsets[n - 1].end : offsets[n].start] for n, _ in document.turns[1:] if offsets)
-    return any("\n" not in gap and "\r" not in gap for gap in gaps)
+    changes = [turn.start for turn in document.turns[1:]]
+    gaps = (text[offsets[n - 1].end : offsets[n].start] for n in changes if offsets)
+    return any("\n" not in gap and "\r" not in gap for gap in gaps) or any(
+        bisect_right(changes, m.start) < bisect_left(changes, m.end) for m in document.markables
+    )
 
 
 def _any_mention(test: Callable[[Mention], object]) -> Callable[[Document], bool]:
@@ -57,7 +62,10 @@ LAYER_TESTS: dict[Layer, tuple[str, Callable[[Document], object]]] = {
     Layer.TOKENS: ("token boundaries", lambda d: d.tokens and d.text is None),
     Layer.SENTENCES: ("sentences", lambda d: len(d.sentences) > 1 and d.text is None),
     Layer.SPEAKERS: ("speakers", lambda d: d.speakers),
-    Layer.MID_LINE_SPEAKERS: ("a change of speaker within a line", _speaker_changes_within_a_line),
+    Layer.MID_LINE_SPEAKERS: (
+        "a change of speaker within a line or a mention",
+        _speaker_changes_within_a_line_or_mention,
+    ),
     Layer.GENRES: ("genres", lambda d: d.genre),
     Layer.TEXT: ("raw text", lambda d: d.text),
     Layer.SYNTAX: ("syntax", lambda d: d.syntax),
@@ -76,9 +84,10 @@ LAYER_TESTS: dict[Layer, tuple[str, Callable[[Document], object]]] = {
     Layer.HEADS: ("heads", _any_mention(lambda m: m.head is not None)),
     Layer.MINIMAL: ("minimal spans", _any_mention(lambda m: m.minimal)),
     Layer.ATTRIBUTES: ("attributes", _any_mention(lambda m: m.attributes != Attributes())),
+    Layer.ENTITY_TYPES: ("entity types", _any_mention(lambda m: m.extra.get("etype"))),
     Layer.PROPERTIES: (
         "other properties of mentions",
-        _any_mention(lambda m: m.extra.keys() - {"eid"}),
+        _any_mention(lambda m: m.extra.keys() - {"eid", "etype"}),
     ),
     Layer.FIELDS: ("your own fields", lambda d: d.fields),
     Layer.EXPLANATIONS: ("explanations", _any_mention(lambda m: m.antecedent)),

@@ -41,7 +41,7 @@ _SENTENCES = Layer.SENTENCES | Layer.SPEAKERS | Layer.MID_LINE_SPEAKERS
 _TYPED = Layer.NON_REFERRING | Layer.TYPES
 _TREEBANK = _ROWS | _SENTENCES | _TYPED | Layer.GENRES | Layer.SYNTAX | Layer.MINIMAL
 _A_VIEW = ~Layer.NONE  # nobody expects to get the document back, so nothing counts as lost
-_STANDOFF = _TYPED | Layer.TEXT | Layer.ATTRIBUTES
+_STANDOFF = _TYPED | Layer.TEXT | Layer.ATTRIBUTES | Layer.ENTITY_TYPES
 
 # In the order in which they are tried on a file's content.
 _FORMATS = (
@@ -68,7 +68,7 @@ _FORMATS = (
     Format(
         "conllu", (".conllu",), conllu.recognise, conllu.read, write=conllu.write,
         keeps=_TREEBANK | Layer.DISCONTINUOUS | Layer.EMPTY_NODES | Layer.HEADS | Layer.ATTRIBUTES
-        | Layer.PROPERTIES, between=rb"\n\r?\n(?=# newdoc)",
+        | Layer.ENTITY_TYPES | Layer.PROPERTIES, between=rb"\n\r?\n(?=# newdoc)",
     ),
     Format(
         "crac", (".crac",), crac.recognise, crac.read, write_each=crac.write,

@@ -133,7 +133,8 @@ def _markables(
             source.warn_of(
                 [item.line], "unit", f"of type {item.type} left out (see --reader mentions)"
             )
-    identity = identity_types({item.type for item in relations.values()}, source, _ANCOR_IDENTITY)
+    placed = [(item.type, item.line) for item in relations.values()]
+    identity = identity_types(placed, source, _ANCOR_IDENTITY)
     links = [item.parts for item in relations.values() if item.type in identity]
     links += [[name, *item.parts] for name, item in schemas.items() if item.type in chain_types]
     entity_of = closure(filter(None, links))
