@@ -85,6 +85,10 @@ def known_speaker(label: str | None) -> str | None:
     return None if label in ("", "-", "_") else label
 
 
+def sounds_like_identity(name: str) -> bool:
+    return bool(_IDENTITY.match(name)) and not _NOT_IDENTITY.search(name)
+
+
 def identity_types(
     relations: Sequence[tuple[str, int]], source: Source, usual: Container[str] = ()
 ) -> set[str]:
@@ -96,7 +100,7 @@ def identity_types(
     if (named := source.names("relations", present)) is not None:
         return set(named)
     others = {kind for kind in present if not _NOT_IDENTITY.search(kind)}
-    identity = {kind for kind in others if kind in usual or _IDENTITY.match(kind)}
+    identity = {kind for kind in others if kind in usual or sounds_like_identity(kind)}
     if others and not identity:
         raise source.unrecognised("identity relation", "relations", others)
     for kind, line in relations:

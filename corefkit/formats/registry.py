@@ -10,10 +10,10 @@ from corefkit.formats.assembly import Located
 from corefkit.formats.columns import conll, conllu, conllua, crac
 from corefkit.formats.datasets import gap, tne, winobias
 from corefkit.formats.io.source_text import Source
-from corefkit.formats.json import jsonl
+from corefkit.formats.json import jsonl, labelstudio, records
 from corefkit.formats.layers import Layer
 from corefkit.formats.raw import table, text
-from corefkit.formats.standoff import brat, glozz, masxml, mmax2, sacr, tei
+from corefkit.formats.standoff import brat, glozz, masxml, mmax2, sacr, tei, webanno
 from corefkit.formats.views import mention_table, viewer
 
 HEAD_SIZE = 65_536  # how much of a file tells its format
@@ -38,6 +38,7 @@ class Format:
 
 _ROWS = Layer.TOKENS | Layer.CROSSING
 _SENTENCES = Layer.SENTENCES | Layer.SPEAKERS | Layer.MID_LINE_SPEAKERS
+_CROSSINGS = Layer.CROSSING | Layer.SELF_CROSSING
 _TYPED = Layer.NON_REFERRING | Layer.TYPES
 _TREEBANK = _ROWS | _SENTENCES | _TYPED | Layer.GENRES | Layer.SYNTAX | Layer.MINIMAL
 _A_VIEW = ~Layer.NONE  # nobody expects to get the document back, so nothing counts as lost
@@ -46,7 +47,17 @@ _STANDOFF = _TYPED | Layer.TEXT | Layer.ATTRIBUTES | Layer.ENTITY_TYPES
 # In the order in which they are tried on a file's content.
 _FORMATS = (
     Format(
-        "jsonl", (".jsonl", ".jsonlines"), jsonl.recognise, jsonl.read, write=jsonl.write,
+        "labelstudio", (), labelstudio.recognise, labelstudio.read, labelstudio.READER_KEYS,
+        write=labelstudio.write,
+        keeps=_TYPED | _CROSSINGS | Layer.TEXT | Layer.GENRES | Layer.FIELDS,
+    ),
+    Format(
+        "webanno", (), webanno.recognise, webanno.read, webanno.READER_KEYS,
+        write_each=webanno.write,
+        keeps=_TYPED | _CROSSINGS | Layer.TOKENS | Layer.SENTENCES | Layer.ENTITY_TYPES,
+    ),
+    Format(
+        "jsonl", (".jsonl", ".jsonlines"), records.recognise, jsonl.read, write=jsonl.write,
         keeps=~Layer.NONE, between=rb"\}\s*\n(?=\{)",
     ),
     Format(
@@ -77,7 +88,7 @@ _FORMATS = (
     Format(
         "brat", (".ann",), brat.recognise, brat.read, brat.READER_KEYS, companions=(".txt",),
         write_each=brat.write, folder_files=brat.CONFIGURATION,
-        keeps=_STANDOFF | Layer.DISCONTINUOUS | Layer.CROSSING | Layer.SELF_CROSSING,
+        keeps=_STANDOFF | Layer.DISCONTINUOUS | _CROSSINGS,
     ),
     Format(
         "sacr", (".sacr",), sacr.recognise, sacr.read, write_each=sacr.write,

@@ -31,6 +31,9 @@ from tests.files import (
 )
 from tests.formats.test_formats import GOOD, TEI, TREEBANK
 
+# The fixture has a relation that is not coreference.
+pytestmark = pytest.mark.filterwarnings("ignore:.*relation of type Owns")
+
 PROJECTS = {
     "brat": BRAT,
     "tei": DEMOCRAT,
@@ -220,7 +223,7 @@ def test_a_format_keeps_the_layers_that_it_declares_and_warns_of_the_rest(format
         (Layer.SYNTAX, "syntax"),
     ):
         assert layer not in keeps or getattr(back, name) == getattr(document, name)
-    if Layer.SPEAKERS in keeps:
+    if Layer.SPEAKERS in keeps and Layer.MID_LINE_SPEAKERS not in lost:
         spoken = [
             [s for s, t in zip(d.speakers, d.tokens, strict=False) for _ in "".join(t.split())]
             for d in (back, document)
@@ -286,12 +289,11 @@ def test_crac_is_written_as_the_shared_task_s_scorer_reads_it(here):
     ]
 
 
-@pytest.mark.filterwarnings("ignore:brat cannot hold other")
 def test_writing_brat_spares_the_files_around_it(here):
     document = read(here, BRAT)
     (here / "ida.ann").unlink()
     corefkit.write(document, "ida.ann")
-    assert chains(corefkit.read("ida.ann")[0]) == chains(document)
+    assert corefkit.read("ida.ann")[0].entities == document.entities
     (here / "other.txt").write_text("mine")
     with pytest.raises(CorefkitError, match=r"other\.txt already exists"):
         corefkit.write(document, "other.ann")
@@ -306,6 +308,8 @@ INTACT = PROJECTS | {
     "crac": {"a": FORMATS["crac"].write_each(GOOD)[".CONLL"]},
     "jsonl": {"a": written(parsed(TREEBANK, "conllu")[0], "jsonl")},
     "tei ancor": {"a": TEI},
+    "labelstudio": {"a": written(GOOD, "labelstudio")},
+    "webanno": {"a": FORMATS["webanno"].write_each(GOOD)[".tsv"]},
 }
 JUNK = [
     "",

@@ -1,14 +1,18 @@
 """Users' own tables, records and dialogues in, and a table of mentions out."""
 
 import csv
+import io
 import json
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import corefkit
-from corefkit import FormatError
+from corefkit import CorefkitWarning, FormatError
 from tests.documents import in_text
+from tests.files import parsed
 
 TEXTS = ['Ann said, "I left."\nShe had; then ran.', "", "Zoé"]
 
@@ -31,6 +35,69 @@ def test_a_table_however_it_was_saved(here, delimiter, encoding, title):
     assert [(d.fields, d.text) for d in documents] == [
         ({"id": f"00{n}"}, text) for n, text in enumerate(TEXTS)
     ]
+
+
+@given(
+    st.lists(st.text('a ",;\t\n\r'), min_size=1, max_size=4),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_any_text_that_a_program_quoted_comes_back(texts, delimiter, quoting):
+    rows = [["id", "text", "more"], *([n, text, 'x"'] for n, text in enumerate(texts))]
+    csv.writer(file := io.StringIO(), delimiter=delimiter, quoting=quoting).writerows(rows)
+    assert [document.text for document in parsed(file.getvalue(), "csv")] == texts
+
+
+@pytest.mark.parametrize(
+    ("before", "texts"),
+    [
+        ("id\t", ['"Hello," she said.', 'A 5" nail.']),
+        ("id\t", ['"Hello, she said', 'A 5" nail.', 'It is 5"']),
+        ("id\t", ['"Hello."', 'He said "no".', '"Unclosed']),
+        ("id\t", ['"No," he said, "never."', 'An empty "" string']),
+        ("", ['"Hello."', '"No," he said, "never."', '"Unclosed']),
+    ],
+)
+def test_quotation_marks_in_a_tsv_that_has_no_quoting(here, before, texts):
+    (here / "a.tsv").write_text("".join(f"{before}{text}\n" for text in ["text", *texts]))
+    assert [document.text for document in corefkit.read("a.tsv")] == texts
+
+
+def test_quotes_that_may_be_text_or_markup(here):
+    (here / "a.tsv").write_text('id\ttext\n1\t"Hello."\n')
+    with pytest.warns(CorefkitWarning, match=r"a.tsv:2: 1 cell read without the quotes"):
+        assert corefkit.read("a.tsv")[0].text == "Hello."
+    found = [corefkit.read("a.tsv", reader={"quotes": q})[0].text for q in ("text", "markup")]
+    assert found == ['"Hello."', "Hello."]
+    (here / "a.tsv").write_text('id\ttext\n1\t"Hello\n2\tIt is 5"\n')
+    with pytest.warns(CorefkitWarning, match=r"a.tsv:2: 1 quotation mark read as text"):
+        assert [document.text for document in corefkit.read("a.tsv")] == ['"Hello', 'It is 5"']
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id, text, note\n1, "Ann left, and ran.", ok\n',
+        'id,text,note\n1, "Ann left, and ran." ,ok\n',
+        '"id", "text", "note"\n"1", "Ann left, and ran.", "ok" \n',
+    ],
+)
+def test_spaces_beside_commas(content):
+    [document] = parsed(content, "csv")
+    assert (document.text, document.fields) == ("Ann left, and ran.", {"id": "1", "note": "ok"})
+
+
+@pytest.mark.parametrize("row", ['"Bo left,en', "Bo, who left,en", "Bo,klingon", "Bo,N/A", "Bo,qq"])
+def test_a_bad_row_names_its_line_and_costs_only_itself(here, row):
+    (here / "a.csv").write_text(
+        f'text,language\n"Ann\nleft",en\n{row}\n"Zoé, oui",en-GB\n', "utf-8"
+    )
+    with pytest.raises(FormatError) as caught:
+        corefkit.read("a.csv")
+    assert caught.value.line == 4
+    with pytest.warns(CorefkitWarning, match=r"a.csv:4: .* The row is left out"):
+        found = corefkit.read("a.csv", skip_invalid=True)
+    assert [(d.name, d.text) for d in found] == [("a-1", "Ann\nleft"), ("a-3", "Zoé, oui")]
 
 
 def test_one_column_is_never_split(here):

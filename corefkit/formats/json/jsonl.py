@@ -20,6 +20,7 @@ from corefkit.errors import CorefkitError, FormatError
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
 from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
+from corefkit.formats.json import peers, records
 from corefkit.formats.raw.text_records import raw_document
 
 VERSIONS = Versions("record")
@@ -27,8 +28,6 @@ VERSIONS = Versions("record")
 # The third number that the dali system adds to a span, counted from 1.
 _DALI_TYPES = dict(enumerate(["expletive", "predicate", "quantifier", "coordination", "idiom"], 1))
 _PREDICTED = "predicted_clusters"  # where e2e-coref puts its answer, beside the gold clusters
-_BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
-_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _EXAMPLE = (
     'A record looks like {"doc_key": "a", "sentences": [["Bo", "hurt", "himself"]], '
     '"clusters": [[[0, 0], [2, 2]]]}: spans count tokens from 0, and include both ends.'
@@ -61,16 +60,14 @@ class _Record(NamedTuple):
     corefkit: _Inner = _Inner(VERSIONS.latest)
 
 
-def recognise(head: str) -> bool:
-    return bool(re.match(r'\s*(\[\s*)?\{\s*"', head))
-
-
 def has_our_keys(head: str) -> bool:
-    return bool(re.search(r'"(sentences|text|doc_key)"\s*:', head))
+    return bool(re.search(r'"(sentences|text|doc_key|cased_words|clusters)"\s*:', head))
 
 
 def read(source: Source) -> Located:
-    for number, (line, value) in enumerate(_values(source), source.memory.get("records", 0) + 1):
+    for number, (line, value) in enumerate(
+        records.values(source), source.memory.get("records", 0) + 1
+    ):
         source.memory["records"] = number
         with source.options.skippable("document"):
             try:
@@ -81,48 +78,22 @@ def read(source: Source) -> Located:
                 raise source.error(line, f"{str(error).rstrip('.')}.", _EXAMPLE) from None
 
 
-def _values(source: Source) -> Iterator[tuple[int, object]]:
-    """Each record and its first line, whether they stand a line each, indented, or in an array."""
-    text = "\n".join(source.lines).rstrip()
-    position, line, decoder = 0, 1, json.JSONDecoder()
-    if text.lstrip().startswith("[") and text.endswith("]"):
-        text = text.replace("[", " ", 1)[:-1]
-    while (start := _skip(text, position)) < len(text):
-        line += text.count("\n", position, start)
-        position = text.find("\n", start) % (len(text) + 1)  # where to go on if this is skipped
-        with source.options.skippable("record"):
-            try:
-                value, position = decoder.raw_decode(text, start)
-            except (ValueError, RecursionError) as error:
-                why = getattr(error, "msg", "too deeply nested, or too long a number")
-                cause = (
-                    f"the record that starts here is not valid JSON ({why.removesuffix(' at')})."
-                )
-                raise source.error(
-                    line, cause, "Mend or remove it: the file may be cut short."
-                ) from None
-            yield line, value
-        line += text.count("\n", start, position)
-
-
-def _skip(text: str, position: int) -> int:
-    match = _BETWEEN_RECORDS.match(text, position)
-    return match.end() if match else position
-
-
 def _document(value: object, default_name: str, line: int, source: Source) -> Document:
+    if isinstance(value, dict):
+        if _PREDICTED in value and (source.options.response or "clusters" not in value):
+            value = _predicted(value)
+        value = peers.as_e2e(value)
+    if isinstance(value, dict) and peers.counts_characters(value):
+        return peers.character_document(value, default_name, line, source)
     if isinstance(value, dict) and _is_raw(value):
         try:
-            return raw_document(value, default_name, source)
+            return raw_document(value, default_name, line, source)
         except TypeError as error:
             fix = 'Write "turns": [{"speaker": "Ann", "text": "Hello."}, ...].'
             raise source.error(line, f"{error}.", fix) from None
     if not isinstance(value, dict) or value.get("sentences") is value.get("text") is None:
         cause = 'this record has neither "sentences" nor "text".'
         raise source.error(line, cause, 'Put raw text under "text", or a dialogue under "turns".')
-    if _PREDICTED in value and (source.options.response or "clusters" not in value):
-        value = value | {"clusters": value[_PREDICTED], "non_referring": None}
-        del value[_PREDICTED]
     value = _upgraded(value, line, source)
     record = from_json(_Record, {k: v for k, v in value.items() if v is not None}, "record")
     if record.sentences is None:
@@ -144,6 +115,12 @@ def _document(value: object, default_name: str, line: int, source: Source) -> Do
         unmarked=inner.unmarked,
         fields={key: item for key, item in value.items() if key not in _Record._fields},
     )
+
+
+def _predicted(record: dict[str, Any]) -> dict[str, Any]:
+    """With its predicted clusters in place of the gold annotation."""
+    gold = (_PREDICTED, "non_referring", "clusters_strings")
+    return {k: v for k, v in record.items() if k not in gold} | {"clusters": record[_PREDICTED]}
 
 
 def _is_raw(record: dict[str, Any]) -> bool:
@@ -226,8 +203,7 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
 
 
 def dumps(document: Document) -> str:
-    line = json.dumps(_record(document), ensure_ascii=False)
-    return _LONE_SURROGATE.sub(lambda match: json.dumps(match[0])[1:-1], line) + "\n"
+    return records.dumps(_record(document)) + "\n"
 
 
 def loads(line: str) -> Document:

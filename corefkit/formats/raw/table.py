@@ -1,32 +1,25 @@
 """A table's rows as texts, or as the turns of dialogues. The header shows the delimiter."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 from corefkit.errors import counted, some
 from corefkit.formats.assembly import Located
 from corefkit.formats.io.source_text import Source
+from corefkit.formats.raw.cells import NO_DELIMITER, Header, records
 from corefkit.formats.raw.text_records import raw_document
 
-READER_KEYS = ("text", "speaker", "dialogue")
+READER_KEYS = ("text", "speaker", "dialogue", "quotes")
 
+_ROLES = READER_KEYS[:3]
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 10  # that may stand above the header
 _OWN_COLUMNS = ("doc_key", "language", "genre")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
 
-Row = tuple[int, dict[str, str]]  # after its line
-
-
-class _Header(NamedTuple):
-    line: int
-    end: int  # in the text
-    delimiter: str
-    columns: list[str]
+Row = tuple[int, int, dict[str, str]]  # after its number and its line
 
 
 def recognise(head: str) -> bool:
@@ -46,10 +39,10 @@ def read(source: Source) -> Located:
         first = next(filter(str.strip, source.lines))
         raise _no_column(source, None, "text", re.split(f"[{_DELIMITERS}]", first.replace('"', "")))
     spelled = {_plain(column): column for column in reversed(header.columns)}
-    for key in READER_KEYS:
+    for key in _ROLES:
         if key in named and _plain(named[key]) not in spelled:
             raise _no_column(source, header.line, key, header.columns)
-    roles = {key: spelled[_plain(named[key])] for key in READER_KEYS if key in named}
+    roles = {key: spelled[_plain(named[key])] for key in _ROLES if key in named}
     renamed = {spelled[name]: name for name in _OWN_COLUMNS if name in spelled}
     if roles["text"] != "text":
         renamed |= {"text": "text_", roles["text"]: "text"}
@@ -57,9 +50,10 @@ def read(source: Source) -> Located:
     if "speaker" in roles or "dialogue" in roles:
         yield from _dialogues(rows, roles, renamed, source)
         return
-    for number, (line, row) in enumerate(rows, 1):
+    for number, line, row in rows:
         record = {renamed.get(column, column): cell for column, cell in row.items()}
-        yield line, raw_document(record, f"{source.name}-{number}", source)
+        with source.options.skippable("row"):
+            yield line, raw_document(record, f"{source.name}-{number}", line, source)
 
 
 def _dialogues(
@@ -69,7 +63,7 @@ def _dialogues(
     if "speaker" in roles:
         renamed = renamed | {"speaker": "speaker_", roles["speaker"]: "speaker"}
     groups: dict[str, tuple[int, list[dict[str, str]]]] = {}
-    for line, row in rows:
+    for _, line, row in rows:
         turn = {renamed.get(column, column): cell for column, cell in row.items()}
         name = row[roles["dialogue"]] if "dialogue" in roles else turn.get("doc_key", "")
         groups.setdefault(name, (line, []))[1].append(turn)
@@ -82,10 +76,12 @@ def _dialogues(
     }
     for name, (line, turns) in groups.items():
         shared = {column: cell for column, cell in turns[0].items() if column not in varying}
-        yield line, raw_document(shared | {"doc_key": name, "turns": turns}, source.name, source)
+        record = shared | {"doc_key": name, "turns": turns}
+        with source.options.skippable("dialogue"):
+            yield line, raw_document(record, source.name, line, source)
 
 
-def _header(text: str, wanted: str) -> _Header | None:
+def _header(text: str, wanted: str) -> Header | None:
     above: list[str] = []  # since the last blank line
     for number, line in enumerate(islice(_LINE.finditer(text), _TITLE_LINES), 1):
         splits = [(each, _cells(line[0], each)) for each in _DELIMITERS]
@@ -94,17 +90,17 @@ def _header(text: str, wanted: str) -> _Header | None:
             delimiter, cells = max(fitting, key=lambda pair: len(pair[1]))
             # With one column, no mark in a row is a delimiter.
             if len(cells) == 1:
-                return _Header(number, line.end(), "\0", _distinct(cells))
+                return Header(number, line[0], line.end(), NO_DELIMITER, _distinct(cells))
             # Under a full row, and not a title, it is itself a row with the word in a cell.
             if any(_filled(_cells(each, delimiter)) >= max(2, _filled(cells)) for each in above):
                 return None
-            return _Header(number, line.end(), delimiter, _distinct(cells))
+            return Header(number, line[0], line.end(), delimiter, _distinct(cells))
         above = [*above, line[0]] if line[0].strip(_DELIMITERS + " \r\n") else []
     return None
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line[:10_000]], delimiter=delimiter), [])
+    return next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -119,35 +115,25 @@ def _distinct(cells: Sequence[str]) -> list[str]:
     return names
 
 
-def _rows(source: Source, header: _Header) -> Iterator[Row]:
+def _rows(source: Source, header: Header) -> Iterator[Row]:
+    """A row that is left out keeps its number, so that the others keep their names."""
     width = len(header.columns)
-    for line, cells in _records(source, header):
-        is_spacer = not cells or (width > 1 and not "".join(cells).strip())
+    rows = [
+        record
+        for record in records(source, header)
+        if record.cells and (width == 1 or "".join(record.cells).strip())
+    ]
+    for number, (line, cells, _, is_broken) in enumerate(rows, 1):
         with source.options.skippable("row"):
+            if is_broken:
+                cause = "a cell that begins with a quotation mark does not end with one."
+                fix = 'Put the whole cell in quotes, and double each one inside: "He said ""no""."'
+                raise source.error(line, cause, fix)
             if "".join(cells[width:]).strip():
                 cause = f"this row has {len(cells)} cells, for {counted(width, 'column')}."
                 fix = f"Put quotes around a cell that holds {header.delimiter!r}."
                 raise source.error(line, cause, fix)
-            if not is_spacer:
-                yield line, dict(zip(header.columns, cells + [""] * width, strict=False))
-
-
-def _records(source: Source, header: _Header) -> list[tuple[int, list[str]]]:
-    body = io.StringIO(source.text[header.end :], newline="")
-    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=False, strict=True)
-    records, line = [], header.line + 1
-    limit = csv.field_size_limit(max(csv.field_size_limit(), len(source.text)))
-    try:
-        for cells in reader:
-            records.append((line, cells))
-            line = header.line + reader.line_num + 1
-    except csv.Error:
-        cause = "a cell that begins with a quotation mark does not end with one."
-        fix = 'Put the whole cell in quotes, and double each one inside: "He said ""no""."'
-        raise source.error(line, cause, fix) from None
-    finally:
-        csv.field_size_limit(limit)
-    return records
+            yield number, line, dict(zip(header.columns, cells + [""] * width, strict=False))
 
 
 def _plain(column: str) -> str:

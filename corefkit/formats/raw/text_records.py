@@ -1,30 +1,61 @@
 """A user's record of raw text, as a line of JSON or a row of a table holds it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from corefkit.document import Document
+from corefkit.errors import CorefkitError, FormatError
+from corefkit.formats.characters import Mark, annotated
 from corefkit.formats.io.source_text import Source
+from corefkit.languages import language_code
 from corefkit.text import dialogue
 
 _DESCRIBING = {"doc_key": str | int, "language": str | None, "genre": str | None}
 
 
-def raw_document(record: Mapping[str, Any], default_name: str, source: Source) -> Document:
+def raw_document(record: Mapping[str, Any], name: str, line: int, source: Source) -> Document:
     """Of its `text`, or else its `turns`. A turn of the wrong shape is a TypeError."""
+    with _language(record, line, source) as language:
+        if isinstance(text := record.get("text"), str):
+            return _described(source.raw_text(text, language), record, name)
+        text, turns = dialogue.joined(record["turns"])
+        record = {**record, "turn_offsets": [list(turn.characters) for turn in turns]}
+        return _described(source.raw_text(text, language, turns), record, name)
+
+
+def marked_document(
+    record: Mapping[str, Any], marks: Sequence[Mark], name: str, line: int, source: Source
+) -> Document:
+    """Of its `text`, with these mentions."""
+    with _language(record, line, source) as language:
+        return _described(annotated(record["text"], marks, source, language), record, name)
+
+
+@contextmanager
+def _language(record: Mapping[str, Any], line: int, source: Source) -> Iterator[str | None]:
+    """The record's own language. If text cannot be tokenised in it, that is this line's fault."""
+    language = record.get("language")
+    if source.options.language or not isinstance(language, str) or not language.strip():
+        yield None
+        return
+    try:
+        language_code(language)
+        yield language.strip()
+    except FormatError:
+        raise
+    except CorefkitError as error:
+        fix = "Use a code such as en or fr, leave it empty, or pass --language for the whole file."
+        raise source.error(line, str(error).partition("\n")[0], fix) from None
+
+
+def _described(document: Document, record: Mapping[str, Any], default_name: str) -> Document:
     known = {
         key: record[key]
         for key, kind in _DESCRIBING.items()
         if key in record and isinstance(record[key], kind)
     }
     fields = {key: value for key, value in record.items() if key not in known and key != "text"}
-    language = known.get("language") or None
-    if isinstance(text := record.get("text"), str):
-        document = source.raw_text(text, language)
-    else:
-        text, turns = dialogue.joined(record["turns"])
-        document = source.raw_text(text, language, turns)
-        fields["turn_offsets"] = [list(turn.characters) for turn in turns]
     name = str(known.get("doc_key", "")) or default_name
     return replace(document, name=name, genre=known.get("genre") or None, fields=fields)

@@ -55,7 +55,7 @@ _TO_ESCAPE = re.compile(
     rf"([{{}}\\\u2028\u2029])|{_LINE_START}{_SPACES}(#|\*(?=\**+{_SPACES}(?![^\r\n])))"
 )
 # SACR moves a mention's edge to the nearest of its tokens, which are made of these characters.
-_WORD_CHARACTERS = "a-zA-Z0-9À-ÖØ-öø-ÿŒœα-ω"  # noqa: RUF001
+_WORD_CHARACTERS = "a-zA-Z0-9À-ÖØ-öø-ÿŒœα-ω"
 _IN_A_WORD = re.compile(f"[{_WORD_CHARACTERS}]")
 _MORE_TOKENS = rf"#additionnaltoken:\\u[0-9a-f]{{4}}|[\ud800-\udbff].|[^\s{{}}\\{_WORD_CHARACTERS}]"
 

@@ -1,0 +1,184 @@
+"""Label Studio's JSON: tasks whose results are labelled regions of a text, and their relations."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from corefkit._util import MismatchError, from_json
+from corefkit.document import Document, Span
+from corefkit.formats import linked
+from corefkit.formats.assembly import Located
+from corefkit.formats.flattening import flattened
+from corefkit.formats.io.source_text import Source
+from corefkit.formats.json import records
+from corefkit.formats.linked import COREFERENCE, MENTION, NON_REFERRING, Link, Unit
+from corefkit.formats.raw.text_records import marked_document
+from corefkit.text import standoff
+
+READER_KEYS = (*linked.READER_KEYS, "text", "annotator")
+
+_OUR_KEYS = ("text", "doc_key", "language", "genre")  # of a task's data
+_TYPE_NOTE = "nonref="  # in a region's notes, before its non-referring type
+
+
+class _Region(NamedTuple):
+    start: int
+    end: int
+    text: str | list[str] | None = None  # its words, or what was typed about it
+    labels: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()
+
+
+class _Notes(NamedTuple):
+    text: tuple[str, ...] = ()
+
+
+class _Result(NamedTuple):
+    type: str = ""
+    id: str | int | None = None
+    from_name: str = ""
+    to_name: str = ""
+    value: dict[str, Any] | None = None
+    meta: dict[str, Any] | None = None
+    from_id: str | int | None = None
+    to_id: str | int | None = None
+    labels: tuple[str, ...] | None = None
+
+
+class _Annotation(NamedTuple):
+    result: list[_Result]
+    completed_by: int | str | dict[str, Any] | None = None
+    was_cancelled: bool = False
+    ground_truth: bool = False
+    updated_at: str | None = None
+
+
+def recognise(head: str) -> bool:
+    keys = records.first_keys(head)
+    is_task = keys & {"annotations", "completions", "predictions"} or keys == {"data"}
+    has_content = '"from_name"' in head or "data" in keys
+    return bool(is_task and has_content and not keys & {"text", "turns", "sentences"})
+
+
+def read(source: Source) -> Located:
+    for number, (line, task) in enumerate(records.values(source), 1):
+        with source.options.skippable("task"):
+            try:
+                yield line, _document(task, number, line, source)
+            except MismatchError as error:
+                fix = "Export the project from Label Studio as JSON, and not JSON-MIN."
+                raise source.error(line, f"{error}.", fix) from None
+
+
+def _document(task: object, number: int, line: int, source: Source) -> Document:
+    if not isinstance(task, dict) or not isinstance(data := task.get("data"), dict):
+        raise MismatchError('this task has no "data"')
+    results = _results(task, line, source)
+    units, links = _units(results, line), []
+    for each in results:
+        if each.type == "relation":
+            if not units.keys() >= set(ends := [str(each.from_id), str(each.to_id)]):
+                source.warn_of([line], "relation", "to no region of the text left out")
+            else:
+                links += [Link(kind, ends, line) for kind in each.labels or [COREFERENCE]]
+    key = _text_key(data, results, source)
+    record = {k + "_" * (k == "text"): v for k, v in data.items() if k != key} | {"text": data[key]}
+    name = f"{source.name}-{task.get('id') or number}"
+    return marked_document(record, linked.marks(units, links, source), name, line, source)
+
+
+def _results(task: dict[str, Any], line: int, source: Source) -> list[_Result]:
+    """Those of the ground truth, or else the latest annotation, or else the last prediction."""
+
+    def listed(key: str) -> list[_Annotation]:
+        items = from_json(list[Any], task.get(key) or [], key)
+        # An export may have only the ids of its predictions.
+        found = from_json(list[_Annotation], [i for i in items if isinstance(i, dict)], key)
+        return [each for each in found if not each.was_cancelled]
+
+    annotations, predictions = listed("annotations") + listed("completions"), listed("predictions")
+    if predictions and (
+        source.options.response or not task.keys() & {"annotations", "completions"}
+    ):
+        return predictions[-1].result
+    authors = [name for each in annotations for name in _names(each)]
+    if (wanted := source.names("annotator", authors)) is not None:
+        annotations = [each for each in annotations if _names(each) & set(wanted)]
+    if not annotations:
+        outcome = "taken from its prediction" if predictions else "given no mentions"
+        source.warn_of([line], "task", f"with no annotation {outcome}")
+        return predictions[-1].result if predictions else []
+    chosen = max(reversed(annotations), key=lambda each: (each.ground_truth, each.updated_at or ""))
+    if len(annotations) > 1 and not chosen.ground_truth:
+        source.warn_of([line], "task", "read from the latest annotation (see --reader annotator)")
+    return chosen.result
+
+
+def _names(annotation: _Annotation) -> set[str]:
+    author = annotation.completed_by
+    names = [author.get("id"), author.get("email")] if isinstance(author, dict) else [author]
+    return {str(name) for name in names if name is not None}
+
+
+def _units(results: Iterable[_Result], line: int) -> dict[str, Unit]:
+    """A region has a result for each control that says something of it, all with the same id."""
+    units: dict[str, Unit] = {}
+    for number, result in enumerate(results):
+        if not result.value or "start" not in result.value:
+            continue
+        if "startOffset" in result.value:
+            raise MismatchError("this task marks HTML or paragraphs, and only a Text tag is read")
+        region = from_json(_Region, result.value, "result.value")
+        name = str(f"#{number}" if result.id is None else result.id)
+        quoted = region.text if isinstance(region.text, str) else ""
+        unit = units.setdefault(name, Unit("", [Span(region.start, region.end)], quoted, line, {}))
+        typed = region.text if isinstance(region.text, list) else []
+        if region.labels and not unit.type:
+            units[name] = unit._replace(type=region.labels[0])
+        elif values := [*region.labels, *region.choices, *typed]:
+            unit.features[result.from_name] = values[0]
+        for note in from_json(_Notes, result.meta or {}, "result.meta").text:
+            if note.startswith(_TYPE_NOTE) and units[name].type == NON_REFERRING:
+                unit.features["nonref"] = note.removeprefix(_TYPE_NOTE)
+    return units
+
+
+def _text_key(data: dict[str, Any], results: Iterable[_Result], source: Source) -> str:
+    """The project's configuration says which of the data is the text, and an export does not."""
+    texts = [key for key, value in data.items() if isinstance(value, str)]
+    likely = [*(each.to_name for each in results), "text", *(texts if len(texts) == 1 else ())]
+    if key := next((key for key in source.names("text") or likely if key in texts), None):
+        return key
+    raise source.unrecognised("text", "text", texts)
+
+
+def write(documents: Iterable[Document]) -> Iterator[str]:
+    yield "["
+    for number, document in enumerate(documents):
+        yield f"{',' * bool(number)}\n{records.dumps(_task(document))}"
+    yield "\n]\n"
+
+
+def _task(document: Document) -> dict[str, Any]:
+    document = standoff.with_text(flattened(document, gaps=False))
+    text, markables = document.text or "", document.markables
+    ids = {mention.extent: f"m{number}" for number, mention in enumerate(markables, 1)}
+    results: list[dict[str, Any]] = []
+    for mention in markables:
+        [(start, end)], kind = standoff.characters(document, mention), mention.non_referring_type
+        label = NON_REFERRING if kind else MENTION
+        results.append(
+            {"id": ids[mention.extent], "type": "labels", "from_name": "label", "to_name": "text"}
+            | {"value": {"start": start, "end": end, "text": text[start:end], "labels": [label]}}
+            | ({"meta": {"text": [_TYPE_NOTE + kind]}} if kind else {})
+        )
+    for earlier, later in (pair for entity in document.entities for pair in pairwise(entity)):
+        ends = {"from_id": ids[later.extent], "to_id": ids[earlier.extent]}
+        results.append({"type": "relation", **ends, "direction": "right"})
+    ours = zip(_OUR_KEYS, (text, document.name, document.language, document.genre), strict=True)
+    data = {key + "_" * (key in _OUR_KEYS): value for key, value in document.fields.items()}
+    # The results come first, so that the format can be told however long the text is.
+    return {
+        "predictions": [{"model_version": "corefkit", "result": results}],
+        "data": {key: value for key, value in ours if value is not None} | data,
+    }
