@@ -1,6 +1,7 @@
 """From ranges of characters, however a tool counted them, to mentions of whole tokens."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -56,12 +57,19 @@ def utf16_length(text: str) -> int:
     return len(text) + len(_ASTRAL.findall(text))
 
 
-def positions(text: str, *, utf16: bool, line_end: int | None = None) -> list[int]:
-    """Where each offset lies in the text, for a tool that counts `line_end` for a line's end."""
+def positions(
+    text: str, *, utf16: bool, line_end: int | None = None, composed: bool = False
+) -> list[int]:
+    """Where each of a tool's offsets lies in the text.
+
+    It may have counted `line_end` for each line's end, and a `composed` letter and accent as one.
+    """
     found = []
     for piece in re.finditer(r"\r?\n|." if line_end else ".", text, re.DOTALL):
-        width = utf16_length(piece[0]) if utf16 else 1
-        found += [piece.start()] * (line_end if line_end and piece[0][-1] == "\n" else width)
+        if line_end and piece[0][-1] == "\n":
+            found += [piece.start()] * line_end
+        elif not (composed and unicodedata.combining(piece[0])):
+            found += [piece.start()] * (utf16_length(piece[0]) if utf16 else 1)
     return [*found, len(text)]
 
 
@@ -102,9 +110,11 @@ def _located(marks: Sequence[Mark], text: str, source: Source) -> Sequence[Mark]
 
 
 def _recounted(marks: Sequence[Mark], text: str) -> Iterator[list[Mark]]:
-    """As counted in UTF-16 or not, with LF or CRLF, and after a byte order mark or not."""
-    for utf16, line_end in product([False, True], [None, 1, 2]):
-        table = positions(text, utf16=utf16, line_end=line_end)
+    """In each way that `positions` knows, and after a byte order mark or not."""
+    units = {False, bool(_ASTRAL.search(text))}
+    accents = {False, not unicodedata.is_normalized("NFC", text)}
+    for utf16, composed, line_end in product(sorted(units), sorted(accents), [None, 1, 2]):
+        table = positions(text, utf16=utf16, line_end=line_end, composed=composed)
         yield _moved(marks, table)
         yield _moved(marks, [0, *table])
 
@@ -123,5 +133,8 @@ def _fits(mark: Mark, text: str) -> bool:
 def _misquotes(mark: Mark, text: str) -> bool:
     found = " ".join(text[start:end] for start, end in mark.ranges)
     # Label Studio quotes a line break as a backslash and an n.
-    ours, theirs = (each.replace("\\n", " ").split() for each in (found, mark.quoted))
+    ours, theirs = (
+        unicodedata.normalize("NFC", each).replace("\\n", " ").split()
+        for each in (found, mark.quoted)
+    )
     return bool(theirs) and ours != theirs

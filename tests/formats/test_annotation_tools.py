@@ -27,11 +27,14 @@ TYPES = st.sampled_from(["", "person", "a b|[1]", "*", 'x\\"&quot;'])
 @st.composite
 def texts_with_mentions(draw):
     """Raw text with nested mentions, which all four formats can hold."""
-    text = "".join(draw(st.lists(st.sampled_from(PIECES), max_size=25))).lstrip("\ufeff") + "z"
+    text = (
+        "".join(draw(st.lists(st.sampled_from(PIECES), min_size=8, max_size=30))).lstrip("\ufeff")
+        + "z"
+    )
     document, groups = tokenise(text, "en"), {}
     index = st.integers(0, len(document.tokens) - 1)
     spans = []
-    for first, last in draw(st.lists(st.tuples(index, index).map(sorted), max_size=4)):
+    for first, last in draw(st.lists(st.tuples(index, index).map(sorted), min_size=1, max_size=5)):
         start, end = first, last + 1
         if not any(a < start < b < end or start < a < end < b for a, b in spans):
             spans.append(Span(start, end))
@@ -97,6 +100,12 @@ def test_brat_offsets_in_utf16(here, line_end):
     ann = "T1\tM 5 8\tIda\nT2\tM 15 18\tShe\n*\tEquiv T1 T2\n"
     document = read(here, {"a.ann": ann, "a.txt": f"🎉🎉 Ida won.{line_end} She cried."})
     assert chains(document) == [["Ida", "She"]]
+
+
+def test_brat_whose_text_was_saved_with_its_accents_apart(here):
+    ann = "T1\tM 0 3\tZoé\nT2\tM 9 12\tShe\n*\tEquiv T1 T2\n"
+    document = read(here, {"a.ann": ann, "a.txt": "Zoe\u0301 won. She cried."})
+    assert chains(document) == [["Zoe\u0301", "She"]]
 
 
 def test_brat_offsets_in_utf16_that_its_server_quoted_by_characters(here):
@@ -198,9 +207,10 @@ def as_a_spreadsheet_saves(text):
     [
         CHAINS,
         as_a_spreadsheet_saves(CHAINS),
+        re.sub(r"[^\t\n]+", r'"\g<0>"', CHAINS),
         re.sub(r"(?<=\t)(\d+)-(\d+)", lambda m: f"{max(int(m[1]) - 1, 0)}-{int(m[2]) - 1}", CHAINS),
     ],
-    ids=["as exported", "from a spreadsheet", "counted in characters"],
+    ids=["as exported", "from a spreadsheet", "all in quotes", "counted in characters"],
 )
 def test_webanno_chains(here, text):
     document = read(here, {"a.tsv": text})
@@ -224,6 +234,13 @@ def test_webanno_spans_and_relations(here):
     by_feature = read(here, {"a.tsv": SPANS}, relations="", entity="identity")
     assert by_feature.entities == document.entities
     assert len(read(here, {"a.tsv": SPANS}, layer="POS").entities) == 5
+
+
+def test_webanno_slots_are_not_dropped_in_silence(here):
+    header = ["#T_SP=custom.Span|ROLE_custom.Span:same_custom.SameLink|custom.Span"]
+    text = tsv(header, "#Text=Ida her\n1-1 0-3 Ida _[1] *\n1-2 4-7 her * 1-1")
+    with pytest.warns(CorefkitWarning, match="a.tsv:7: 1 slot left out"):
+        assert chains(read(here, {"a.tsv": text})) == [["Ida"], ["her"]]
 
 
 @pytest.mark.parametrize(
@@ -308,6 +325,14 @@ def test_label_studio_is_written_as_predictions_to_correct(here):
 def test_a_user_s_record_with_label_studio_s_keys_is_raw_text(here):
     record = {"data": {"text": "no"}, "annotations": [{"from_name": "x"}], "text": "Yes"}
     assert read(here, {"a.jsonl": json.dumps(record)}).text == "Yes"
+
+
+def test_other_json_in_a_folder_is_not_taken_for_tasks(here):
+    (here / "a.json").write_text('[{"data": {"text": "Yes"}}]')
+    (here / "settings.json").write_text('{"data": {"path": "a"}}')
+    with pytest.warns(CorefkitWarning) as warned:
+        assert [document.text for document in corefkit.read(here)] == ["Yes"]
+    assert "left out: settings.json" in str(warned[0].message)
 
 
 def test_a_broken_task_names_its_line_and_costs_only_itself(here):

@@ -1,11 +1,13 @@
 """Label Studio's JSON: tasks whose results are labelled regions of a text, and their relations."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from corefkit._util import MismatchError, from_json
 from corefkit.document import Document, Span
+from corefkit.errors import some
 from corefkit.formats import linked
 from corefkit.formats.assembly import Located
 from corefkit.formats.flattening import flattened
@@ -55,9 +57,11 @@ class _Annotation(NamedTuple):
 
 def recognise(head: str) -> bool:
     keys = records.first_keys(head)
-    is_task = keys & {"annotations", "completions", "predictions"} or keys == {"data"}
-    has_content = '"from_name"' in head or "data" in keys
-    return bool(is_task and has_content and not keys & {"text", "turns", "sentences"})
+    if keys & {"text", "turns", "sentences"}:
+        return False
+    if keys & {"annotations", "completions", "predictions"}:
+        return bool(re.search(r'"from_name"|"data"\s*:\s*\{', head))
+    return "data" in keys and bool(re.search(r'"data"\s*:\s*\{\s*"text"\s*:', head))
 
 
 def read(source: Source) -> Located:
@@ -81,7 +85,7 @@ def _document(task: object, number: int, line: int, source: Source) -> Document:
                 source.warn_of([line], "relation", "to no region of the text left out")
             else:
                 links += [Link(kind, ends, line) for kind in each.labels or [COREFERENCE]]
-    key = _text_key(data, results, source)
+    key = _text_key(data, results, line, source)
     record = {k + "_" * (k == "text"): v for k, v in data.items() if k != key} | {"text": data[key]}
     name = f"{source.name}-{task.get('id') or number}"
     return marked_document(record, linked.marks(units, links, source), name, line, source)
@@ -143,13 +147,16 @@ def _units(results: Iterable[_Result], line: int) -> dict[str, Unit]:
     return units
 
 
-def _text_key(data: dict[str, Any], results: Iterable[_Result], source: Source) -> str:
+def _text_key(data: dict[str, Any], results: Iterable[_Result], line: int, source: Source) -> str:
     """The project's configuration says which of the data is the text, and an export does not."""
     texts = [key for key, value in data.items() if isinstance(value, str)]
     likely = [*(each.to_name for each in results), "text", *(texts if len(texts) == 1 else ())]
     if key := next((key for key in source.names("text") or likely if key in texts), None):
         return key
-    raise source.unrecognised("text", "text", texts)
+    cause = (
+        f"this task's text is not recognised. Its data has text in: {some(texts, 30) or 'none'}."
+    )
+    raise source.error(line, cause, "Name yours with --reader text=KEY.")
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Coreference from a layer of chains, or from one of spans and the relations between them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
 from corefkit.document import Document, Span, cut_at
@@ -51,7 +51,9 @@ def _layer(layers: Sequence[Layer], source: Source) -> Layer | None:
     likely = [each for each in own if sounds_like_identity(each.short_name)] or own
     for kind in "CH", "RL", "SP":
         if len(found := [each for each in likely if each.kind == kind]) > 1:
-            raise source.unrecognised("one layer", "layer", (each.short_name for each in found))
+            raise source.unrecognised(
+                "single layer of coreference", "layer", (each.short_name for each in found)
+            )
         if found:
             return found[0]
     return None
@@ -107,12 +109,16 @@ def _related_spans(
     if not pairs and layer.kind == "RL":
         cause = f"the relations of {layer.short_name} join no layer of spans."
         raise source.error(None, cause, "Name another layer with --reader layer=NAME.")
-    units = _spans(pairs[0][0] if pairs else layer, rows)
+    base = pairs[0][0] if pairs else layer
+    slots = [column for name, column in base.columns.items() if name.startswith("ROLE_")]
+    filled = [row.line for row in rows for n in slots if re.search(r"(^|\|)[^_]", row.cells[n])]
+    source.warn_of(filled, "slot", "left out (only chains and relations join mentions)")
+    units = _spans(base, rows)
     return units, [link for _, each in pairs for link in _relations(each, rows, units, source)]
 
 
 def _spans(layer: Layer, rows: Sequence[Row]) -> dict[str, Unit]:
-    """A span with no id of its own has its row's. Its type is its first feature's value."""
+    """A span with no id of its own has its row's."""
     units: dict[str, Unit] = {}
     plain = {k: n for k, n in layer.columns.items() if "." not in k}  # the others hold slots
     for row in rows:
@@ -120,8 +126,7 @@ def _spans(layer: Layer, rows: Sequence[Row]) -> dict[str, Unit]:
         for rank, (_, name) in enumerate(_values(row, min((plain or layer.columns).values()))):
             features = {k: stack[rank][0] for k, stack in stacks.items() if stack[rank:]}
             features = {key: value for key, value in features.items() if value}
-            kinds = (value for value in features.values() if value not in ("true", "false"))
-            _extend(units, name or row.id, row, next(kinds, ""), features)
+            _extend(units, name or row.id, row, _type(features.values()), features)
     return units
 
 
@@ -138,8 +143,13 @@ def _relations(
             if not units.keys() >= set(ends):
                 cause = f"the relation from {start} to this row has an end that is not a span."
                 raise source.error(row.line, cause, "Export the file again.")
-            kinds = (stack[rank][0] for stack in stacks if stack[rank:] and stack[rank][0])
-            yield Link(next(kinds, layer.short_name), ends, row.line, is_presumed)
+            kind = _type(stack[rank][0] for stack in stacks if stack[rank:])
+            yield Link(kind or layer.short_name, ends, row.line, is_presumed)
+
+
+def _type(values: Iterable[str]) -> str:
+    """The first of an annotation's values that is a name, and not a flag."""
+    return next((value for value in values if value not in ("", "true", "false")), "")
 
 
 def _tokenised(table: Table, marks: Sequence[Mark], source: Source) -> Document:

@@ -9,7 +9,7 @@ from corefkit.formats.io.source_text import Source
 from corefkit.formats.standoff.webanno.escapes import unescape
 
 _LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
-_ROW = re.compile(r"(\d+-\d+(?:\.\d+)?)\t(\d{1,12})-(\d{1,12})(?:\t|$)")
+_ROW = re.compile(r" *(\d+-\d+(?:\.\d+)?) *\t *(\d{1,12})-(\d{1,12}) *(?:\t|$)")
 _EXPORT_AGAIN = "Export the file again: a spreadsheet may have changed it."
 _LONGEST_GAP = 1000  # between sentences, of which the file holds only the length
 
@@ -65,12 +65,14 @@ def parse(source: Source) -> Table:
 
 
 def _row(text: str, line: int, width: int, source: Source) -> Row:
+    if text.startswith('"'):  # a spreadsheet has put every cell in quotes
+        text = "\t".join(re.sub('^"|"$', "", cell).replace('""', '"') for cell in text.split("\t"))
     if not (start := _ROW.match(text)):
         cause = 'this row does not begin with an id and offsets, as in "1-2<tab>4-8".'
         raise source.error(line, cause, _EXPORT_AGAIN)
     form, *cells = text[start.end() :].split("\t")
     cells = [cell.strip() for cell in cells]
-    if not all(cells[:width]) or len(cells) < width or any(cells[width:]):
+    if not all(cells[:width]) or len(cells) < width:
         cause = f"this row has {sum(map(bool, cells))} annotation columns, and the header {width}."
         raise source.error(line, cause, _EXPORT_AGAIN)
     return Row(line, start[1], Span(int(start[2]), int(start[3])), form, cells)
@@ -105,6 +107,7 @@ def _in_sentence(rows: list[Row], sentence: str, shift: int, source: Source) -> 
         )
         if "." not in row.id:
             forms = [row.form, unescape(row.form), row.form.strip()]
+            forms.sort(key=lambda form: len(form) != last - first)
             found = [(first, f) for f in forms if first >= end and flat.startswith(f, first)]
             found = found or [(flat.find(f, end), f) for f in forms]
             start, form = next(((n, f) for n, f in found if f and n >= 0), (0, ""))
