@@ -112,7 +112,7 @@ def _results(task: dict[str, Any], line: int, source: Source) -> list[_Result]:
         outcome = "taken from its prediction" if predictions else "given no mentions"
         source.warn_of([line], "task", f"with no annotation {outcome}")
         return predictions[-1].result if predictions else []
-    chosen = max(reversed(annotations), key=lambda each: (each.ground_truth, each.updated_at or ""))
+    *_, chosen = sorted(annotations, key=lambda each: (each.ground_truth, each.updated_at or ""))
     if len(annotations) > 1 and not chosen.ground_truth:
         source.warn_of([line], "task", "read from the latest annotation (see --reader annotator)")
     return chosen.result
