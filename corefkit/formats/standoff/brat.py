@@ -103,7 +103,8 @@ def _lines(document: Document) -> Iterator[str]:
         kind, values = _described(mention)
         yield f"{ids[mention.extent]}\t{kind} {offsets}\t{' '.join(text[a:b] for a, b in pieces)}"
         attributes += [
-            f"{name} {ids[mention.extent]} {quote(value)}" for name, value in values.items()
+            f"{name} {ids[mention.extent]} {quote(value, errors='replace')}"
+            for name, value in values.items()
         ]
     yield from (f"A{number}\t{each}" for number, each in enumerate(attributes, 1))
     links = (pair for entity in document.entities for pair in pairwise(entity))
