@@ -1,4 +1,5 @@
-import os
+import json
+import re
 import shutil
 import subprocess
 import sys
@@ -6,20 +7,25 @@ import time
 from contextlib import chdir
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning
+from corefkit.experiments import excerpts, results
 from corefkit.models import training
 from corefkit.report import latex
 from corefkit.report.comparison import Comparison
 from corefkit.report.published import published
+from corefkit.report.tables import is_tie
+from corefkit.scoring import significance
 
 HOSTILE = "</script><script>alert(1)</script>"
 CORPUS = "_a$<b>&%#é字.jsonl"
 QUICK = ("--backend", "string-match", "--given", "mentions")
+FILES = ("report.html", "report.md", "tables.tex")
 RECIPES = Path(__file__).parents[1] / "pipelines"
 
 
@@ -42,80 +48,6 @@ def report(tmp_path_factory, sample, quick):
         backends = ["singletons", "string-match", "cluster-rank"]
         corefkit.bench(CORPUS, backends, options=quick["cluster-rank"] | {"epochs": 3}, out="out")
     return folder / "out"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium")
-    from playwright.sync_api import sync_playwright
-
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, chromium_sandbox=False if is_root else None
-        )
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens a file, which must then log no error and ask for nothing else."""
-    page, faults, asked = browser.new_page(), [], []
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: faults.append(dialog.dismiss() or "dialog"))
-    page.on("request", lambda request: asked.append(request.url))
-
-    def open_file(path):
-        page.goto(path.as_uri())
-        return page
-
-    yield open_file
-    assert not faults
-    assert [url for url in asked if not url.startswith("data:")] == [page.url]
-    page.close()
-
-
-def test_the_report_works_in_a_browser(report, visit):
-    page = visit(report / "report.html")
-    table = pd.read_csv(report / "results.csv").sort_values("conll")
-    answer = page.inner_text("#answer")
-    assert CORPUS in answer
-    assert f"scores best, at {100 * table.conll.iloc[-1]:.1f} CoNLL F1" in answer
-    assert page.evaluate("[...document.images].filter(each => each.naturalWidth).length") == 4
-    assert HOSTILE in (first := page.inner_text(".viewer .text"))
-    assert page.locator(".mention.wrong").count()
-
-    mention = page.locator(".mention.chained[data-pane='0']:not(:has(.mention))").first
-    mention.hover()
-    own = page.locator(
-        f".mention[data-pane='0'][data-entity='{mention.get_attribute('data-entity')}']"
-    )
-    assert 1 < own.count() == page.locator(".lit[data-pane='0']").count()
-
-    page.select_option("select.document", index=1)
-    assert page.inner_text(".viewer .text") != first
-    page.select_option("select.system", "singletons (max_span=6)")
-    assert not page.locator(".chained[data-pane='1']").count()
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-def test_any_file_converts_to_the_viewer(command, here, visit):
-    mentions = [
-        corefkit.Mention.over(0, 2),
-        corefkit.Mention.over(1, 3),
-        corefkit.Mention([(0, 1), (3, 4)]),
-    ]
-    document = corefkit.Document(
-        "<i>", ["a", "b", "<script>", "d"], entities=[mentions], speakers="xxxy"
-    )
-    corefkit.write(document, "in.jsonl")
-    assert command("convert", "in.jsonl", "out.html") == (0, "", "")
-    page = visit(here / "out.html")
-    assert page.inner_text("select.document") == "<i>"
-    page.evaluate("document.querySelectorAll('sub').forEach(each => each.remove())")
-    assert page.locator(".row").all_text_contents() == ["x:a b <script>", "y:d"]
 
 
 def test_every_report_keeps_names_as_text(report):
@@ -176,6 +108,74 @@ def test_a_model_and_another_system_s_output_stand_beside_ours(command, here, sa
         corefkit.bench(models="model", split="dev")
     with pytest.raises(CorefkitError, match="lacks 24 documents"):
         corefkit.bench("sample:train", responses="theirs.jsonl")
+
+
+def test_a_supplied_model_s_own_dev_scores_are_not_the_corpus_s(here, tiny, sample):
+    assert tiny.dev_scores["conll"] > 0
+    tiny.save("model")
+    corefkit.write(sample["test"][:2], "other.jsonl")
+    [row] = corefkit.bench("other.jsonl", models="model", out="out").itertuples()
+    assert (row.status, pd.isna(row.dev_conll)) == ("ok", True)
+    assert not list(here.glob("out/plots/*training.pdf"))
+
+    record = json.loads((path := here / "out/runs" / row.run / "result.json").read_text())
+    for run, kept in (row.run, (None, ())), ("cluster-rank-0", (0.7, (0.6, 0.7))):
+        earlier = {"version": 1, "curve": [0.6, 0.7], "row": {"run": run, "dev_conll": 0.7}}
+        path.write_text(json.dumps(record | earlier))
+        result = results.stored(path.parent)
+        assert (result.row.get("dev_conll"), result.curve) == kept
+
+
+def test_a_training_curve_names_its_data(report):
+    assert "on the dev data of _a$&lt;b&gt;" in (report / "report.html").read_text("utf-8")
+    assert "against the baseline singletons" in (report / "report.md").read_text("utf-8")
+
+
+def test_a_tie_has_no_winner_and_each_statistic_is_computed_once(
+    command, here, sample, monkeypatch
+):
+    for name in "interval", "differences":
+        monkeypatch.setattr(significance, name, Mock(wraps=getattr(significance, name)))
+    for name in "ab":
+        corefkit.write(sample["test"], f"{name}.jsonl")
+    shown = command("bench", "--response", "a.jsonl", "--response", "b.jsonl")[1]
+    files = [(here / "reports" / name).read_text("utf-8") for name in FILES]
+    assert all(
+        "a.jsonl and b.jsonl tie, at 100.0 CoNLL F1." in each for each in [shown, *files[:2]]
+    )
+    assert not any(re.search("scores best|Better|baseline", each) for each in [shown, *files])
+    assert (significance.interval.call_count, significance.differences.call_count) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [(0.7044, 0.7036, True), (0.7046, 0.7044, True), (0.705, 0.704, False)],
+)
+def test_scores_that_print_alike_are_a_tie(first, second, expected):
+    assert is_tie(Mock(score=first), Mock(score=second)) == expected
+
+
+@pytest.mark.parametrize(
+    ("lengths", "kept"),
+    [
+        ([20] * 5, [0, 1, 2, 3, 4]),
+        ([40] * 6, [0, 3]),
+        ([1] * 60, list(range(0, 60, 2))),
+        ([150, 150], [0]),
+    ],
+)
+def test_excerpts_are_as_many_as_fit(tmp_path, monkeypatch, lengths, kept):
+    monkeypatch.setattr(excerpts, "_TOKENS", 100)
+    documents = [
+        corefkit.Document(str(n), ["a"] * length, entities=[[corefkit.Mention.over(0, length)]])
+        for n, length in enumerate(lengths)
+    ]
+    excerpts.store(documents, documents, "keep", tmp_path)
+    found = excerpts.stored(tmp_path)
+    assert [int(each.name) for each in found] == kept
+    length = min(100, lengths[0])
+    assert (len(found[0].tokens), found[0].is_cut) == (length, length < lengths[0])
+    assert found[0].views[""][0].mentions == [(((0, length),), 0, "")]
 
 
 def test_a_dry_run_lists_what_is_stored_to_do_and_missing(command, here):

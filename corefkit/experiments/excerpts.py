@@ -13,30 +13,34 @@ from corefkit.scoring.mistakes import mistakes
 from corefkit.scoring.unmarked import judged_pairs
 
 _FILE = "excerpts.json"
-_TOKENS, _DOCUMENTS = 5000, 6
+_TOKENS, _DOCUMENTS = 25_000, 30
+_EARLIER_TOKENS = 5000  # where release 0.1, which stored no gaps, cut a document without a record
 
 
 def store(
     key: Sequence[Document], response: Sequence[Document], singletons: Singletons, folder: Path
 ) -> None:
-    """Documents spread over the split, as many as fit. If none does, the start of one."""
-    pairs = judged_pairs(key, response)
-    chosen: list[tuple[Document, Document]] = []
-    room = _TOKENS
-    for pair in pairs[:: max(1, len(pairs) // _DOCUMENTS)]:
-        if len(chosen) < _DOCUMENTS and 0 < len(pair[0].tokens) <= room:
-            chosen.append(pair)
-            room -= len(pair[0].tokens)
-    shown = [_shown(*pair, singletons) for pair in chosen or pairs[:1]]
+    """As many documents as fit, spread over the split. If not even one does, its start."""
+    pairs = [pair for pair in judged_pairs(key, response) if pair[0].tokens]
+    chosen = pairs[:1]
+    for count in range(2, min(len(pairs), _DOCUMENTS) + 1):
+        spread = [pairs[number * len(pairs) // count] for number in range(count)]
+        if sum(len(gold.tokens) for gold, _ in spread) <= _TOKENS:
+            chosen = spread
+    shown = [_shown(*pair, singletons).cut(_TOKENS) for pair in chosen]
     write_text(folder / _FILE, [json.dumps(shown)])
 
 
 def stored(folder: Path) -> list[Shown]:
     """Each has one view, with no name."""
     try:
-        return from_json(list[Shown], json.loads((folder / _FILE).read_bytes()), _FILE)
+        found = from_json(list[Shown], json.loads((folder / _FILE).read_bytes()), _FILE)
     except (OSError, ValueError):
         return []
+    return [
+        each if each.gaps else each._replace(is_cut=len(each.tokens) == _EARLIER_TOKENS)
+        for each in found
+    ]
 
 
 def _shown(key: Document, response: Document, singletons: Singletons) -> Shown:
@@ -51,7 +55,4 @@ def _shown(key: Document, response: Document, singletons: Singletons) -> Shown:
         Pane.of("Key", gold, key.non_referring, on_key),
         Pane.of("Response", given, response.non_referring, on_response),
     ]
-    cut = [p._replace(mentions=[m for m in p.mentions if m[0][0][0] < _TOKENS]) for p in panes]
-    whole = Shown.of(key, {"": cut})
-    lines = [line for line in whole.lines if line[0] < _TOKENS]
-    return whole._replace(tokens=whole.tokens[:_TOKENS], lines=lines)
+    return Shown.of(key, {"": panes})

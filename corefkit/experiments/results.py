@@ -13,7 +13,19 @@ from corefkit.scoring import METRIC_TITLES, Score, pooled
 from corefkit.scoring.analysis import Analysis
 from corefkit.scoring.pronouns import PRONOUN_TITLES, in_place_of_conll, pronoun_figures
 
-VERSIONS = Versions("result")  # of a run's whole folder, but for its model and predictions
+SUPPLIED = "supplied"  # begins the name of a run whose system `bench` did not train
+
+
+def _without_foreign_dev(result: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 gave a supplied model's own dev scores, whatever corpus was being scored."""
+    row = result.get("row")
+    if not isinstance(row, dict) or not str(row.get("run")).startswith(f"{SUPPLIED}-"):
+        return result
+    return result | {"curve": [], "row": {k: v for k, v in row.items() if k != "dev_conll"}}
+
+
+# Of a run's whole folder, but for its model and predictions.
+VERSIONS = Versions("result", [_without_foreign_dev])
 RUNS, TABLE, PLOTS = "runs", "results.csv", "plots"
 REPORT, PAGE, LATEX = "report.md", "report.html", "tables.tex"
 MODEL, PREDICTIONS = "model", "predictions.jsonl"

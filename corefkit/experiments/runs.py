@@ -12,7 +12,7 @@ from corefkit.document import Document
 from corefkit.experiments import excerpts, results
 from corefkit.experiments.environment import environment
 from corefkit.experiments.fixed_systems import FixedSystem
-from corefkit.experiments.results import PREDICTIONS, Result, Row
+from corefkit.experiments.results import PREDICTIONS, SUPPLIED, Result, Row
 from corefkit.formats import Output
 from corefkit.models import TrainedModel, Training, description, sources
 from corefkit.scoring import Singletons, pronoun_counts, score, tallies, totals
@@ -33,7 +33,7 @@ class Run:
     @cached_property
     def name(self) -> str:
         system = self.system
-        kind = "supplied" if isinstance(system, FixedSystem) else system.name
+        kind = SUPPLIED if isinstance(system, FixedSystem) else system.name
         return f"{kind}-{digest([system.run, self.device, self.tested, self.setting])[:12]}"
 
     @property
@@ -88,11 +88,13 @@ class Run:
         started = time.perf_counter()
         response = list(track(model.stream(self.test), "Predicting", len(self.test)))
         seconds = time.perf_counter() - started
-        outcome = {
-            "dev_conll": model.dev_scores.get("conll"),
+        outcome: Row = {
             "train_seconds": train_seconds,
             "words_per_second": round(sum(len(d.tokens) for d in self.test) / seconds),
         }
+        if isinstance(self.system, FixedSystem):  # its own dev data is no part of this experiment
+            return self._scored(response, outcome, folder)
+        outcome["dev_conll"] = model.dev_scores.get("conll")
         return self._scored(response, outcome, folder)._replace(curve=description(model).curve)
 
     def _scored(self, response: Sequence[Document], outcome: Row, folder: Path) -> Result:

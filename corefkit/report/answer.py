@@ -1,7 +1,7 @@
 """What a comparison shows, in a few plain sentences."""
 
 from corefkit.report.comparison import Comparison
-from corefkit.report.tables import percent
+from corefkit.report.tables import is_tie, percent
 from corefkit.scoring.mistakes import KINDS, TITLES
 from corefkit.scoring.significance import CONLL, LEVEL, p_text
 
@@ -18,6 +18,9 @@ def answer(comparison: Comparison) -> str:
     best, *others = comparison.systems
     low, high = map(percent, best.interval)
     score = f"{percent(best.score)} {best.measure.title} (95% interval {low} to {high})"
+    if tied := [each.label for each in others if is_tie(best, each)]:
+        names = f"{', '.join([best.label, *tied[:-1]])} and {tied[-1]}"
+        return f"{names} tie, at {percent(best.score)} {best.measure.title}."
     sentences = [f"{best.label} scores{' best, at' * bool(others)} {score}."]
     if others:
         gap, rival = comparison.differences[0, 1], others[0]

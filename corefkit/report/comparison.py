@@ -16,6 +16,7 @@ from corefkit.scoring.pronouns import PRONOUN_SCORES
 from corefkit.scoring.significance import CONLL, Difference, Interval, Measure, Tallies
 
 COSTS = ("train_seconds", "words_per_second")
+_FLOOR = "singletons"
 _USUAL = ("default", "cpu", "auto", "")
 _EVERY_SPLIT = re.compile(r"([^+]+):train\+\1:dev\+\1:test(?![^+])")
 
@@ -35,6 +36,11 @@ class System:
     @property
     def is_baseline(self) -> bool:
         return any(b.is_baseline and b.name == self.runs[0].row["backend"] for b in BUILT_IN)
+
+    @property
+    def links_nothing(self) -> bool:
+        row = self.runs[0].row
+        return bool(row["backend"] == _FLOOR and row["device"])  # a response has no device
 
     @cached_property
     def _by_seed(self) -> list[Row]:
@@ -128,6 +134,8 @@ class Comparison:
         notes = [f"{scored}{pooling}.", significance.caution(self.documents, len(self.systems))]
         notes += dict.fromkeys(PRONOUN_SCORES[n].method for r in self.results for n in r.pronouns)
         notes += dict.fromkeys(note for result in self.results for note in result.notes)
+        if len(self.systems) > 1 and any(system.links_nothing for system in self.systems):
+            notes.append(f"Read each system against the baseline {_FLOOR}, which links nothing.")
         if any(system.spread is not None for system in self.systems):
             notes.append("With several seeds, figures are means; ± is the standard deviation.")
         failed = (result.row for result in self.results if not result.succeeded)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import jinja2
 
+from corefkit.errors import counted
 from corefkit.experiments import excerpts
-from corefkit.experiments.results import run_folder
+from corefkit.experiments.results import PREDICTIONS, run_folder
 from corefkit.formats.views import viewer
 from corefkit.formats.views.viewer import Shown
 from corefkit.report import tables
@@ -31,7 +32,7 @@ def report(
             "papers": tables.papers(each),
             "details": tables.details(each),
             "plots": [(plot.caption, b64encode(plot.svg).decode()) for plot in drawn],
-            "viewer": viewer.widget(shown) if text and (shown := _shown(each, out)) else None,
+            "quoted": _quoted(each, out) if text else None,
         }
         for each, drawn in zip(comparisons, plots, strict=True)
     ]
@@ -51,16 +52,45 @@ def report(
     )
 
 
+def _quoted(comparison: Comparison, out: Path) -> dict[str, str] | None:
+    """The viewer, and a sentence on how much of the comparison it holds."""
+    if not (shown := _shown(comparison, out)):
+        return None
+    total, systems = comparison.documents, comparison.systems
+    viewed = len({label for document in shown for label in document.views})
+    documents = counted(total, "document")
+    if len(shown) < total:
+        documents = f"{len(shown)} of the {documents}"
+    else:
+        documents = f"all {documents}" if total > 1 else "the one document"
+    limits = [
+        f"This shows {documents}",
+        *(f"cut at {len(each.tokens):,} tokens" for each in shown if each.is_cut),
+        *[f"for {viewed} of the {len(systems)} systems"] * (viewed < len(systems)),
+        *["in the first seed"] * any(len(system.seeds) > 1 for system in systems),
+    ]
+    rest = f" Each run's {PREDICTIONS} has all its answers." * (
+        len(limits) > 1 or len(shown) < total
+    )
+    return {"markup": viewer.widget(shown), "extent": f"{', '.join(limits)}.{rest}"}
+
+
 def _shown(comparison: Comparison, out: Path) -> list[Shown]:
-    """The same documents, with a view for each system's first run."""
+    """Each document with a view for each system whose first run kept it."""
     found = {
         system.label: excerpts.stored(run_folder(out, system.runs[0].row["run"]))
         for system in comparison.systems[:_MOST_VIEWS]
     }
-    first = next(filter(None, found.values()), [])
-    texts = [document.tokens for document in first]
-    alike = {label: each for label, each in found.items() if [d.tokens for d in each] == texts}
+    # Runs from an earlier release kept fewer documents, and less of them.
+    fullest = max(found.values(), key=lambda each: sum(len(d.tokens) for d in each), default=[])
     return [
-        document._replace(views={label: each[number].views[""] for label, each in alike.items()})
-        for number, document in enumerate(first)
+        document._replace(
+            views={
+                label: own.views[""]
+                for label, kept in found.items()
+                for own in kept
+                if (own.name, own.tokens) == (document.name, document.tokens)
+            }
+        )
+        for document in fullest
     ]

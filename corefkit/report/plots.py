@@ -30,20 +30,25 @@ class Plot(NamedTuple):
 
 def plots(comparison: Comparison) -> list[Plot]:
     systems, measure = comparison.systems, comparison.measure
-    learned = (
-        _by_name([s for s in systems if not s.is_baseline] or systems) if measure is CONLL else []
-    )
-    timed = _by_name([s for s in systems if s.figure("words_per_second")])
-    curves = _by_name([s for s in systems if s.runs[0].curve])
+    learned = [s for s in systems if not s.is_baseline] or systems if measure is CONLL else []
+    timed = [s for s in systems if s.figure("words_per_second")]
+    curves = [s for s in systems if s.runs[0].curve]
+    tuned_on = ", ".join(dict.fromkeys(s.runs[0].row["train_corpus"] for s in curves))
+    epochs = f"Score on the dev data of {tuned_on} after each epoch, in the first fold and seed."
     wanted = [
-        ("scores", f"{measure.title}, with its 95% interval.", _scores, systems[:_MOST_ROWS]),
+        ("scores", f"{measure.title}, with its 95% interval.", _scores, systems),
         ("speed", "Accuracy against speed in prediction.", _speed, timed * (len(timed) > 1)),
         ("mistakes", "What mending each kind of mistake would give.", _mistakes, learned),
-        ("training", "Dev score after each epoch, in the first fold and seed.", _training, curves),
+        ("training", epochs, _training, curves),
     ]
-    return [
-        Plot(name, caption, *_drawn(draw, shown)) for name, caption, draw, shown in wanted if shown
-    ]
+    drawn = []
+    for name, caption, draw, candidates in wanted:
+        shown = candidates[:_MOST_ROWS] if draw is _scores else _by_name(candidates)
+        if len(shown) < len(candidates):
+            caption += f" Only the best {len(shown)} of {len(candidates)} systems are drawn."
+        if shown:
+            drawn.append(Plot(name, caption, *_drawn(draw, shown)))
+    return drawn
 
 
 def _by_name(systems: Sequence[System]) -> list[System]:

@@ -1,6 +1,7 @@
 """A comparison as tables of text, which the terminal and every report show alike."""
 
 from collections import Counter
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +26,7 @@ METHOD = (
     'Scores are F1, in percent. CoNLL F1 is the mean of MUC, B³ and CEAF-e; "No singletons" is '
     "CoNLL F1 with one-mention entities dropped from both sides. The 95% interval is a bootstrap "
     "over documents. p is for the difference from the first row, by paired randomisation, with "
-    "Holm's correction over all the pairs in the table. Compare systems only within a table, and "
-    "read each against the baseline singletons, which links nothing."
+    "Holm's correction over all the pairs in the table. Compare systems only within a table."
 )
 
 
@@ -40,6 +40,12 @@ class Table(NamedTuple):
 
 def percent(value: float) -> str:
     return f"{100 * value:.1f}"
+
+
+def is_tie(first: System, second: System) -> bool:
+    """Whether the scores, or their difference, print as if there were nothing between them."""
+    is_no_gap = percent(abs(first.score - second.score)) == percent(0)
+    return is_no_gap or percent(first.score) == percent(second.score)
 
 
 def scores(comparison: Comparison, *, brief: bool = False) -> Table:
@@ -91,7 +97,10 @@ def _pairs(comparison: Comparison) -> Table:
         if len(systems) <= 6 or a in (0, b - 1)
     ]
     caption = "A difference counts as more than noise where the corrected p is under 0.05."
-    header = ["Better", "Worse", "Difference", "p", "Corrected p"]
+    sides = (
+        ["System", "Against"] if any(starmap(is_tie, pairwise(systems))) else ["Better", "Worse"]
+    )
+    header = [*sides, "Difference", "p", "Corrected p"]
     return Table("Differences", header, rows, caption, (0, 1))
 
 

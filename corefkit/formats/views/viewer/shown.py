@@ -34,6 +34,14 @@ class Pane(NamedTuple):
             ],
         )
 
+    def cut(self, length: int) -> "Pane":
+        kept = [
+            (tuple((a, min(b, length)) for a, b in spans if a < length), entity, remark)
+            for spans, entity, remark in self.mentions
+            if spans[0][0] < length
+        ]
+        return self._replace(mentions=kept)
+
 
 class Shown(NamedTuple):
     name: str
@@ -61,6 +69,18 @@ class Shown(NamedTuple):
         """Release 0.1 stored no gaps."""
         starts = {start for start, _ in self.lines}
         return self._replace(gaps=self.gaps or tuple(guessed_gaps(self.tokens, starts, None)))
+
+    def cut(self, length: int) -> "Shown":
+        """Its first `length` tokens."""
+        if len(self.tokens) <= length:
+            return self
+        return self._replace(
+            tokens=self.tokens[:length],
+            lines=[line for line in self.lines if line[0] < length],
+            views={name: [p.cut(length) for p in panes] for name, panes in self.views.items()},
+            gaps=(*self.gaps[:length], ""),
+            is_cut=True,
+        )
 
     def text_of(self, spans: Spans) -> str:
         pieces = (

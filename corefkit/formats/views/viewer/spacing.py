@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from corefkit.document import Document
 
 _OPENING = re.compile(r"[(\[{“‘„¿¡$£]|``?|-L[RSC]B-")
-_CLOSING = re.compile(r"[.,…)\]}”،؛؟]+|''|-R[RSC]B-|(?i:n['’]t|['’](?:s|m|d|ll|re|ve)?)")
+_CLOSING = re.compile(r"[.,…)\]}”’،؛؟]+|''|-R[RSC]B-|(?i:n['’]t|['’](?:s|m|d|ll|re|ve))")
 _TIGHT_UNLESS_FRENCH = re.compile(r"[!?;:%]+")
 _ELIDED = re.compile(r"\w+['’]")  # French qu'
 _INVERTED = re.compile(r"-[^\W\d]+(?:-\w+)?")  # French -ce and -t-il
@@ -23,10 +23,12 @@ def gaps_of(document: Document) -> list[str]:
         ]
     turns = {start for start, _ in document.turns}
     sentences = [start for start, _ in document.sentences]
-    is_recorded = any("SpaceAfter=No" in misc for misc in document.carried.misc)
-    if not is_recorded:
-        return guessed_gaps(document.tokens, {*turns, *sentences}, document.language)
-    gaps = _recorded_gaps(document)
+    notes = (*document.carried.misc, *(word.misc for word in document.carried.multiwords))
+    if any("SpaceAfter=No" in note for note in notes):
+        gaps = _recorded_gaps(document)
+    else:
+        gaps = guessed_gaps(document.tokens, {*turns, *sentences}, document.language)
+        gaps = [gap.replace("\n", " ") for gap in gaps]
     paragraphs = [
         start
         for start, comments in zip(sentences, document.carried.comments, strict=False)
@@ -39,7 +41,8 @@ def gaps_of(document: Document) -> list[str]:
 
 def _recorded_gaps(document: Document) -> list[str]:
     """From CoNLL-U. A word such as *du* stays *de le*, since a mention may take only a part."""
-    gaps = ["", *("" if "SpaceAfter=No" in misc else " " for misc in document.carried.misc)]
+    notes = document.carried.misc or ["_"] * len(document.tokens)
+    gaps = ["", *("" if "SpaceAfter=No" in note else " " for note in notes)]
     for (start, end), form, misc in document.carried.multiwords:
         if form == "".join(document.tokens[start:end]):
             gaps[start + 1 : end] = [""] * (end - start - 1)
@@ -59,6 +62,9 @@ def guessed_gaps(tokens: Sequence[str], lines: Collection[int], language: str | 
             is_last = number + 1 in lines or number + 1 == len(tokens)
             opens = is_quoting = not is_last and (number in lines or not is_quoting)
             closes = not opens
+        elif token == "'":
+            closes = number > 0 and tokens[number - 1].endswith(("s", *".,!?"))
+            opens = not closes
         elif is_french:
             opens |= bool(_ELIDED.fullmatch(token))
             closes |= bool(_INVERTED.fullmatch(token))

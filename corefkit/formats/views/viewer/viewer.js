@@ -1,6 +1,7 @@
 "use strict";
 
-const LONGEST_ROW = 1000; // tokens. The browser lays out only the rows that are on screen
+const SHEET = 1000; // tokens. The browser lays out only the sheets of rows that are on screen
+const HINT = "Select a mention.";
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/gu;
 
 function element(tag, className, ...children) {
@@ -39,7 +40,7 @@ function rowStarts(shown) {
   const sentences = new Set(shown.lines.map(([start]) => start));
   const starts = [0];
   for (let token = 1; token < shown.tokens.length; token++) {
-    const room = sentences.has(token) ? LONGEST_ROW : 2 * LONGEST_ROW;
+    const room = sentences.has(token) ? SHEET : 2 * SHEET;
     if (paragraph.test(shown.gaps[token]) || token - starts.at(-1) > room) starts.push(token);
   }
   return starts;
@@ -133,15 +134,19 @@ function cells({ tokens, gaps, lines }, starts, mentions, numbered) {
 function rows(shown, titles, mentions, numbered) {
   const starts = rowStarts(shown);
   const columns = titles.map((_, pane) => cells(shown, starts, mentions.filter((each) => each.pane === pane), numbered));
-  const usual = direction(shown.tokens.slice(0, LONGEST_ROW).join("")) ?? "ltr";
+  const usual = direction(shown.tokens.slice(0, SHEET).join("")) ?? "ltr";
   const all = document.createDocumentFragment();
   if (titles.length > 1) all.append(element("div", "titles", ...titles.map((title) => element("div", "", title))));
-  starts.forEach((_, row) => {
+  let [sheet, sheetEnd, height] = [null, 0, 0];
+  starts.forEach((start, row) => {
+    if (start >= sheetEnd) [sheet, sheetEnd, height] = [all.appendChild(element("div", "sheet")), start + SHEET, 0];
     const own = columns.map((column) => column[row]);
     const text = own[0].textContent;
     const dir = direction(text) ?? usual;
     own.forEach((cell, pane) => Object.assign(cell, { dir, lang: shown.language }).setAttribute("data-title", titles[pane]));
-    all.appendChild(element("div", "row", ...own)).style.setProperty("--lines", Math.ceil(text.length / 70));
+    sheet.append(element("div", "row", ...own));
+    height += Math.ceil(text.length / 80); // a guess, for the scroll bar
+    sheet.style.setProperty("--lines", height);
   });
   if (shown.is_cut) all.append(element("p", "cut", `The document goes on. These are its first ${grouped(shown.tokens.length)} tokens.`));
   return all;
@@ -166,9 +171,9 @@ function button(className, text, title, onclick) {
 class Viewer {
   // With `names`, the documents are the chapters of a book, whose entities run through them all.
   constructor(root, place, { documents, names }) {
-    Object.assign(this, { root, place, documents, bookNames: names, steps: [], step: -1, painted: {} });
+    Object.assign(this, { root, place, documents, bookNames: names, steps: [], step: -1, painted: {}, wanted: "" });
     this.choices = { document: element("select"), system: element("select"), entity: element("select") };
-    this.status = Object.assign(element("span", "status"), { role: "status" });
+    this.status = Object.assign(element("span", "status", HINT), { role: "status" });
     this.buttons = [
       button("previous", "Previous", "The previous mention (P)", () => this.stepBy(-1)),
       button("next", "Next", "The next mention (N)", () => this.stepBy(1)),
@@ -200,9 +205,8 @@ class Viewer {
   draw(chapter) {
     const shown = this.documents[chapter];
     const { system, entity } = this.choices;
-    const chosen = system.value;
-    offer(system, shown.views.map(([title]) => [title, title]));
-    system.selectedIndex = Math.max(0, shown.views.findIndex(([title]) => title === chosen));
+    offer(system, shown.views.map(([title]) => [title, isolated(title)]));
+    system.selectedIndex = Math.max(0, shown.views.findIndex(([title]) => title === this.wanted));
     system.parentNode.hidden = !system.value;
     const [panes, names] = shown.views[system.selectedIndex][1];
     this.chapter = this.choices.document.selectedIndex = chapter;
@@ -223,13 +227,13 @@ class Viewer {
     this.mentions = this.all.filter((each) => each.chapter === chapter);
     this.text.classList.toggle("paired", panes.length > 1);
     this.text.replaceChildren(rows(shown, panes.map(([title]) => title), this.mentions, this.names.length));
-    this.text.scrollTop = 0;
     this.reflow.hidden = !isWrapped(shown);
   }
 
   // A document from its start. If the entity is in it, at its first mention there, or a later one.
   open(chapter, entity, later = 0) {
-    this.draw(chapter);
+    if (chapter !== this.chapter || this.wanted !== this.choices.system.value) this.draw(chapter);
+    this.text.scrollTop = 0;
     this.select(entity);
     const first = this.steps.findIndex(([mention]) => mention.chapter === chapter);
     this.go(first < 0 ? -1 : Math.min(first + later, this.steps.length - 1));
@@ -237,6 +241,7 @@ class Viewer {
 
   // The key's linked entities have the same numbers whatever the system, so one stays selected.
   changeSystem() {
+    this.wanted = this.choices.system.value;
     const isKept = this.steps.flat().filter(({ pane }) => pane === 0).length > 1;
     this.keepingPlace(() => this.draw(this.chapter));
     this.select(isKept ? this.entity : undefined);
@@ -244,11 +249,14 @@ class Viewer {
   }
 
   keepingPlace(change) {
-    const row = () => [...this.text.querySelectorAll(".row")];
-    const index = row().findIndex((each) => each.offsetTop + each.offsetHeight > this.text.scrollTop);
-    const wasAtStart = !this.text.scrollTop;
+    const all = () => this.text.querySelectorAll(".row");
+    const top = (node) => node.getBoundingClientRect().top;
+    const index = firstWhere(all(), (row) => row.getBoundingClientRect().bottom > top(this.text));
+    const before = all()[index] && top(all()[index]);
     change();
-    if (!wasAtStart) this.text.scrollTop = row()[index].offsetTop;
+    if (!all()[index]) return;
+    layOutAround(all()[index]);
+    this.text.scrollTop += top(all()[index]) - before;
   }
 
   // Lights an entity. A step is a place in the text, which both panes may have a mention at.
@@ -277,7 +285,7 @@ class Viewer {
     this.step = step;
     this.paint("current", here);
     const count = grouped(this.steps.length);
-    const total = this.steps.length ? `${count} mention${this.steps.length > 1 ? "s" : ""}` : "";
+    const total = this.steps.length ? `${count} mention${this.steps.length > 1 ? "s" : ""}` : HINT;
     this.status.textContent = here.length ? `${grouped(step + 1)} of ${count}` : total;
     if (here.length && scroll) this.reveal(here[0], hadFocus);
     // Browsers limit how often the address may change, and a key may be held down.
@@ -302,6 +310,7 @@ class Viewer {
   }
 
   reveal({ nodes: [node] }, focus) {
+    layOutAround(node);
     const [own, frame] = [node, this.text].map((each) => each.getBoundingClientRect());
     const margin = frame.height / 6;
     if (own.top < frame.top + margin || own.bottom > frame.bottom - margin) {
@@ -316,6 +325,12 @@ class Viewer {
     this.select(this.steps[this.step]?.includes(mention) ? undefined : mention.entity);
     this.go(this.steps.findIndex((step) => step.includes(mention)), { scroll: false });
     Object.assign(mention.nodes[0], { tabIndex: -1 }).focus({ preventScroll: true });
+  }
+
+  letGo() {
+    if (this.buttons.includes(document.activeElement)) this.text.focus(); // they will be disabled
+    this.select();
+    this.go(-1);
   }
 
   point(mention) {
@@ -334,7 +349,7 @@ class Viewer {
     const along = { ArrowLeft: -1, ArrowRight: 1 }[key];
     const by = { n: 1, p: -1 }[key.toLowerCase()];
     if (by) this.stepBy(by);
-    else if (key === "Escape") this.go(this.select() - 1);
+    else if (key === "Escape") this.letGo();
     else if (key === "Enter" && target.mention) this.pick(target.mention);
     else if (along && !event.shiftKey && this.text.contains(target)) {
       const isAtOne = target.mention && !this.whereIs(target.mention);
@@ -363,11 +378,17 @@ class Viewer {
     if ((index("viewer") ?? 0) + 1 !== this.place || !(parts.has("document") || parts.has("entity"))) return;
     const entity = index("entity");
     const usual = (this.bookNames && this.entities.get(entity)?.[0]?.chapter) || 0;
-    if (parts.has("system")) offer(this.choices.system, [[parts.get("system"), ""]]);
+    if (parts.has("system")) this.wanted = parts.get("system");
     this.root.scrollIntoView();
     this.text.focus({ preventScroll: true });
     this.open(this.documents[index("document")] ? index("document") : usual, entity, index("mention"));
   }
+}
+
+// Or the sheets beside it would take their true heights after a scroll, and push it off the screen.
+function layOutAround(node) {
+  const sheet = node.closest(".sheet");
+  for (const each of [sheet.previousElementSibling, sheet, sheet.nextElementSibling]) each?.classList.add("laid");
 }
 
 // By halving, since asking where a mention is makes the browser lay out its row.

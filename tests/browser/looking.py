@@ -1,0 +1,31 @@
+"""What a reader would see on a page."""
+
+import re
+
+_IS_IN_VIEW = """async (node) => {
+  for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);  // for late layout
+  const box = node.getClientRects()[0];
+  return node.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
+}"""
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def style(page, selector, name, part=None):
+    read = "(node, [name, part]) => getComputedStyle(node, part)[name]"
+    return page.eval_on_selector(selector, read, [name, part])
+
+
+def brightness(page, selector, name):
+    return sum(map(int, re.findall(r"\d+", style(page, selector, name))[:3])) / 765
+
+
+def is_in_view(page, selector):
+    """On screen, with nothing over it."""
+    return page.eval_on_selector(selector, _IS_IN_VIEW)
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
