@@ -120,7 +120,7 @@ def test_a_supplied_model_s_own_dev_scores_are_not_the_corpus_s(here, tiny, samp
 
     record = json.loads((path := here / "out/runs" / row.run / "result.json").read_text())
     for run, kept in (row.run, (None, ())), ("cluster-rank-0", (0.7, (0.6, 0.7))):
-        earlier = {"version": 1, "curve": [0.6, 0.7], "row": {"run": run, "dev_conll": 0.7}}
+        earlier = {"curve": [0.6, 0.7], "row": {"run": run, "dev_conll": 0.7}}
         path.write_text(json.dumps(record | earlier))
         result = results.stored(path.parent)
         assert (result.row.get("dev_conll"), result.curve) == kept

@@ -14,18 +14,7 @@ from corefkit.scoring.analysis import Analysis
 from corefkit.scoring.pronouns import PRONOUN_TITLES, in_place_of_conll, pronoun_figures
 
 SUPPLIED = "supplied"  # begins the name of a run whose system `bench` did not train
-
-
-def _without_foreign_dev(result: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 gave a supplied model's own dev scores, whatever corpus was being scored."""
-    row = result.get("row")
-    if not isinstance(row, dict) or not str(row.get("run")).startswith(f"{SUPPLIED}-"):
-        return result
-    return result | {"curve": [], "row": {k: v for k, v in row.items() if k != "dev_conll"}}
-
-
-# Of a run's whole folder, but for its model and predictions.
-VERSIONS = Versions("result", [_without_foreign_dev])
+VERSIONS = Versions("result")  # of a run's whole folder, but for its model and predictions
 RUNS, TABLE, PLOTS = "runs", "results.csv", "plots"
 REPORT, PAGE, LATEX = "report.md", "report.html", "tables.tex"
 MODEL, PREDICTIONS = "model", "predictions.jsonl"
@@ -119,9 +108,13 @@ def all_stored(out: Path) -> list[Result]:
 def stored(folder: Path) -> Result | None:
     """None if the run has not finished, or its record cannot be read: it is then run again."""
     try:
-        return VERSIONS.read(Result, folder / _RESULT, "version")
+        result = VERSIONS.read(Result, folder / _RESULT, "version")
     except (OSError, ValueError):
         return None
+    if not str(result.row.get("run")).startswith(f"{SUPPLIED}-"):
+        return result
+    # Release 0.1 stored a supplied model's own dev scores, whatever corpus was being scored.
+    return result._replace(curve=(), row={k: v for k, v in result.row.items() if k != "dev_conll"})
 
 
 def with_earlier(latest: Sequence[Result], out: Path) -> list[Result]:

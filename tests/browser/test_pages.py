@@ -61,10 +61,14 @@ def test_each_paragraph_has_its_own_direction_and_the_document_s_language(view):
 
 
 def test_a_wrapped_text_s_lines_can_be_joined(view):
-    page = view(in_text("[1Ann] went\nout and\n[1she] ran\n\nThe end"))
+    page = view(
+        replace(in_text("[1Ann] went\nout and\n[1she] ran\n\nThe end"), name="a"), in_text(STORY)
+    )
     assert page.inner_text(".row").startswith("Ann went\nout and\nshe ran")
     page.check(".reflow input")
     assert page.locator(".row").all_inner_texts() == ["Ann went out and she ran", "The end"]
+    page.select_option("select.document", index=1)  # which is not wrapped
+    assert "\n\tHe kept" in page.inner_text(".text")
 
 
 def test_any_mentions_cover_their_own_words(view):

@@ -42,7 +42,7 @@ class Drawing:
                 depth = len(within) - 1 - within[::-1].index(entity)
                 del within[depth]
                 yield "</span>" * len(within[depth:])
-                yield f'<sub dir="ltr" style="font-size:.65em"><b>{entity}</b></sub></span>'
+                yield f'<sub dir="ltr" style="font-size:.65em">{entity}</sub></span>'
                 yield from map(self._box, within[depth:])
 
     def _box(self, entity: int) -> str:

@@ -29,9 +29,9 @@ def numbered(document: Shown, panes: Sequence[Pane]) -> View:
                 members[side, entity].append(spans)
                 owners[side, entity] = (0, matches[entity]) if entity in matches else (side, entity)
     linked: dict[tuple[int, int], str] = {}
-    for entity, mentions in members.items():
-        if len(mentions) > 1 and owners[entity] not in linked:
-            linked[owners[entity]] = _name(list(map(document.text_of, mentions)))
+    for place, mentions in members.items():
+        if len(mentions) > 1 and owners[place] not in linked:
+            linked[owners[place]] = _name(list(map(document.text_of, mentions)))
     numbers = {owner: n for n, owner in enumerate(dict.fromkeys([*linked, *owners.values()]))}
     renumbered = [
         pane._replace(

@@ -228,6 +228,7 @@ class Viewer {
     this.text.classList.toggle("paired", panes.length > 1);
     this.text.replaceChildren(rows(shown, panes.map(([title]) => title), this.mentions, this.names.length));
     this.reflow.hidden = !isWrapped(shown);
+    this.text.classList.toggle("reflowed", !this.reflow.hidden && this.reflow.control.checked);
   }
 
   // A document from its start. If the entity is in it, at its first mention there, or a later one.
