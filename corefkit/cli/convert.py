@@ -16,7 +16,7 @@ def convert(source: str, output: str, to: str | None, force: bool, reading: Read
     """Write documents in another format.
 
     INPUT is a file, a folder, a zip, - for standard input, or NAME[:SPLIT]. OUTPUT is a file, -
-    for standard output, or a folder for the formats of one document a file: crac, brat and sacr.
+    for standard output, or a folder for a format of one document a file, such as brat.
     """
     target = Output.checked(output, to, force=force, inputs=[source])
     documents = api.read_parsed(source, reading)

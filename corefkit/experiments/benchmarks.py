@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from corefkit import corpora
 from corefkit._util import digest
-from corefkit.corpora import Shelf, Splits
+from corefkit.corpora import Shelf, Splits, sources
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some
 from corefkit.experiments.recipe import Experiment
@@ -19,7 +19,6 @@ from corefkit.models import (
     fingerprint,
     official_singletons,
     record_of,
-    sources,
     token_hash,
 )
 from corefkit.scoring import Singletons

@@ -8,13 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from corefkit._util import digest, track
+from corefkit.corpora import sources
 from corefkit.document import Document
 from corefkit.experiments import excerpts, results
 from corefkit.experiments.environment import environment
 from corefkit.experiments.fixed_systems import FixedSystem
 from corefkit.experiments.results import PREDICTIONS, SUPPLIED, Result, Row
 from corefkit.formats import Output
-from corefkit.models import TrainedModel, Training, description, sources
+from corefkit.models import TrainedModel, Training, description
 from corefkit.scoring import Singletons, pronoun_counts, score, tallies, totals
 from corefkit.scoring.analysis import analyse
 

@@ -97,9 +97,9 @@ _FORMATS = (
     Format("gap", (), None, gap.read),
     Format("tne", (), None, tne.read),
     Format("winobias", (), None, winobias.read),
-    Format("text", (".txt", ".text", ".md"), None, text.read, is_raw=True),
     Format("dialogue", (), None, text.read_dialogue, is_raw=True),
     Format("html", (".html", ".htm"), None, None, write=viewer.write, keeps=_A_VIEW),
+    Format("text", (".txt", ".text", *text.MARKUPS), None, text.read, is_raw=True),
     Format(
         "resolved", (), None, None, write=text.write_resolved, write_each=text.write_each_resolved,
         keeps=_A_VIEW,
@@ -107,7 +107,8 @@ _FORMATS = (
 )  # fmt: skip
 FORMATS = {each.name: each for each in _FORMATS if each.read}
 WRITTEN = {each.name: each for each in _FORMATS if each.write or each.write_each}
-READER_KEYS = [*dict.fromkeys(key for each in _FORMATS for key in each.reader_keys), "encoding"]
+COMMON_KEYS = ("encoding", "markup")  # of --reader, for any format
+READER_KEYS = [*dict.fromkeys(key for each in _FORMATS for key in each.reader_keys), *COMMON_KEYS]
 
 
 def by_name(name: str) -> Format:
@@ -126,7 +127,7 @@ def guess(path: str, head: str) -> Format | None:
     named = by_ending(path)
     head = head.replace("\r\n", "\n").replace("\r", "\n").removeprefix('"')
     found = next((each for each in _FORMATS if each.recognise and each.recognise(head)), None)
-    if found is FORMATS["sacr"] and named not in (None, FORMATS["text"]):
+    if found is FORMATS["sacr"] and (named not in (None, FORMATS["text"]) or text.markup_of(path)):
         return named
     if found is FORMATS["jsonl"] and named is FORMATS["text"] and not jsonl.has_our_keys(head):
         return named

@@ -168,8 +168,10 @@ class _Resolver:
             name, source
         )
         # In "It was a great day" the name is what is said of the pronoun.
-        between = self.words[index + 1 : source.start] if 1 < source.start - index < 6 else [""]
-        if is_clause or is_inside or self.language.copulas.issuperset(between):
+        is_predicate = 1 < source.start - index < 6 and self.language.copulas >= set(
+            self.words[index + 1 : source.start]
+        )
+        if is_clause or is_inside or is_predicate:
             return False
         # "My brother" is someone else in another's mouth.
         speakers, quotes = self.document.speakers, self.quotes_before

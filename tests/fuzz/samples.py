@@ -53,6 +53,16 @@ _BY_HAND = [
     ("tei", files.DEMOCRAT),
     ("tei", {"a.tei": TEI}),
     ("text", {"a.txt": "Zoé said, “I can't.”\n\nShe left."}),
+    (
+        "text",
+        {"a.md": "# Zoé\n\n> *She* ran `it` &amp; [this](a.b).\n\n```\nx\n```"},
+        {"markup": "markdown"},
+    ),
+    (
+        "text",
+        {"a.html": "<!doctype html><p a='b'>Zoé&nbsp;<code>x</code><!-- c --></p>"},
+        {"markup": "html"},
+    ),
     ("tne", {"a.jsonl": json.dumps(_TNE)}),
     ("winobias", {"a.txt": "1 The nurse met [the cook] and thanked [him].\n"}),
 ]

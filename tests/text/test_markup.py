@@ -100,3 +100,26 @@ def test_all_prose_and_nothing_else_is_rewritten(data, case):
 def test_any_text_gives_tokens_in_order(text, markup):
     offsets = read(text, markup).offsets
     assert all(a.start < a.end <= b.start for a, b in pairwise(offsets))
+
+
+def test_a_file_s_ending_or_the_user_names_its_markup(here):
+    (here / "a.md").write_text("Use `{a b}` or *it*")
+    (here / "b.html").write_text("<style>p {margin 0}</style><p>Use it")
+    (here / "c.csv").write_text("id,text\n1,<p>Use it</p>\n")
+
+    def tokens(path, **options):
+        return [" ".join(each.tokens) for each in corefkit.read(path, **options)]
+
+    assert tokens("a.md") == ["Use `{a b}` or it"]
+    assert tokens("b.html") == tokens("c.csv", reader={"markup": "html"}) == ["Use it"]
+    assert tokens("a.md", format="text")[0].endswith("* it *")
+    (here / "c.csv").unlink()
+    with pytest.warns(corefkit.CorefkitWarning, match=r"b\.html"):
+        assert tokens(".") == tokens("a.md")
+    with pytest.raises(corefkit.CorefkitError, match="markdown, html"):
+        tokens("a.md", reader={"markup": "tex"})
+
+
+def test_predict_takes_markup(tiny):
+    [document] = tiny.predict(["<p>She left.</p>"], markup="html")
+    assert (document.tokens, document.text) == (("She", "left", "."), "<p>She left.</p>")

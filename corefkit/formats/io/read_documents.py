@@ -17,9 +17,11 @@ from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
 from corefkit.formats.json import jsonl
 from corefkit.formats.raw import table
+from corefkit.formats.raw.text import markup_of
 from corefkit.formats.registry import FORMATS, HEAD_SIZE, Format
 from corefkit.formats.standoff.tei import ANNOTATION_SUFFIX
 from corefkit.languages import language_code
+from corefkit.text.markup import MARKUPS
 
 # Files that describe a corpus, and are passed over without a word.
 _NOTES = re.compile(r"(readme|licen[cs]es?|copying|changelog|manifest|splits)\b", re.IGNORECASE)
@@ -57,7 +59,9 @@ def find(path: Path, options: ReadOptions) -> list[Found]:
         kept = [file for file in files if guesses[file] is chosen] or files
     else:
         known = {file: format for file in files if (format := guesses[file])}
-        kept = [file for file, format in known.items() if not format.is_raw] or list(known)
+        annotated = [file for file, format in known.items() if not format.is_raw]
+        # Pages beside other texts are mostly reports or copies of them.
+        kept = annotated or [f for f in known if markup_of(f.path) != "html"] or list(known)
     if not kept:
         fix = f"Check the path, or name the format with --from: {', '.join(FORMATS)}."
         raise FormatError(str(path), None, "there is no file here in a known format.", fix)
@@ -134,6 +138,8 @@ def _checked(options: ReadOptions) -> ReadOptions:
         raise unknown("key for --reader", strangers[0], registry.READER_KEYS)
     if "encoding" in options.reader:
         check_encoding(options.reader["encoding"])
+    if (markup := options.reader.get("markup")) not in (None, *MARKUPS):
+        raise unknown("markup", str(markup), MARKUPS)
     return options._replace(language=options.language and language_code(options.language))
 
 
@@ -147,7 +153,7 @@ def _claim(name: str, line: int, source: Source, seen: dict[str, str]) -> None:
 
 
 def _read_source(source: Source, format: Format) -> Iterable[tuple[int, Document]]:
-    keys = (*format.reader_keys, "encoding")
+    keys = (*format.reader_keys, *registry.COMMON_KEYS)
     if format.reader_keys and (strangers := set(source.options.reader).difference(keys)):
         raise unknown(f"--reader key for {format.name}", min(strangers), keys)
     # brat leaves an empty file beside a text that has no annotation.

@@ -126,10 +126,14 @@ class Source:
         return self.options.language or declared or self.options.fallback_language
 
     def raw_text(
-        self, text: str, language: str | None = None, turns: Sequence[Turn] | None = None
+        self,
+        text: str,
+        language: str | None = None,
+        turns: Sequence[Turn] | None = None,
+        markup: str | None = None,
     ) -> Document:
         language = self.text_language(language)
-        markup = self.options.reader.get("markup")
+        markup = self.options.reader.get("markup", markup)
         return from_text(text, language, self.name, self.options.annotator, turns, markup)
 
     def neighbour(self, *paths: str) -> "Source | None":

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 
 from corefkit.document import Document, Span
 from corefkit.formats.assembly import Located
@@ -9,6 +10,7 @@ from corefkit.formats.io.source_text import Source
 from corefkit.postprocess.resolving import resolve
 from corefkit.text.dialogue import Turn
 
+MARKUPS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
 # Up to four words at a line's start, then a colon.
 _LABEL = re.compile(
     r"(?<![^\r\n])[^\S\r\n]*([^\s:]{1,30}(?: [^\s:]{1,30}){0,3})[^\S\r\n]*:(?=\s|$)"
@@ -16,7 +18,13 @@ _LABEL = re.compile(
 
 
 def read(source: Source) -> Located:
-    yield 1, source.raw_text(source.text)
+    """A file's ending tells its markup, unless the user has called it plain text."""
+    markup = None if source.options.format else markup_of(source.file.path)
+    yield 1, source.raw_text(source.text, markup=markup)
+
+
+def markup_of(path: str) -> str | None:
+    return MARKUPS.get(PurePath(path.lower().removesuffix(".gz")).suffix)
 
 
 def read_dialogue(source: Source) -> Located:

@@ -38,7 +38,7 @@ class Lora:
             if name.startswith(top) and isinstance(module, nn.Linear)
         ]
         inject_adapter_in_model(LoraConfig(r=rank, lora_alpha=rank, target_modules=names), network)
-        self._untouched, self._trained = dict(earlier), {}
+        self._untouched, self._trained = dict(earlier), dict[str, nn.Parameter]()
         for name in names:
             layer = network.get_submodule(name)
             layer.cast_input_dtype_enabled = False  # type: ignore[assignment]  # autocast does it
