@@ -11,14 +11,18 @@ from corefkit._version import __version__
 if TYPE_CHECKING:
     from corefkit.api import bench, load, predict_files, read, resolve, score, show, train, write
     from corefkit.backends.options import option
+    from corefkit.books import Book, characters
     from corefkit.document import Attributes, Document, Entity, Mention, Span
     from corefkit.errors import CorefkitError, CorefkitWarning, FormatError
     from corefkit.given import Prediction
     from corefkit.models.trained import TrainedModel
+    from corefkit.postprocess.characters import Character
     from corefkit.scoring import Scores
 
 __all__ = [
     "Attributes",
+    "Book",
+    "Character",
     "CorefkitError",
     "CorefkitWarning",
     "Document",
@@ -31,6 +35,7 @@ __all__ = [
     "TrainedModel",
     "__version__",
     "bench",
+    "characters",
     "load",
     "option",
     "predict_files",
@@ -49,6 +54,7 @@ _HOMES = (
     "corefkit.given",
     "corefkit.backends.options",
     "corefkit.api",
+    "corefkit.books",
 )
 
 

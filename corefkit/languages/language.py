@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
+from corefkit.languages.people import People
 from corefkit.languages.place import Edit, Place
 
 PRONOUN_KINDS = ("none", "I", "we", "you", "third", "possessive", "reflexive", "relative", "other")
@@ -48,6 +49,8 @@ class Language:
     pointing_words: Set[str] = frozenset()  # determiners that lean on their context
     relatives: Set[str] = frozenset()
     articles_within: Mapping[str, str] = field(default_factory=dict)  # of fused prepositions
+
+    people: People = field(default_factory=People)  # for finding a book's characters
 
     # For putting a name in a pronoun's place.
     replaceable: Set[str] = frozenset()

@@ -2,6 +2,6 @@
 
 from dataclasses import replace
 
-from corefkit.languages.en import rewriting, words
+from corefkit.languages.en import people, rewriting, words
 
-ENGLISH = replace(words.WORDS, replaced=rewriting.replaced)
+ENGLISH = replace(words.WORDS, people=people.PEOPLE, replaced=rewriting.replaced)

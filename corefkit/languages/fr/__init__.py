@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
-from corefkit.languages.fr import rewriting, tokens, words
+from corefkit.languages.fr import people, rewriting, tokens, words
 
-FRENCH = replace(words.WORDS, replaced=rewriting.replaced, tokens=tokens.split)
+FRENCH = replace(
+    words.WORDS, people=people.PEOPLE, replaced=rewriting.replaced, tokens=tokens.split
+)

@@ -1,0 +1,203 @@
+"""`corefkit.characters`: files or documents as one book, and who is in it."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from corefkit import corpora, formats
+from corefkit._util import StrPath, check_vacant, note, track, write_text
+from corefkit.document import Document
+from corefkit.errors import CorefkitError, counted, unknown
+from corefkit.formats import Output, ReadOptions
+from corefkit.formats.views.characters import page, table
+from corefkit.languages import language_of
+from corefkit.models import SavedModel, TrainedModel, ready
+from corefkit.models.trained import in_scheme
+from corefkit.postprocess.characters import Character, book_language, find_characters
+from corefkit.postprocess.characters.chapters import cut_into_chapters
+
+T = TypeVar("T")
+
+BOOK_FORMATS = ("csv", "jsonl", "html")
+_SCHEME = "litbank"  # made for fiction; a model that has not learned it keeps its own
+
+
+@dataclass(frozen=True, repr=False)
+class Book:
+    """What `corefkit.characters` returns."""
+
+    characters: tuple[Character, ...]  # the most mentioned first
+    chapters: tuple[Document, ...]  # whose entities are the characters
+    predictions: tuple[Document, ...]  # the same chapters, with the entities that they came with
+
+    def __repr__(self) -> str:
+        parts = counted(len(self.chapters), "chapter"), counted(len(self.characters), "character")
+        return f"<Book: {', '.join(parts)}>"
+
+    def write(self, path: StrPath, *, format: str | None = None, force: bool = False) -> None:
+        """Write `csv`, `jsonl` or `html`, as the path's ending names.
+
+        Beside `NAME.csv` go the predictions, in `NAME.entities.jsonl`, so that correcting the
+        table needs no model. `-` is standard output. Replacing a file takes `force`.
+        """
+        Destination.checked(path, format, force=force).write(self)
+
+
+class Destination(NamedTuple):
+    """A place to write a book. Making one checks it, so that a mistake shows before long work."""
+
+    path: Path | None  # None is standard output
+    format: str
+
+    @classmethod
+    def checked(cls, path: StrPath, format: str | None, *, force: bool) -> "Destination":
+        file = None if os.fspath(path) == "-" else Path(path)
+        ending = Path(file.name.removesuffix(".gz")).suffix[1:] if file else "csv"
+        if format and format.lower() not in BOOK_FORMATS:
+            raise unknown("format", format, BOOK_FORMATS)
+        if (chosen := (format or ending).lower()) not in BOOK_FORMATS:
+            raise CorefkitError(
+                f"the format of {path} is not clear.\n"
+                "End its name in .csv, .jsonl or .html, or name one of those with --to."
+            )
+        destination = cls(file, chosen)
+        for each in filter(None, [file, destination.companion]):
+            check_vacant(each, force=force)
+        return destination
+
+    @property
+    def companion(self) -> Path | None:
+        path = self.path
+        is_file = path and not (path.is_char_device() or path.is_fifo())
+        return _predictions_beside(path) if path and is_file and self.format == "csv" else None
+
+    def write(self, book: Book) -> None:
+        if self.format == "jsonl":
+            Output.checked(self.path or "-", "jsonl", force=True).write(book.chapters)
+            return
+        if self.format == "html":
+            pieces = page.write(book.characters, book.chapters)
+        else:
+            pieces = table.write(book.characters, [each.name for each in book.chapters])
+        if self.companion:
+            Output.checked(self.companion, "jsonl", force=True).write(book.predictions)
+        if self.path:
+            write_text(self.path, pieces)
+        else:
+            sys.stdout.writelines(pieces)
+
+
+def _predictions_beside(table: Path) -> Path:
+    return table.with_name(f"{table.stem}.entities.jsonl")
+
+
+def characters(
+    inputs: Iterable[Document | StrPath] | Document | StrPath,
+    *,
+    model: TrainedModel | StrPath | None = None,
+    aliases: StrPath | None = None,
+    all_entities: bool = False,
+    options: Mapping[str, object] | None = None,
+    device: str = "auto",
+    format: str | None = None,
+    language: str | None = None,
+    reader: Mapping[str, str] | None = None,
+    annotator: str | None = None,
+    skip_invalid: bool = False,
+) -> Book:
+    """The characters of a book, which is given as files, folders or documents.
+
+    Numbered files are read in the order of their numbers, and a text is cut at its chapters'
+    headings. Entities that the input has are used as they are, unless a `model` is named.
+    `aliases` is a table that `Book.write` wrote, with your corrections. With `all_entities`,
+    places, groups and things are listed too.
+    """
+    rows = None if aliases is None else table.read(Path(aliases))
+    reading = ReadOptions(format, language, reader or {}, skip_invalid, annotator)
+    if isinstance(model, str | os.PathLike):
+        model = SavedModel.find(model, options or {}, None, annotator).load(device)
+    if model:
+        reading = reading._replace(
+            fallback_language=model.language or None, annotator=annotator or model.annotator
+        )
+    documents = _read(
+        [inputs] if isinstance(inputs, Document | str | os.PathLike) else inputs, reading
+    )
+    code = book_language(documents)
+    chapters = cut_into_chapters(documents, language_of(code).people)
+    if not model and not options and aliases is not None:
+        chapters = _with_kept_predictions(chapters, _predictions_beside(Path(aliases)))
+    waiting = [each for each in chapters if model or options or _is_unread(each)]
+    if len(waiting) < len(chapters):
+        note(
+            f"Using the entities that {counted(len(chapters) - len(waiting), 'chapter')} came with."
+        )
+    if waiting:
+        if not model:
+            model = SavedModel.find(ready.for_language(code), options or {}, None, annotator).load(
+                device
+            )
+        read = track(in_scheme(model, _SCHEME).stream(waiting), "Predicting", len(waiting))
+        predicted = dict(zip(map(id, waiting), read, strict=True))
+        chapters = [predicted.get(id(each), each) for each in chapters]
+    found, marked = find_characters(chapters, rows, everything=all_entities)
+    return Book(tuple(found), tuple(marked), tuple(chapters))
+
+
+def _is_unread(chapter: Document) -> bool:
+    """A scheme shows that a model has read it, even if it found nothing."""
+    return bool(chapter.tokens) and not (chapter.entities or chapter.scheme)
+
+
+def _with_kept_predictions(chapters: list[Document], path: Path) -> list[Document]:
+    """A chapter whose text has changed since does not get them."""
+    if not any(map(_is_unread, chapters)):
+        return chapters
+    if not path.is_file():
+        note(f"There is no {path}, so the model reads the book again.")
+        return chapters
+    kept = {(each.tokens, each.text): each for each in formats.read(path, ReadOptions())}
+    return [
+        replace(kept.get((each.tokens, each.text), each), name=each.name)
+        if _is_unread(each)
+        else each
+        for each in chapters
+    ]
+
+
+def _read(inputs: Iterable[Document | StrPath], reading: ReadOptions) -> list[Document]:
+    listed = list(inputs)
+    if all(isinstance(each, str | os.PathLike) for each in listed):
+        listed = _in_natural_order(listed, list(map(str, listed)))
+    documents: list[Document] = []
+    for each in listed:
+        if isinstance(each, Document):
+            documents.append(each)
+        elif corpora.named(each):
+            documents += corpora.read(each, reading)
+        else:
+            found = formats.find(Path(each), reading)
+            found = _in_natural_order(found, [str(file.relative) for file, _ in found])
+            documents += (d for _, d in formats.read_files(found, reading, Path(each).name))
+    if not any(each.tokens for each in documents):
+        raise CorefkitError("the book has no text.\nCheck the paths.")
+    return documents
+
+
+def _in_natural_order(items: Sequence[T], names: Sequence[str]) -> list[T]:
+    """`ch2` before `ch10`. Names that differ before their numbers keep their order."""
+    paths = [Path(name).absolute() for name in names]
+    folder = os.path.commonpath(paths) if paths else ""  # whose own numbers do not count
+    parts = [re.split(r"(\d+)", str(path.relative_to(folder))) for path in paths]
+    stems = [each[0] for each in parts]
+
+    def key(place: int) -> tuple[int, list[int | str]]:
+        return stems.index(stems[place]), [
+            int(p) if n % 2 else p for n, p in enumerate(parts[place])
+        ]
+
+    return [items[place] for place in sorted(range(len(items)), key=key)]

@@ -1,0 +1,99 @@
+import shlex
+import sys
+from pathlib import Path
+
+import click
+
+from corefkit import books
+from corefkit.books import BOOK_FORMATS, Book, Destination
+from corefkit.cli import flags, terminal
+from corefkit.errors import counted, some
+from corefkit.formats import ReadOptions
+from corefkit.models import ready
+
+_SHOWN = 20  # characters on a terminal
+_BARS = "▁▂▃▄▅▆▇█"
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option(
+    "--model", metavar="MODEL",
+    help=f'{", ".join(ready.MODELS)}, or a folder that "corefkit train" wrote.  [default: none if '
+    "the input has entities, and otherwise the one for its language]",
+)  # fmt: skip
+@click.option(
+    "--aliases", metavar="CSV",
+    help="A table that --out wrote, with your corrections. The model does not run again.",
+)  # fmt: skip
+@click.option("--all", "all_entities", is_flag=True, help="List places, groups and things too.")
+@click.option(
+    "--out", multiple=True, metavar="PATH",
+    help="A .csv, .jsonl or .html file. Repeat for several.  "
+    "[default: a table on a terminal, and otherwise csv on standard output]",
+)  # fmt: skip
+@click.option(
+    "--to", metavar="FORMAT",
+    help=f"The output's format, if its name does not say: {', '.join(BOOK_FORMATS)}.",
+)  # fmt: skip
+@flags.options
+@flags.device
+@flags.force
+@flags.reading
+def characters(
+    inputs: tuple[str, ...],
+    model: str | None,
+    aliases: str | None,
+    all_entities: bool,
+    out: tuple[str, ...],
+    to: str | None,
+    options: dict[str, str],
+    device: str,
+    force: bool,
+    reading: ReadOptions,
+) -> None:
+    """List a book's characters: their names, aliases, pronouns, and mentions by chapter.
+
+    The INPUTs are one book: a text with chapter headings, a file for each chapter, a folder of
+    those, or what "corefkit predict" wrote. To correct the result, write it with --out cast.csv,
+    edit the names and aliases there, and run again with --aliases cast.csv.
+    """
+    destinations = [Destination.checked(path, to, force=force) for path in out or ["-"]]
+    book = books.characters(
+        inputs, model=model, aliases=aliases, all_entities=all_entities, options=options,
+        device=device, format=reading.format, language=reading.language, reader=reading.reader,
+        annotator=reading.annotator, skip_invalid=reading.skip_invalid,
+    )  # fmt: skip
+    if not out and not to and sys.stdout.isatty():
+        _show(book)
+        return
+    for destination in destinations:
+        destination.write(book)
+        if destination.companion and not aliases:
+            _say_how_to_correct(destination.path, destination.companion)
+
+
+def _show(book: Book) -> None:
+    shown = book.characters[:_SHOWN]
+    most = max((max(each.by_chapter) for each in shown), default=1)
+    rows = [
+        [
+            terminal.printable(each.name),
+            terminal.printable(some((alias for alias in each.aliases if alias != each.name), 2)),
+            "/".join(list(each.pronouns)[:3]),
+            "".join(_BARS[(n * len(_BARS) - 1) // most] if n else "·" for n in each.by_chapter),
+            f"{each.mentions:,}",
+        ]
+        for each in shown
+    ]
+    terminal.show_table(["Name", "Aliases", "Pronouns", "By chapter", "Mentions"], rows, 4)
+    if rest := len(book.characters) - len(shown):
+        terminal.show(f"and {counted(rest, 'other')}: --out cast.csv has them all.")
+
+
+def _say_how_to_correct(table: Path | None, predictions: Path) -> None:
+    again = ["corefkit", "characters", str(predictions), "--aliases", str(table)]
+    terminal.say(
+        f"The predictions are kept in {predictions}. Correct the names and aliases in {table}, "
+        f"and this applies them without the model:\n  {shlex.join(again)} --out book.html"
+    )

@@ -1,0 +1,89 @@
+"""A text that holds several chapters, cut at their headings."""
+
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from corefkit.document import Document, Entity, Mention, Span, cut_at
+from corefkit.languages.people import People
+
+_SHORTEST = 100  # tokens. Less is a title page, or a line of the table of contents
+_LINE = re.compile(r"(?:\A|\n[^\S\n]*\n)\s*(\S[^\n]{0,99})$", re.MULTILINE)
+_NUMBER = re.compile(r"\d{1,3}|[IVXLC]+")
+_BARE_HEADING = re.compile(rf"#{{1,2}} .*|(?:{_NUMBER.pattern})\.?")
+
+
+def cut_into_chapters(documents: Sequence[Document], people: People) -> list[Document]:
+    """Only raw text is cut. Chapters of one name are numbered."""
+    chapters: list[Document] = []
+    for document in documents:
+        is_raw = document.offsets and not (document.empty_nodes or any(document.carried))
+        headings = _headings(document, people, is_whole_book=len(documents) == 1) if is_raw else []
+        chapters += _cut(document, headings) if len(headings) > 1 else [document]
+    seen = Counter[str]()
+    for place, chapter in enumerate(chapters):
+        seen[chapter.name] += 1
+        if seen[chapter.name] > 1:
+            chapters[place] = replace(chapter, name=f"{chapter.name} ({seen[chapter.name]})")
+    return chapters
+
+
+def _headings(document: Document, people: People, *, is_whole_book: bool) -> list[tuple[int, str]]:
+    """Where each chapter starts in the text, and its name."""
+    lines = [(found.start(1), found[1].strip()) for found in _LINE.finditer(document.text or "")]
+    found = [pair for pair in lines if _is_heading(pair[1], people)]
+    if len(found) < 2 and is_whole_book:  # in a chapter's own file, these would be its sections
+        found = [pair for pair in lines if _BARE_HEADING.fullmatch(pair[1])]
+    starts = [offset.start for offset in document.offsets]
+    kept, opening = [], 0
+    for (start, name), (end, _) in pairwise([(0, document.name), *found, (starts[-1] + 1, "")]):
+        if bisect_left(starts, end) - bisect_left(starts, start) >= _SHORTEST:
+            kept.append((opening, name.strip("#*_ ")))
+            opening = end
+    return kept
+
+
+def _is_heading(line: str, people: People) -> bool:
+    """ "Chapter 12: The Storm" is one, and "Part one of the plan failed" is not."""
+    first, *rest = re.findall(r"[^\W_]+", line) or [""]
+    if first.lower() not in people.headings or not first[0].isupper() or line[0] in "\"'“‘«":
+        return False
+    if not rest:
+        return True
+    is_numbered = bool(_NUMBER.fullmatch(rest[0])) or rest[0].lower() in people.numerals
+    return is_numbered and not (len(rest) > 2 and rest[1].islower())
+
+
+def _cut(document: Document, headings: Sequence[tuple[int, str]]) -> Iterator[Document]:
+    text, starts = document.text or "", [offset.start for offset in document.offsets]
+    for (begin, name), (stop, _) in pairwise([*headings, (len(text), "")]):
+        span = Span(bisect_left(starts, begin), bisect_left(starts, stop))
+        start, end = span
+        cuts = [each.start - start for each in document.sentences if start < each.start < end]
+        yield replace(
+            document,
+            name=name,
+            text=text[begin:stop],
+            tokens=document.tokens[start:end],
+            offsets=tuple(Span(a - begin, b - begin) for a, b in document.offsets[start:end]),
+            sentences=tuple(cut_at(cuts, end - start)),
+            speakers=document.speakers[start:end],
+            syntax=tuple(
+                word._replace(head=word.head - start) if word.head and word.head > 0 else word
+                for word in document.syntax[start:end]
+            ),
+            entities=tuple(Entity(_within(span, entity)) for entity in document.entities),
+            non_referring=tuple(_within(span, document.non_referring)),
+        )
+
+
+def _within(span: Span, mentions: Sequence[Mention]) -> Iterator[Mention]:
+    for each in mentions:
+        if span.start <= each.start and each.end <= span.end:
+            spans = tuple(Span(start - span.start, end - span.start) for start, end in each.spans)
+            yield Mention(
+                spans, non_referring_type=each.non_referring_type, attributes=each.attributes
+            )

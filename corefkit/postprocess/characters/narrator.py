@@ -1,0 +1,77 @@
+"""The "I" outside quotations, and the name that the text gives it, if any."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from corefkit.languages.people import People
+from corefkit.postprocess.characters.dialogue import Turn
+from corefkit.postprocess.characters.references import Alias, Chapter, Figure, Reference
+
+NARRATOR = "narrator"
+_ENOUGH = 2  # signs of a name
+
+
+def anchor_narrators(
+    chapters: Sequence[Chapter], talks: Sequence[Sequence[Sequence[Turn]]], people: People
+) -> None:
+    """A narrator is called by name in speech, and is not named in the narration.
+
+    A chapter keeps the narrator of the one before, unless it gives more signs of another.
+    """
+    signs = [Counter(_signs(*each, people)) for each in zip(chapters, talks, strict=True)]
+    told_of = list(map(_told_of, chapters))
+    total = Counter[Figure]()
+    for own, named in zip(signs, told_of, strict=True):
+        for figure in named:
+            del own[figure]
+        total += own
+    # One who is told of in most chapters was only mistaken for the narrator in the others.
+    for figure in total:
+        total[figure] -= sum(figure in named for named in told_of) // 2
+    possible = [figure for figure, count in total.most_common() if count >= _ENOUGH]
+    current = next((f for own in signs for f, _ in own.most_common() if f in possible), None)
+    is_personal = _is_told_by_one(chapters, 0.1)
+    aliases: dict[Figure | None, Alias] = {}
+    for chapter, own, named in zip(chapters, signs, told_of, strict=True):
+        best = max(possible, key=own.__getitem__, default=None)
+        if best and own[best] >= _ENOUGH + (own[current] if current else 0):
+            current = best
+        figure = None if current in named else current
+        alias = aliases.setdefault(figure, Alias(NARRATOR, figure or Figure(), "narrator"))
+        if is_personal or _is_told_by_one([chapter], 0.3):
+            for each in filter(_is_narrator, chapter.references):
+                each.anchor = alias
+
+
+def _is_told_by_one(chapters: Sequence[Chapter], least: float) -> bool:
+    """Whether "I" is at least this share of the narration's pronouns. A few are stray speech."""
+    kinds = Counter(
+        e.kind for chapter in chapters for e in chapter.references if e.quotation is None
+    )
+    return kinds["I"] >= least * (kinds["I"] + kinds["pronoun"])
+
+
+def _is_narrator(reference: Reference | None) -> bool:
+    return reference is not None and reference.kind == "I" and reference.quotation is None
+
+
+def _told_of(chapter: Chapter) -> set[Figure]:
+    """Those whom the narration names, and more than in passing beside its "I"."""
+    narration = [each for each in chapter.references if each.quotation is None]
+    counts = Counter(each.anchor.figure for each in narration if each.anchor)
+    allowed = sum(map(_is_narrator, narration)) // 40
+    return {figure for figure, count in counts.items() if count > allowed}
+
+
+def _signs(chapter: Chapter, talks: Sequence[Sequence[Turn]], people: People) -> Iterator[Figure]:
+    for turns in talks:
+        for place, turn in enumerate(turns):
+            near = turns[max(place - 1, 0) : place + 2]
+            if not _is_narrator(turn.tag) and any(_is_narrator(each.tag) for each in near):
+                yield from {e.anchor.figure for e in turn.references if e.anchor and e.is_address}
+    own = {r for turns in talks for t in turns if _is_narrator(t.tag) for r in t.references}
+    for each in chapter.references:
+        if each.anchor and (each.quotation is None or each in own):
+            before = " ".join(chapter.words[max(each.mention.start - 3, 0) : each.mention.start])
+            if before.endswith(people.introductions):
+                yield from [each.anchor.figure] * _ENOUGH
