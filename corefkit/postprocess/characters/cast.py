@@ -45,15 +45,18 @@ def found_roles(chapters: Sequence[Chapter]) -> list[Role]:
         counts = Counter(each.alias for each in references if each.alias)
         aliases = [alias for alias, _ in counts.most_common()]
         for alias in aliases:
-            taken[key := spelling(alias.text)] += 1
-            alias.text = alias.text.replace(";", ",") + f" ({taken[key]})" * (taken[key] > 1)
+            text = alias.text = alias.text.replace(";", ",") or "∅"  # ";" parts them in a table
+            while spelling(alias.text) in taken:
+                taken[spelling(text)] += 1
+                alias.text = f"{text} ({taken[spelling(text)]})"
+            taken[spelling(alias.text)] = 1
         roles.append(Role(max(aliases, key=_fullness).text, [a.text for a in aliases], references))
     return roles
 
 
 def spelling(alias: str) -> str:
     """What two ways of typing one alias have in common."""
-    return "".join(filter(str.isalnum, alias.casefold()))
+    return "".join(filter(str.isalnum, alias.casefold())) or alias.strip()
 
 
 def _fullness(alias: Alias) -> tuple[bool, ...]:

@@ -58,4 +58,4 @@ def _roles(rows: Sequence[Row]) -> tuple[list[Role], dict[str, Role]]:
                     f'{row.place}: "{alias}" is already an alias of "{by_alias[key].name}".\n'
                     "Take it out of one row. To join two characters, give them the same name."
                 )
-    return list(by_name.values()), {k: role for k, role in (by_name | by_alias).items() if k}
+    return list(by_name.values()), by_name | by_alias

@@ -19,7 +19,7 @@ def anchor_narrators(
     A chapter keeps the narrator of the one before, unless it gives more signs of another.
     """
     signs = [Counter(_signs(*each, people)) for each in zip(chapters, talks, strict=True)]
-    told_of = list(map(_told_of, chapters))
+    told_of = [_told_of(chapter, people) for chapter in chapters]
     total = Counter[Figure]()
     for own, named in zip(signs, told_of, strict=True):
         for figure in named:
@@ -55,10 +55,12 @@ def _is_narrator(reference: Reference | None) -> bool:
     return reference is not None and reference.kind == "I" and reference.quotation is None
 
 
-def _told_of(chapter: Chapter) -> set[Figure]:
+def _told_of(chapter: Chapter, people: People) -> set[Figure]:
     """Those whom the narration names, and more than in passing beside its "I"."""
     narration = [each for each in chapter.references if each.quotation is None]
-    counts = Counter(each.anchor.figure for each in narration if each.anchor)
+    counts = Counter(
+        e.anchor.figure for e in narration if e.anchor and not _is_introduced(e, chapter, people)
+    )
     allowed = sum(map(_is_narrator, narration)) // 40
     return {figure for figure, count in counts.items() if count > allowed}
 
@@ -71,7 +73,11 @@ def _signs(chapter: Chapter, talks: Sequence[Sequence[Turn]], people: People) ->
                 yield from {e.anchor.figure for e in turn.references if e.anchor and e.is_address}
     own = {r for turns in talks for t in turns if _is_narrator(t.tag) for r in t.references}
     for each in chapter.references:
-        if each.anchor and (each.quotation is None or each in own):
-            before = " ".join(chapter.words[max(each.mention.start - 3, 0) : each.mention.start])
-            if before.endswith(people.introductions):
-                yield from [each.anchor.figure] * _ENOUGH
+        is_own = each.quotation is None or each in own
+        if each.anchor and is_own and _is_introduced(each, chapter, people):
+            yield from [each.anchor.figure] * _ENOUGH
+
+
+def _is_introduced(name: Reference, chapter: Chapter, people: People) -> bool:
+    before = chapter.words[max(name.mention.start - 3, 0) : name.mention.start]
+    return " ".join(before).endswith(people.introductions)

@@ -1,0 +1,218 @@
+"""Who is who in a book, given a back-end's entities with their usual faults."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import corefkit
+from corefkit import Mention
+from corefkit.postprocess.characters.speech import find_quotations
+from corefkit.text.tokeniser import tokenise
+from tests.documents import marked
+
+
+def book(*chapters, language="en", **options):
+    documents = [marked(text, f"ch{n}", language=language) for n, text in enumerate(chapters, 1)]
+    return corefkit.characters(documents, **options)
+
+
+def cast(*chapters, **options):
+    """Each character's name, with the words of all the mentions."""
+    found = {}
+    for chapter in book(*chapters, **options).chapters:
+        for name, entity in zip(chapter.fields["character_names"], chapter.entities, strict=True):
+            found.setdefault(name, []).extend(mention.text for mention in entity)
+    return found
+
+
+def people(*names, language="en"):
+    """The aliases of each character, where each name is an entity alone in a chapter."""
+    verb = {"en": "said", "fr": "dit"}[language]
+    chapters = (f'" Oh , " {verb} [1 {name} ] .' for name in names)
+    return sorted(sorted(each.aliases) for each in book(*chapters, language=language).characters)
+
+
+def test_an_entity_with_two_names_is_split_and_pronouns_follow_the_nearest():
+    text = "[1 Ann ] sang . | [1 She ] left . | [1 Beth ] shut [1 her ] book . | [1 Ann ] wept ."
+    assert cast(text) == {"Ann": ["Ann", "She", "Ann"], "Beth": ["Beth", "her"]}
+
+
+def test_a_pronoun_skips_a_name_of_the_other_gender():
+    text = "[1 Mrs. Lee ] met [1 Mr. Lee ] . | [1 She ] bowed , and [1 he ] too ."
+    assert cast(text) == {"Mrs. Lee": ["Mrs. Lee", "She"], "Mr. Lee": ["Mr. Lee", "he"]}
+
+
+def test_one_person_has_one_id_in_every_chapter():
+    found = book(
+        "[1 Mr. Fox ] met [2 Ann Lee ] . | [2 She ] ran .",
+        "[1 Poor Miss Lee ] sat . | It was a poor day for [2 Ann ] , and [2 her ] dog .",
+    )
+    assert found.characters[0] == corefkit.Character(
+        1, "Ann Lee", ("Ann Lee", "Ann", "Miss Lee"), {"she": 1, "her": 1}, 5, (2, 3)
+    )
+    assert [each.fields["character_ids"] for each in found.chapters] == [[2, 1], [1]]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        [["Elizabeth Grey", "Lizzy", "Miss Grey"], ["Mrs. Grey"]],
+        [["Mr. Holt"], ["Mrs. Holt"]],
+        [["Ellen Ward", "Mrs. Ward", "Nelly"]],
+        [["John Marsh", "John P. Marsh", "Marsh"], ["Peter Low"]],
+        [["Mr. John Holt"], ["Mrs. John Holt"]],
+        [["Ann Lee"], ["Jane Lee"]],
+        [["Blake", "Sir Percy", "Sir Percy Blake"], ["Lady Blake"]],
+        [["Duke of Kent"], ["Earl of Kent"]],
+        [["Mr. King"], ["Mr. Long"]],
+    ],
+)
+def test_which_names_are_one_person(expected):
+    assert people(*(name for names in expected for name in names)) == sorted(expected)
+
+
+def test_french_titles():
+    assert people("M. de Lorme", "Mme de Lorme", "Pierre Roux", "Pierrot", language="fr") == [
+        ["M. de Lorme"], ["Mme de Lorme"], ["Pierre Roux", "Pierrot"],
+    ]  # fmt: skip
+
+
+def test_a_title_is_one_however_it_is_spelled():
+    assert cast("[1 Dr. Low ] came .", "[1 Doctor Low ] and [2 DR LOW ] .").keys() == {"Dr. Low"}
+
+
+def test_a_brother_who_is_always_named_in_full_stays_apart():
+    assert people(*["Mr. John Holt", "Mr. Holt"] * 3) == [["Mr. Holt"], ["Mr. John Holt"]]
+
+
+def test_names_joined_by_and_are_two_people():
+    text = "[1 Harry ] and [2 Henry ] came . | [1 He ] sat , and [2 he ] stood ."
+    assert cast(text).keys() == {"Harry", "Henry"}
+
+
+def test_a_description_that_recurs_is_a_character_of_its_own():
+    found = cast(
+        "[1 Tom ] ran , and [1 he ] hid . | [1 The miller ] swore . | [1 The miller ] lost [1 his ] hat .",
+        "[1 The old miller ] slept . | [2 The miller ] woke .",
+    )
+    assert found["Tom"] == ["Tom", "he"]
+    assert len(found["The miller"]) == 5
+
+
+def test_a_father_and_a_captain_are_those_whom_the_book_names():
+    chapter = "[1 Ann Lee ] kissed [2 [1 her ] father ] , and saw [3 the captain ] ."
+    found = book(chapter, chapter, chapter, "[1 Mr. Lee ] met [2 Captain Fox ] .")
+    assert {each.name: set(each.aliases) for each in found.characters} == {
+        "Ann Lee": {"Ann Lee"},
+        "Mr. Lee": {"Mr. Lee", "Ann Lee's father"},
+        "Captain Fox": {"Captain Fox", "the captain"},
+    }
+
+
+def test_i_and_you_go_by_who_speaks():
+    text = (
+        '" [9 I ] am cold , " said [1 Mr. Fox ] . | " Are [9 you ] ? " asked [2 Miss Lee ] . | '
+        'A pause . | " [9 My ] feet are . " | " Take [9 my ] rug . "'
+    )
+    assert cast(text) == {"Mr. Fox": ["I", "Mr. Fox", "you", "My"], "Miss Lee": ["Miss Lee", "my"]}
+
+
+def test_the_narrator_does_not_take_the_name_of_someone_told_of():
+    found = cast("[1 I ] knocked . | [1 Joseph ] shook [1 his ] head at [1 me ] .", "[1 I ] left .")
+    assert found == {"narrator": ["I", "me", "I"], "Joseph": ["Joseph", "his"]}
+
+
+def test_narrators_are_named_by_those_who_speak_to_them():
+    def told_by(name):
+        return f'" Sit , [1 {name} ] , " said [2 Mr. Fox ] . | " No , " said [3 I ] . | ' * 2
+
+    found = cast(told_by("Mr. Lane"), "[1 I ] slept .", told_by("Nelly"))
+    assert (found["Mr. Lane"].count("I"), found["Nelly"].count("I")) == (3, 2)
+    assert cast("Call [1 me ] [2 Jonah ] . | [1 I ] sail .") == {"Jonah": ["me", "Jonah", "I"]}
+
+
+def test_places_and_groups_are_listed_only_if_asked_for():
+    text = "[1 Ann ] loved [2 York ] and [2 its ] walls . | [1 She ] saw [3 the Lees ] and [3 their ] dog ."
+    assert cast(text).keys() == {"Ann"}
+    assert cast(text, all_entities=True).keys() == {"Ann", "York", "the Lees"}
+
+
+def test_a_language_with_no_word_lists_goes_by_names_alone():
+    found = cast("[1 Anna Virta ] tuli . | [1 hän ] istui .", "[1 Anna ] lähti .", language="fi")
+    assert found == {"Anna Virta": ["Anna Virta", "hän", "Anna"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("'It's the boys' dog,' I said. 'Tis so.", ["'It's the boys' dog,'"]),
+        ("The 'walk in' was cold. ‘Go!’ he said.", ["'walk in'", "‘Go!’"]),
+        ('"One\nline.\n\n"Two," I said.', ['"One\nline.', '"Two,"']),
+        ("“He said ‘no’ to me.” I left.", ["“He said ‘no’ to me.”"]),
+        ("— Je pars.\nIl rit. « Non. »", ["— Je pars.", "« Non. »"]),
+    ],
+)
+def test_quotations(text, expected):
+    offsets = (document := tokenise(text, "en")).offsets
+    spans = [each.span for each in find_quotations(document)]
+    assert [text[offsets[a].start : offsets[b - 1].end] for a, b in spans] == expected
+
+
+def with_names(text):
+    document = tokenise(text, "en", "book")
+    places = [n for n, token in enumerate(document.tokens) if token in ("Ann", "she")]
+    return replace(document, entities=[[Mention.over(n, n + 1) for n in places]])
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ["CHAPTER I", "CHAPTER II. The Storm"],
+        ["Chapter One", "Epilogue"],
+        ["1", "2."],
+        ["## A", "## B"],
+    ],
+)
+def test_a_text_is_cut_at_its_headings_and_nothing_is_lost(headings, newline):
+    body = "Ann ran and she fell. " * 20 + "\n\nPart one of the plan failed.\n\n"
+    contents = "A Tale\n\n" + "".join(f"{each}\n\n" for each in headings)
+    text = (contents + "".join(f"{each}\n\n{body}" for each in headings)).replace("\n", newline)
+    found = corefkit.characters(with_names(text))
+    assert [each.name for each in found.chapters] == [each.strip("# ") for each in headings]
+    assert "".join(each.text for each in found.chapters) == text
+    assert found.characters[0].by_chapter == (40, 40)
+    assert {m.text for each in found.chapters for m in each.mentions} == {"Ann", "she"}
+
+
+_PIECES = st.sampled_from(
+    re.split(
+        "/",
+        "Ann/Ann Lee/Mr. Lee/Mrs. Lee/Mr./the Queen/Queen of/de/the miller/a man/the girl/she/he/it/I/"
+        "you/we/her father/Ann 's mother/Ann and Tom/\"/“/”/'/,/./said/_/=x/;/narrator/Ann ( 2 )",
+    )
+)
+
+
+@st.composite
+def chapters(draw):
+    pieces = draw(st.lists(st.tuples(_PIECES, st.integers(0, 3)), min_size=1, max_size=30))
+    nested = {"her father": "[9 her ] father", "Ann 's mother": "[8 Ann 's ] mother"}
+    text = " ".join(f"[{n} {nested.get(words, words)} ]" if n else words for words, n in pieces)
+    return marked(text, language="en", scheme="gum")
+
+
+@settings(max_examples=60)
+@given(st.lists(chapters(), min_size=1, max_size=3), st.booleans())
+def test_mentions_are_only_regrouped_and_an_uncorrected_table_changes_nothing(
+    tmp_path_factory, documents, all_entities
+):
+    found = corefkit.characters(documents, all_entities=all_entities)
+    for place, (before, after) in enumerate(zip(documents, found.chapters, strict=True)):
+        assert set(after.mentions) <= set(before.mentions)
+        assert len(after.mentions) == sum(each.by_chapter[place] for each in found.characters)
+    found.write(table := tmp_path_factory.getbasetemp() / "cast.csv", force=True)
+    assert corefkit.characters(documents, aliases=table, all_entities=all_entities) == found

@@ -1,0 +1,184 @@
+"""`corefkit characters`: its inputs, its outputs, and corrections."""
+
+import csv
+import io
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+
+import corefkit
+from corefkit import Mention, Prediction, books
+from corefkit.models import SavedModel
+from tests.documents import marked
+from tests.test_report import browser, visit  # noqa: F401 - fixtures
+
+TEXTS = {
+    "ch1.txt": "Miss Taylor met Mr. Fox and she smiled.",
+    "ch2.txt": "Mrs. Weston sat and she read.",
+    "ch10.txt": "Mr. Fox saw the cook and she hid.",
+}
+
+
+class Reader:
+    """A back-end that puts a chapter's titled names, and its "she", in one entity."""
+
+    def __init__(self):
+        self.chapters = 0
+
+    def predict(self, documents, explain):
+        for document in documents:
+            self.chapters += 1
+            sizes = {"Miss": 2, "Mr.": 2, "Mrs.": 2, "the": 2, "she": 1}
+            tokens = enumerate(document.tokens)
+            yield Prediction([[Mention.over(n, n + sizes[t]) for n, t in tokens if t in sizes]])
+
+
+@pytest.fixture
+def reader(here, monkeypatch):
+    """Stands in for any model that is loaded, and counts the chapters that it reads."""
+    reader = Reader()
+    monkeypatch.setattr(
+        SavedModel, "load", lambda self, _: corefkit.TrainedModel(reader, self.card)
+    )
+    (here / "book").mkdir()
+    for name, text in TEXTS.items():
+        (here / "book" / name).write_text(text)
+    return reader
+
+
+def table(text):
+    return {row["name"]: row for row in csv.DictReader(io.StringIO(text))}
+
+
+def test_the_table(command, reader):
+    assert command("characters", "book")[:2] == (
+        0,
+        "id,name,aliases,pronouns,mentions,ch1,ch2,ch10\r\n"
+        "1,Mr. Fox,Mr. Fox,,3,1,0,2\r\n"
+        "2,Miss Taylor,Miss Taylor,she 1,2,2,0,0\r\n"
+        "3,Mrs. Weston,Mrs. Weston,she 1,2,0,2,0\r\n",
+    )
+
+
+def test_a_terminal_gets_a_table_to_read(command, reader, on_screen):
+    lines = command("characters", "book")[1].splitlines()
+    assert [line.split() for line in lines[2:4]] == [
+        ["Mr.", "Fox", "▄·█", "3"], ["Miss", "Taylor", "she", "█··", "2"],
+    ]  # fmt: skip
+
+
+def test_numbered_names_are_sorted_and_others_stay_as_given():
+    names = ["b2/prologue.txt", "b2/ch1.txt", "b2/ch10.txt", "b2/ch2.txt", "b2/afterword.txt"]
+    assert books._in_natural_order(range(5), names) == [0, 1, 3, 2, 4]
+
+
+def test_jsonl_has_the_characters_as_clusters(command, reader):
+    assert command("characters", *sorted(Path("book").iterdir()), "--out", "b.jsonl")[0] == 0
+    first, _, last = map(json.loads, Path("b.jsonl").read_text().splitlines())
+    assert first["clusters"] == [[[0, 1], [6, 6]], [[3, 4]]]
+    assert (first["character_ids"], last["character_ids"]) == ([2, 1], [1])
+    assert last["character_names"] == ["Mr. Fox"]
+
+
+def test_entities_are_used_as_they_are_unless_a_model_is_named(command, reader):
+    corefkit.write(marked("[1 Mr. Lee ] met Mr. Fox"), "a.jsonl")
+    assert table(command("characters", "a.jsonl")[1]).keys() == {"Mr. Lee"}
+    assert not reader.chapters
+    assert table(command("characters", "a.jsonl", "--model", "en")[1]).keys() == {
+        "Mr. Lee",
+        "Mr. Fox",
+    }
+
+
+def test_corrections_need_no_second_run_of_the_model(command, reader):
+    _, _, advice = command("characters", "book", "--out", "my cast.csv")
+    cast = Path("my cast.csv")
+    cast.write_text(cast.read_text().replace("2,Miss Taylor", "2,Mrs. Weston"))
+    program, *arguments = shlex.split(advice.splitlines()[-1])
+    assert (program, command(*arguments)[0]) == ("corefkit", 0)
+    assert "Mrs. Weston" in Path("book.html").read_text()
+    joined = table(command("characters", "book", "--aliases", cast)[1])["Mrs. Weston"]
+    assert (joined["aliases"], joined["mentions"]) == ("Miss Taylor; Mrs. Weston", "4")
+    assert reader.chapters == 3
+    Path("book/ch2.txt").write_text("Mrs. Weston left.")
+    assert table(command("characters", "book", "--aliases", cast)[1])["Mrs. Weston"]["ch2"] == "1"
+    assert reader.chapters == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("name,aliases\nZoé,miss taylor; The Cook\n", "utf-8"),
+        ('id;Name;Aliases;a, b, c\r\n7;Zoé;"Miss Taylor;the cook;"\r\n;;;\r\n', "cp1252"),
+        ("aliases\tname\nMiss  Taylor\tZoé\nthe cook\tzoé\n", "utf-16"),
+    ],
+)
+def test_a_table_is_the_whole_cast_however_it_was_saved(command, reader, text, encoding):
+    Path("cast.csv").write_bytes(text.encode(encoding))
+    _, output, messages = command("characters", "book", "--aliases", "cast.csv")
+    [(name, row)] = table(output).items()
+    assert (name, row["ch1"], row["ch10"]) == ("Zoé", "2", "1")
+    assert "There is no cast.entities.jsonl" in messages
+    assert "left out: Mr. Fox, Mrs. Weston" in messages
+
+
+@pytest.mark.parametrize(
+    ("text", "status", "message"),
+    [
+        ("who,what\n", 2, 'cast.csv: the first row lacks the column "name"'),
+        (
+            "name,aliases\nA,Mr. Fox\nB,mr fox\n",
+            2,
+            'cast.csv:3: "mr fox" is already an alias of "A"',
+        ),
+        ("name,aliases\nA,Mr. Fox,Fox\n", 2, "cast.csv:2: this row has 3 cells"),
+        ("name,aliases\n,Mr. Fox\n", 2, "cast.csv:2: Mr. Fox has no name"),
+        ('name,aliases\nA,"Mr. Fox\nB,Ann\n', 2, "cast.csv:2: a cell opens a quotation mark"),
+        ('name,aliases\nA,"Fox, Ann"\n', 0, 'cast.csv:2: no mention goes by "Fox, Ann". Put semi'),
+    ],
+)
+def test_a_faulty_table(command, reader, text, status, message):
+    Path("cast.csv").write_text(text)
+    found, _, messages = command("characters", "book", "--aliases", "cast.csv")
+    assert found == status
+    assert message in messages
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("book --out a.conll", "End its name in .csv, .jsonl or .html"),
+        ("book --out a.csv", "a.entities.jsonl already exists"),
+        ("book --aliases none.csv", "none.csv: the file cannot be read"),
+        ("empty.txt", "the book has no text"),
+    ],
+)
+def test_a_mistake_shows_before_the_model_runs(command, reader, arguments, message):
+    Path("a.entities.jsonl").touch()
+    Path("empty.txt").touch()
+    status, _, messages = command("characters", *arguments.split())
+    assert (status, reader.chapters) == (2, 0)
+    assert message in messages
+
+
+def test_a_name_is_no_formula_and_comes_back_as_typed(reader):
+    Path("cast.csv").write_text("name,aliases\n=A1,Mr. Fox\n")
+    corefkit.characters("book", aliases="cast.csv").write("again.csv")
+    assert table(Path("again.csv").read_text()).keys() == {"'=A1"}
+    assert corefkit.characters("book", aliases="again.csv").characters[0].name == "=A1"
+
+
+def test_the_page_leads_into_the_text(reader, visit, here):  # noqa: F811
+    name = "<img src=x onerror=alert(1)>"
+    Path("cast.csv").write_text(f"name,aliases\n{name},Mr. Fox\nAnn,Miss Taylor\n")
+    corefkit.characters("book", aliases="cast.csv").write("book.html")
+    page = visit(here / "book.html")
+    page.set_viewport_size({"width": 360, "height": 640})
+    assert page.locator(".cast tbody th").all_inner_texts() == [name, "Ann"]
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.locator(".where svg").first.locator("a").last.click()
+    assert page.locator(".viewer .current").inner_text() == "the cook"
+    page.locator(".together td a").last.click()
+    page.locator(".viewer .current", has_text="Miss Taylor").wait_for()
