@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from corefkit.errors import CorefkitError, CorefkitWarning, FormatError
     from corefkit.given import Prediction
     from corefkit.models.trained import TrainedModel
-    from corefkit.postprocess.characters import Character
+    from corefkit.postprocess.characters.cast import Character
     from corefkit.scoring import Scores
 
 __all__ = [

@@ -17,7 +17,8 @@ from corefkit.formats.views.characters import page, table
 from corefkit.languages import language_of
 from corefkit.models import SavedModel, TrainedModel, ready
 from corefkit.models.trained import in_scheme
-from corefkit.postprocess.characters import Character, book_language, find_characters
+from corefkit.postprocess.characters import book_language, find_characters
+from corefkit.postprocess.characters.cast import Character
 from corefkit.postprocess.characters.chapters import cut_into_chapters
 
 T = TypeVar("T")

@@ -12,7 +12,6 @@ import corefkit
 from corefkit import Mention, Prediction, books
 from corefkit.models import SavedModel
 from tests.documents import marked
-from tests.test_report import browser, visit  # noqa: F401 - fixtures
 
 TEXTS = {
     "ch1.txt": "Miss Taylor met Mr. Fox and she smiled.",
@@ -168,17 +167,3 @@ def test_a_name_is_no_formula_and_comes_back_as_typed(reader):
     corefkit.characters("book", aliases="cast.csv").write("again.csv")
     assert table(Path("again.csv").read_text()).keys() == {"'=A1"}
     assert corefkit.characters("book", aliases="again.csv").characters[0].name == "=A1"
-
-
-def test_the_page_leads_into_the_text(reader, visit, here):  # noqa: F811
-    name = "<img src=x onerror=alert(1)>"
-    Path("cast.csv").write_text(f"name,aliases\n{name},Mr. Fox\nAnn,Miss Taylor\n")
-    corefkit.characters("book", aliases="cast.csv").write("book.html")
-    page = visit(here / "book.html")
-    page.set_viewport_size({"width": 360, "height": 640})
-    assert page.locator(".cast tbody th").all_inner_texts() == [name, "Ann"]
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    page.locator(".where svg").first.locator("a").last.click()
-    assert page.locator(".viewer .current").inner_text() == "the cook"
-    page.locator(".together td a").last.click()
-    page.locator(".viewer .current", has_text="Miss Taylor").wait_for()

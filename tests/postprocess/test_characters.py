@@ -95,7 +95,8 @@ def test_names_joined_by_and_are_two_people():
 
 def test_a_description_that_recurs_is_a_character_of_its_own():
     found = cast(
-        "[1 Tom ] ran , and [1 he ] hid . | [1 The miller ] swore . | [1 The miller ] lost [1 his ] hat .",
+        "[1 Tom ] ran , and [1 he ] hid . | [1 The miller ] swore . | "
+        "[1 The miller ] cut [1 his ] toe .",
         "[1 The old miller ] slept . | [2 The miller ] woke .",
     )
     assert found["Tom"] == ["Tom", "he"]
@@ -120,6 +121,11 @@ def test_i_and_you_go_by_who_speaks():
     assert cast(text) == {"Mr. Fox": ["I", "Mr. Fox", "you", "My"], "Miss Lee": ["Miss Lee", "my"]}
 
 
+def test_a_tag_that_leads_into_a_speech_is_not_of_the_one_before():
+    text = '[1 Mr. Fox ] came . | " [1 I ] won ! " | [2 Miss Lee ] said , " [2 I ] lost . "'
+    assert cast(text) == {"Mr. Fox": ["Mr. Fox", "I"], "Miss Lee": ["Miss Lee", "I"]}
+
+
 def test_the_narrator_does_not_take_the_name_of_someone_told_of():
     found = cast("[1 I ] knocked . | [1 Joseph ] shook [1 his ] head at [1 me ] .", "[1 I ] left .")
     assert found == {"narrator": ["I", "me", "I"], "Joseph": ["Joseph", "his"]}
@@ -135,7 +141,7 @@ def test_narrators_are_named_by_those_who_speak_to_them():
 
 
 def test_places_and_groups_are_listed_only_if_asked_for():
-    text = "[1 Ann ] loved [2 York ] and [2 its ] walls . | [1 She ] saw [3 the Lees ] and [3 their ] dog ."
+    text = "[1 Ann ] saw [2 York ] , [2 its ] walls , [3 the Lees ] , [3 their ] dog and [1 hers ]"
     assert cast(text).keys() == {"Ann"}
     assert cast(text, all_entities=True).keys() == {"Ann", "York", "the Lees"}
 
@@ -191,8 +197,9 @@ def test_a_text_is_cut_at_its_headings_and_nothing_is_lost(headings, newline):
 _PIECES = st.sampled_from(
     re.split(
         "/",
-        "Ann/Ann Lee/Mr. Lee/Mrs. Lee/Mr./the Queen/Queen of/de/the miller/a man/the girl/she/he/it/I/"
-        "you/we/her father/Ann 's mother/Ann and Tom/\"/“/”/'/,/./said/_/=x/;/narrator/Ann ( 2 )",
+        "Ann/Ann Lee/Mr. Lee/Mrs. Lee/Mr./the Queen/Queen of/de/the miller/a man/the girl/she/"
+        "he/it/I/you/we/her father/Ann 's mother/Ann and Tom/"
+        "\"/“/”/'/,/./said/_/=x/;/narrator/Ann ( 2 )",
     )
 )
 

@@ -47,7 +47,7 @@ def _headings(document: Document, people: People, *, is_whole_book: bool) -> lis
 
 
 def _is_heading(line: str, people: People) -> bool:
-    """ "Chapter 12: The Storm" is one, and "Part one of the plan failed" is not."""
+    """Such as "Chapter 12: The Storm", but not "Part one of the plan failed"."""
     first, *rest = re.findall(r"[^\W_]+", line) or [""]
     if first.lower() not in people.headings or not first[0].isupper() or line[0] in "\"'“‘«":
         return False

@@ -1,7 +1,7 @@
 """Descriptions that serve as names all through a book: "the magician", "Ann's mother"."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from corefkit.languages.people import People
 from corefkit.postprocess.characters.references import (
@@ -53,7 +53,7 @@ def anchor_descriptions(chapters: Sequence[Chapter], people: People) -> None:
 
 
 def _holders(noun: str, named: Counter[Alias], people: People) -> list[Figure]:
-    """ "The captain" is the book's one Captain, and "the brave Tom" its Tom."""
+    """As a rule, "the captain" is the book's one Captain, and "the brave Tom" its Tom."""
     counts = Counter[Figure]()
     for alias, count in named.items():
         name = alias.name
@@ -71,7 +71,7 @@ def _relatives(owner: Figure, kin: str, named: Counter[Alias], people: People) -
 
 
 def _recurring(chapters: Sequence[Chapter]) -> list[list[Reference]]:
-    uses: dict[tuple[Hashable, str], list[Reference]] = defaultdict(list)
+    uses: dict[tuple[str | Figure | None, str], list[Reference]] = defaultdict(list)
     for chapter in chapters:
         for each in chapter.references:
             if not each.noun:
@@ -79,15 +79,14 @@ def _recurring(chapters: Sequence[Chapter]) -> list[list[Reference]]:
             if not each.owner:
                 if not each.is_kin:
                     uses[None, each.noun].append(each)
-            elif owner := each.owner.alias:
-                uses[
-                    owner.text.lower() if owner.kind == "passing" else owner.figure, each.noun
-                ].append(each)
+            elif (owner := each.owner.alias) and (owner.kind != "passing" or owner.is_described):
+                whose = owner.text.lower() if owner.kind == "passing" else owner.figure
+                uses[whose, each.noun].append(each)
     # "The Rabbit" is "the White Rabbit", if there is no other.
     longer = defaultdict(list)
-    for whose, noun in uses:
-        if " " in noun:
-            longer[noun.rpartition(" ")[2]].append((whose, noun))
+    for key in uses:
+        if " " in key[1]:
+            longer[key[1].rpartition(" ")[2]].append(key)
     for head, [key, *others] in longer.items():
         if not others:
             uses[key] += uses.pop((None, head), [])

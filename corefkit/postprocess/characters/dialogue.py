@@ -8,6 +8,7 @@ from itertools import groupby
 from corefkit.languages.people import People
 from corefkit.postprocess.characters.references import Alias, Chapter, Figure, Reference
 
+_LEADING = (",", ":", "--", "—")  # marks between "Ann said" and what she says
 _PAUSE = 60  # tokens of narration, after which a conversation is taken to be a new one
 
 
@@ -23,42 +24,54 @@ class Turn:
 
 
 def conversations(chapter: Chapter, people: People) -> list[list[Turn]]:
-    starting, ending, quoted = {}, {}, defaultdict(list)
-    for each in reversed(chapter.references):  # so that the outermost is kept
-        if each.quotation is not None:
-            quoted[each.quotation].insert(0, each)
-        elif each.kind != "you":
-            starting[each.mention.start] = ending[each.mention.end] = each
-
-    def tag(start: int, end: int) -> Reference | None:
-        def is_verb(place: int) -> bool:
-            return not people.speech_verbs.isdisjoint(chapter.words[place : place + 1])
-
-        end += chapter.words[end : end + 1] == [","]
-        if is_verb(end) and end + 1 in starting:
-            return starting[end + 1]
-        if end in starting and is_verb(verb := starting[end].mention.end) and not leads_on(verb):
-            return starting[end]
-        if start and chapter.words[start - 1] in (",", ":", "--", "—"):
-            for verb in range(start - 2, max(start - 9, 0), -1):
-                if is_verb(verb):
-                    return ending.get(verb) or ending.get(verb - 1)
-        return None
-
-    def leads_on(verb: int) -> bool:
-        """Whether it starts a sentence of its own, and so introduces what is said next."""
-        return chapter.words[verb + 1 : verb + 2] == [":"]
-
+    tags, quoted = _Tags(chapter, people), defaultdict(list)
+    for each in chapter.references:
+        quoted[each.quotation].append(each)
     found: list[list[Turn]] = []
     for _, group in groupby(enumerate(chapter.quotations), lambda pair: pair[1].paragraph):
         numbers, spans = zip(*((number, each.span) for number, each in group), strict=True)
-        tags = (tag(*span) for span in spans)
+        tag = next(
+            filter(None, (tags.after(end) or tags.before(start) for start, end in spans)), None
+        )
         references = [each for number in numbers for each in quoted[number]]
-        turn = Turn(spans[0].start, spans[-1].end, next(filter(None, tags), None), references)
+        turn = Turn(spans[0].start, spans[-1].end, tag, references)
         if not found or turn.start - found[-1][-1].end > _PAUSE:
             found.append([])
         found[-1].append(turn)
     return found
+
+
+class _Tags:
+    """Finds the subject of a verb of speech beside a quotation."""
+
+    def __init__(self, chapter: Chapter, people: People) -> None:
+        self.words, self.verbs = dict(enumerate(chapter.words)), people.speech_verbs
+        self.openings = {each.span.start for each in chapter.quotations}
+        told = [
+            each for each in chapter.references if each.quotation is None and each.kind != "you"
+        ]
+        # The outermost mention at each place.
+        self.starting = {each.mention.start: each for each in reversed(told)}
+        self.ending = {each.mention.end: each for each in reversed(told)}
+
+    def after(self, end: int) -> Reference | None:
+        word, last_mark = self.words.get, self.words.get(end - 2)
+        end += word(end) == ","
+        if word(end) in self.verbs:
+            return self.starting.get(end + 1)
+        subject = self.starting.get(end)
+        if not subject or word(verb := subject.mention.end) not in self.verbs:
+            return None
+        # In '"Go!" Ann said, "No."', Ann says only what follows.
+        leads_on = last_mark != "," and word(verb + 1) in _LEADING and verb + 2 in self.openings
+        return None if leads_on or last_mark == "." else subject
+
+    def before(self, start: int) -> Reference | None:
+        if self.words.get(start - 1) in _LEADING:
+            for verb in range(start - 2, start - 9, -1):
+                if self.words.get(verb) in self.verbs:
+                    return self.ending.get(verb) or self.ending.get(verb - 1)
+        return None
 
 
 def link_speech(chapter: Chapter, talks: Sequence[Sequence[Turn]]) -> None:

@@ -150,7 +150,7 @@ class _Register:
 
 
 def _is_shortened(one: Sequence[str], other: Sequence[str]) -> bool:
-    """ "Annie Miller" and "Annie P. Miller", or "J. Smith" and "John Smith"."""
+    """As with "Annie Miller" and "Annie P. Miller", or "J. Smith" and "John Smith"."""
     short, long = sorted([one, other], key=len)
     firsts = sorted([short[0], long[0]], key=len)
     same_start = firsts[0] in (firsts[1], firsts[1][0])

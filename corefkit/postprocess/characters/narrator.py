@@ -36,8 +36,8 @@ def anchor_narrators(
         best = max(possible, key=own.__getitem__, default=None)
         if best and own[best] >= _ENOUGH + (own[current] if current else 0):
             current = best
-        figure = None if current in named else current
-        alias = aliases.setdefault(figure, Alias(NARRATOR, figure or Figure(), "narrator"))
+        who = None if current in named else current
+        alias = aliases.setdefault(who, Alias(NARRATOR, who or Figure(), "narrator"))
         if is_personal or _is_told_by_one([chapter], 0.3):
             for each in filter(_is_narrator, chapter.references):
                 each.anchor = alias

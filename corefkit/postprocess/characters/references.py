@@ -162,8 +162,8 @@ class _Phrase:
 
     def is_coordination(self) -> bool:
         """Of "Tom and his dog", but not of "a tall and silent man"."""
-        joins = self.people.conjunctions.intersection(self.words[1 : self.head + 2])
-        return bool(joins) and any(self.is_proper[: self.head + 1])
+        joins = not self.people.conjunctions.isdisjoint(self.words[1 : self.head + 2])
+        return joins and any(self.is_proper[: self.head + 1])
 
     def name_run(self) -> range:
         """A name runs on both sides of its head: "Comte de Tournay", "Miss Jane Fairfax"."""
@@ -233,7 +233,7 @@ def _read_description(reference: Reference, phrase: _Phrase, capitalised: str) -
     reference.gender = people.gender.get(people.titles.get(noun, noun))
     reference.text = phrase.text(0, head if is_bare or len(words) > _LONG else -1)
     reference.core_end = phrase.places[head] + 1
-    if not (is_bare or capitalised) or people.contrasts.intersection(words[:head]):
+    if not (is_bare or capitalised) or not people.contrasts.isdisjoint(words[:head]):
         return
     if head and noun in people.kin:
         reference.noun, reference.is_kin = people.kin[noun], True

@@ -18,7 +18,8 @@ _LINE = re.compile(r"\S[^\n]*")
 _QUOTATION = re.compile(
     r"""\A(?:[—–]|--?\s).* | “[^”]*”? | «[^»]*»? | „[^“”]*[“”]? | "[^"]*"?
     | (?<![\w.,!?])['‘](?=[^\W\d]|_)
-      (?: [a-z][\w\s-]{0,30}\w['’](?!\w) | (?![Tt]is\b|[Tt]was\b|em\b) .*? (?:(?<=[^\w\s])['’](?!\w)|\Z) )""",
+      (?: [a-z][\w\s-]{0,30}\w['’](?!\w)
+        | (?![Tt]is\b|[Tt]was\b|em\b) .*? (?:(?<=[^\w\s])['’](?!\w)|\Z) )""",
     re.VERBOSE | re.DOTALL,
 )
 
@@ -60,7 +61,7 @@ def _in_tokens(document: Document) -> Iterator[Quotation]:
     for start, end in pairwise(edges):
         if numbers[start:end].any():
             sentences = bisect_right(starts, start) - bisect_right(starts, last_end - 1)
-            resumes = sentences == 1 and last_end < start and begins_sentence[end]
+            resumes = sentences == 1 and last_end < start and begins_sentence[[start, end]].all()
             paragraph += bool(sentences) and not resumes
             last_end = end
             yield Quotation(Span(start, end), paragraph)

@@ -10,8 +10,7 @@ import jinja2
 
 from corefkit.document import Chain, Document
 from corefkit.formats.views import viewer
-from corefkit.postprocess.characters import Character
-from corefkit.postprocess.characters.cast import IDS
+from corefkit.postprocess.characters.cast import IDS, Character
 
 _PLOTTED, _PAIRED = 20, 12  # characters
 _SLICES = 80  # of the book, along a plot

@@ -10,8 +10,8 @@ from corefkit.errors import CorefkitError, FormatError, counted, place, some
 from corefkit.formats.io import input_files
 from corefkit.formats.io.decoding import decode
 from corefkit.formats.views.mention_table import inert
-from corefkit.postprocess.characters import Character, Row
-from corefkit.postprocess.characters.cast import spelling
+from corefkit.postprocess.characters.cast import Character, spelling
+from corefkit.postprocess.characters.corrections import Row
 
 _COLUMNS = ("id", "name", "aliases", "pronouns", "mentions")
 
