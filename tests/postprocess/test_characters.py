@@ -103,6 +103,13 @@ def test_a_description_that_recurs_is_a_character_of_its_own():
     assert len(found["The miller"]) == 5
 
 
+def test_someone_with_no_name_is_met_again_in_the_next_chapter():
+    found = cast(
+        "[1 A girl ] came , and [1 she ] sat .", "[1 The girl ] rose , and [1 she ] left ."
+    )
+    assert found == {"A girl": ["A girl", "she", "The girl", "she"]}
+
+
 def test_a_father_and_a_captain_are_those_whom_the_book_names():
     chapter = "[1 Ann Lee ] kissed [2 [1 her ] father ] , and saw [3 the captain ] ."
     found = book(chapter, chapter, chapter, "[1 Mr. Lee ] met [2 Captain Fox ] .")

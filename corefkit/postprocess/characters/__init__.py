@@ -9,7 +9,7 @@ from corefkit.languages import base_language, guess_language, language_of
 from corefkit.postprocess.characters import cast
 from corefkit.postprocess.characters.cast import Character
 from corefkit.postprocess.characters.corrections import Row, corrected
-from corefkit.postprocess.characters.descriptions import anchor_descriptions
+from corefkit.postprocess.characters.descriptions import anchor_descriptions, join_passing
 from corefkit.postprocess.characters.dialogue import conversations, link_speech
 from corefkit.postprocess.characters.linking import link_third_persons
 from corefkit.postprocess.characters.names import anchor_names
@@ -35,6 +35,7 @@ def find_characters(
     link()  # which shows who the descriptions are
     anchor_descriptions(chapters, people)
     link()
+    join_passing(chapters)
     speakers = {turn.tag for own in talks for turns in own for turn in turns if turn.tag}
     roles = [
         role

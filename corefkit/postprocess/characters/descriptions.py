@@ -16,6 +16,7 @@ from corefkit.postprocess.characters.references import (
 )
 
 _LEAST_USES = 3
+_FEW_PAGES = 1500  # tokens
 
 
 def anchor_descriptions(chapters: Sequence[Chapter], people: People) -> None:
@@ -50,6 +51,24 @@ def anchor_descriptions(chapters: Sequence[Chapter], people: People) -> None:
             near = beside[each]
             if figure in near or len(near) < 2 or near[0] is not near[-1]:
                 each.anchor = alias
+
+
+def join_passing(chapters: Sequence[Chapter]) -> None:
+    """Where neither has a name, "the girl" is the girl of a few pages before."""
+    latest: dict[str, tuple[int, Alias]] = {}
+    joined: dict[Alias, Alias] = {}
+    start = 0
+    for chapter in chapters:
+        for each in chapter.references:
+            if (alias := each.alias) and alias.kind == "passing" and each.head:
+                place = start + each.mention.start
+                last_place, last = latest.get(each.head, (place, alias))
+                is_same = each.is_vague and each.gender and place - last_place < _FEW_PAGES
+                latest[each.head] = place, joined.setdefault(alias, last if is_same else alias)
+        start += len(chapter.words)
+    for chapter in chapters:
+        for each in chapter.references:
+            each.alias = each.alias and joined.get(each.alias, each.alias)
 
 
 def _holders(noun: str, named: Counter[Alias], people: People) -> list[Figure]:

@@ -51,8 +51,9 @@ class Reference:
     text: str = ""  # less any epithet before a name, and any clause after a description
     gender: str | None = None
     name: Name | None = None
-    noun: str = ""  # the head of a description that may well mean the same each time
-    core_end: int = 0  # the token after that head
+    head: str = ""  # of a description
+    core_end: int = 0  # the token after that
+    noun: str = ""  # what tells a description that may well mean the same each time
     is_vague: bool = False  # as "the girl" is
     is_kin: bool = False  # as "her father" is
     owner: "Reference | None" = None  # the "her" of that
@@ -232,6 +233,7 @@ def _read_description(reference: Reference, phrase: _Phrase, capitalised: str) -
     is_bare = head + 1 == len(words) or not words[head + 1][:1].isalpha()
     reference.gender = people.gender.get(people.titles.get(noun, noun))
     reference.text = phrase.text(0, head if is_bare or len(words) > _LONG else -1)
+    reference.head = noun
     reference.core_end = phrase.places[head] + 1
     if not (is_bare or capitalised) or not people.contrasts.isdisjoint(words[:head]):
         return
