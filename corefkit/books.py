@@ -9,7 +9,16 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from corefkit import corpora, formats
-from corefkit._util import StrPath, check_vacant, note, track, write_text
+from corefkit._util import (
+    StrPath,
+    check_vacant,
+    check_writable,
+    is_stream,
+    note,
+    note_output,
+    track,
+    write_text,
+)
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, unknown
 from corefkit.formats import Output, ReadOptions
@@ -65,16 +74,21 @@ class Destination(NamedTuple):
                 f"the format of {path} is not clear.\n"
                 "End its name in .csv, .jsonl or .html, or name one of those with --to."
             )
+        if file:
+            check_writable(file)
+        else:
+            note_output(None)
         destination = cls(file, chosen)
         for each in filter(None, [file, destination.companion]):
+            note_output(each)
             check_vacant(each, force=force)
         return destination
 
     @property
     def companion(self) -> Path | None:
         path = self.path
-        is_file = path and not (path.is_char_device() or path.is_fifo())
-        return _predictions_beside(path) if path and is_file and self.format == "csv" else None
+        is_table = path and self.format == "csv" and not is_stream(path)
+        return _predictions_beside(path) if path and is_table else None
 
     def write(self, book: Book) -> None:
         if self.format == "jsonl":

@@ -12,6 +12,7 @@ import corefkit
 from corefkit import Mention, Prediction, books
 from corefkit.models import SavedModel
 from tests.documents import marked
+from tests.test_docs import example
 
 TEXTS = {
     "ch1.txt": "Miss Taylor met Mr. Fox and she smiled.",
@@ -151,12 +152,15 @@ def test_a_faulty_table(command, reader, text, status, message):
         ("book --out a.conll", "End its name in .csv, .jsonl or .html"),
         ("book --out a.csv", "a.entities.jsonl already exists"),
         ("book --aliases none.csv", "none.csv: the file cannot be read"),
+        ("book --aliases t.csv --out t.csv --force", "t.csv would be both input and output"),
+        ("book/ch1.txt --out book/ch1.txt --to html --force", "both input and output"),
         ("empty.txt", "the book has no text"),
     ],
 )
 def test_a_mistake_shows_before_the_model_runs(command, reader, arguments, message):
     Path("a.entities.jsonl").touch()
     Path("empty.txt").touch()
+    Path("t.csv").write_text("name,aliases\n")
     status, _, messages = command("characters", *arguments.split())
     assert (status, reader.chapters) == (2, 0)
     assert message in messages
@@ -167,3 +171,12 @@ def test_a_name_is_no_formula_and_comes_back_as_typed(reader):
     corefkit.characters("book", aliases="cast.csv").write("again.csv")
     assert table(Path("again.csv").read_text()).keys() == {"'=A1"}
     assert corefkit.characters("book", aliases="again.csv").characters[0].name == "=A1"
+
+
+def test_the_manual_s_examples(command, reader, capsys):
+    echo, *lines = map(shlex.split, example("characters.md", "sh").splitlines())
+    Path(echo[-1]).write_text(echo[1])
+    assert [command(*arguments)[0] for _, *arguments in lines] == [0, 0]
+    exec(example("characters.md", "python"), {})
+    assert "Miss Taylor ('Miss Taylor',) (1,)" in capsys.readouterr().out
+    assert reader.chapters == 1

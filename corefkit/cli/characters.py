@@ -12,6 +12,7 @@ from corefkit.formats import ReadOptions
 from corefkit.models import ready
 
 _SHOWN = 20  # characters on a terminal
+_MOST_BARS = 20
 _BARS = "▁▂▃▄▅▆▇█"
 
 
@@ -75,18 +76,24 @@ def characters(
 
 def _show(book: Book) -> None:
     shown = book.characters[:_SHOWN]
-    most = max((max(each.by_chapter) for each in shown), default=1)
+    step = -(-len(book.chapters) // _MOST_BARS)  # chapters to a bar
+    bars = [
+        [sum(each.by_chapter[n : n + step]) for n in range(0, len(book.chapters), step)]
+        for each in shown
+    ]
+    most = max(map(max, bars), default=1)
     rows = [
         [
             terminal.printable(each.name),
             terminal.printable(some((alias for alias in each.aliases if alias != each.name), 2)),
             "/".join(list(each.pronouns)[:3]),
-            "".join(_BARS[(n * len(_BARS) - 1) // most] if n else "·" for n in each.by_chapter),
+            "".join(_BARS[(n * len(_BARS) - 1) // most] if n else "·" for n in counts),
             f"{each.mentions:,}",
         ]
-        for each in shown
+        for each, counts in zip(shown, bars, strict=True)
     ]
-    terminal.show_table(["Name", "Aliases", "Pronouns", "By chapter", "Mentions"], rows, 4)
+    where = "By chapter" if step == 1 else f"By {step} chapters"
+    terminal.show_table(["Name", "Aliases", "Pronouns", where, "Mentions"], rows, 4)
     if rest := len(book.characters) - len(shown):
         terminal.show(f"and {counted(rest, 'other')}: --out cast.csv has them all.")
 

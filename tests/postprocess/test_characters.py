@@ -153,6 +153,11 @@ def test_places_and_groups_are_listed_only_if_asked_for():
     assert cast(text, all_entities=True).keys() == {"Ann", "York", "the Lees"}
 
 
+def test_a_french_thing_is_no_character_for_being_elle():
+    text = "[1 Une table ] tombe , [1 elle ] roule , [1 elle ] casse ."
+    assert cast(text, text.replace("table", "femme"), language="fr").keys() == {"Une femme"}
+
+
 def test_a_language_with_no_word_lists_goes_by_names_alone():
     found = cast("[1 Anna Virta ] tuli . | [1 hän ] istui .", "[1 Anna ] lähti .", language="fi")
     assert found == {"Anna Virta": ["Anna Virta", "hän", "Anna"]}
@@ -180,7 +185,7 @@ def with_names(text):
     return replace(document, entities=[[Mention.over(n, n + 1) for n in places]])
 
 
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n\r\n", "\n\n"])
 @pytest.mark.parametrize(
     "headings",
     [
@@ -193,7 +198,7 @@ def with_names(text):
 def test_a_text_is_cut_at_its_headings_and_nothing_is_lost(headings, newline):
     body = "Ann ran and she fell. " * 20 + "\n\nPart one of the plan failed.\n\n"
     contents = "A Tale\n\n" + "".join(f"{each}\n\n" for each in headings)
-    text = (contents + "".join(f"{each}\n\n{body}" for each in headings)).replace("\n", newline)
+    text = (contents + "".join(f"{each}\n\n{body}" for each in headings)).replace("\n\n", newline)
     found = corefkit.characters(with_names(text))
     assert [each.name for each in found.chapters] == [each.strip("# ") for each in headings]
     assert "".join(each.text for each in found.chapters) == text

@@ -84,6 +84,10 @@ def is_character(role: Role, speakers: Set[Reference], language: Language) -> bo
         return False
     genders = Counter(each.gender for each in references if each.kind == "pronoun" or each.is_kin)
     speeches = sum(each in speakers for each in references)
+    # Without a neuter, a table is "elle" too, so it takes a name or a noun for a person.
+    is_described = any(each.kind == "description" and each.gender in GENDERS for each in references)
+    if "neuter" not in language.gender.values() and not (names or speeches or is_described):
+        return False
     personal = sum(genders[gender] for gender in GENDERS) + 2 * speeches
     impersonal = genders["plural"] + genders["neuter"] / (3 if speeches else 1)
     return personal > impersonal and personal >= 0.15 * (kinds["name"] + kinds["description"])

@@ -9,9 +9,10 @@ from itertools import pairwise
 
 from corefkit.document import Document, Entity, Mention, Span, cut_at
 from corefkit.languages.people import People
+from corefkit.postprocess.characters.speech import paragraphs
 
 _SHORTEST = 100  # tokens. Less is a title page, or a line of the table of contents
-_LINE = re.compile(r"(?:\A|\n[^\S\n]*\n)\s*(\S[^\n]{0,99})$", re.MULTILINE)
+_SHORT_LINE = re.compile(r".{1,100}$", re.MULTILINE)
 _NUMBER = re.compile(r"\d{1,3}|[IVXLC]+")
 _BARE_HEADING = re.compile(rf"#{{1,2}} .*|(?:{_NUMBER.pattern})\.?")
 
@@ -33,7 +34,9 @@ def cut_into_chapters(documents: Sequence[Document], people: People) -> list[Doc
 
 def _headings(document: Document, people: People, *, is_whole_book: bool) -> list[tuple[int, str]]:
     """Where each chapter starts in the text, and its name."""
-    lines = [(found.start(1), found[1].strip()) for found in _LINE.finditer(document.text or "")]
+    text = document.text or ""
+    openings = (each.start() for each in paragraphs(text))
+    lines = [(m.start(), m[0].strip()) for at in openings if (m := _SHORT_LINE.match(text, at))]
     found = [pair for pair in lines if _is_heading(pair[1], people)]
     if len(found) < 2 and is_whole_book:  # in a chapter's own file, these would be its sections
         found = [pair for pair in lines if _BARE_HEADING.fullmatch(pair[1])]

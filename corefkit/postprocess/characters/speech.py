@@ -14,6 +14,7 @@ from corefkit.text.quotations import quotations
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 _WRAPPED_PARAGRAPH = re.compile(r"\S(?:[^\n]|\n(?![^\S\n]*\n))*")
 _LINE = re.compile(r"\S[^\n]*")
+_LONG_LINE = re.compile(r"^.{200,}", re.MULTILINE)
 # A speech of several paragraphs closes only the last, so a paragraph's end closes any quotation.
 _QUOTATION = re.compile(
     r"""\A(?:[—–]|--?\s).* | “[^”]*”? | «[^»]*»? | „[^“”]*[“”]? | "[^"]*"?
@@ -29,6 +30,13 @@ class Quotation(NamedTuple):
     paragraph: int
 
 
+def paragraphs(text: str) -> Iterator[re.Match[str]]:
+    """What blank lines part. Where there are none, or the lines are long, each line is one."""
+    in_long_lines = sum(map(len, _LONG_LINE.findall(text)))
+    is_wrapped = _BLANK_LINE.search(text.strip()) and 4 * in_long_lines < len(text)
+    return (_WRAPPED_PARAGRAPH if is_wrapped else _LINE).finditer(text)
+
+
 def find_quotations(document: Document) -> list[Quotation]:
     """In order. In a dialogue with speakers, each turn is one."""
     if document.speakers:
@@ -42,8 +50,7 @@ def find_quotations(document: Document) -> list[Quotation]:
 def _in_text(text: str, offsets: tuple[Span, ...]) -> Iterator[Quotation]:
     """Spaces tell an opening mark from a closing one, and from an apostrophe."""
     starts = [start for start, _ in offsets]
-    paragraphs = _WRAPPED_PARAGRAPH if _BLANK_LINE.search(text.strip()) else _LINE
-    for number, paragraph in enumerate(paragraphs.finditer(text)):
+    for number, paragraph in enumerate(paragraphs(text)):
         for found in _QUOTATION.finditer(paragraph[0]):
             start, end = (bisect_left(starts, paragraph.start() + edge) for edge in found.span())
             if start < end:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from corefkit._util import note_input
 from corefkit.errors import CorefkitError, FormatError, counted, place, some
 from corefkit.formats.io import input_files
 from corefkit.formats.io.decoding import decode
@@ -32,6 +33,7 @@ def write(characters: Sequence[Character], chapters: Sequence[str]) -> Iterator[
 
 def read(path: Path) -> list[Row]:
     """Only the columns `name` and `aliases` count, however a spreadsheet has saved them."""
+    note_input(path)
     text = decode(input_files.single(path).read(), str(path))
     delimiter = re.search(r"[,;\t]", text)  # the first, since a chapter's name may hold others
     records = list(_records(text, delimiter[0] if delimiter else ",", str(path)))
