@@ -61,7 +61,7 @@ def test_one_person_has_one_id_in_every_chapter():
     [
         [["Elizabeth Grey", "Lizzy", "Miss Grey"], ["Mrs. Grey"]],
         [["Mr. Holt"], ["Mrs. Holt"]],
-        [["Ellen Ward", "Mrs. Ward", "Nelly"]],
+        [["Ellen Ward", "Miss Nelly", "Mrs. Ward", "Nelly"]],
         [["John Marsh", "John P. Marsh", "Marsh"], ["Peter Low"]],
         [["Mr. John Holt"], ["Mrs. John Holt"]],
         [["Ann Lee"], ["Jane Lee"]],
@@ -86,6 +86,11 @@ def test_a_title_is_one_however_it_is_spelled():
 
 def test_a_brother_who_is_always_named_in_full_stays_apart():
     assert people(*["Mr. John Holt", "Mr. Holt"] * 3) == [["Mr. Holt"], ["Mr. John Holt"]]
+
+
+def test_a_rare_full_name_does_not_join_two_common_ones():
+    found = people("Lee Holt", *["Lee", "Holt"] * 10, "Mr. Holt")
+    assert found == [["Holt", "Mr. Holt"], ["Lee", "Lee Holt"]]
 
 
 def test_names_joined_by_and_are_two_people():

@@ -85,7 +85,10 @@ class _Register:
         return [self.people.nicknames.get(first, first), *others]
 
     def _could_be(self, name: Name, gender: str | None, person: _Person) -> bool:
-        titles = {name.title, *(each.title for each in person.names)}
+        # A stray "Miss Nelly" does not show that she is not Mrs. Dean.
+        given = self._in_full(person.names[0])[:1] if len(person.names[0].words) > 1 else None
+        telling = (n for n in person.names if self._in_full(n) != given or self.counts[n] > 2)
+        titles = {name.title, *(each.title for each in telling)}
         if (
             not agree(gender, person.figure.gender)
             or (titles & self.people.married and titles & self.people.unmarried)
@@ -100,15 +103,24 @@ class _Register:
             return _is_shortened(words, theirs) and not (is_wife and not person.figure.gender)
         if words[0] not in theirs and name.words[0] not in fullest.words:
             return False
+        if len(theirs) > 1 and words[0] == theirs[-1] and self._joins_two_names(fullest):
+            return False
         if not name.title:
             # Alone, a surname means a man, unless the pronouns say otherwise.
             is_surname = len(theirs) > 1 and words[0] != theirs[0]
             return not (person.figure.gender == "feminine" and is_surname and not gender)
         if len(theirs) == 1:  # "Mr. Grant" and "Dr. Grant"
             return name.words == fullest.words and self._is_linked(name, person)
-        if words[0] == theirs[0]:  # "Sir Percy"
-            return fullest.title not in self.people.married
+        if words[0] == theirs[0]:  # "Sir Percy", unless Percy is more often a surname
+            full = (each for each in self.by_surname[name.words[0]] if len(each.words) > 1)
+            is_surname = sum(self.counts[each] for each in full) > 2 * self.counts[fullest]
+            return fullest.title not in self.people.married and not is_surname
         return self._has_surname(name, person)
+
+    def _joins_two_names(self, full: Name) -> bool:
+        """A book has one short name for a person. It has "Linton" and "Heathcliff" for two."""
+        rarer, commoner = sorted(self.counts[Name("", (full.words[n],))] for n in (0, -1))
+        return rarer >= 10 * self.counts[full] and 2 * rarer > commoner
 
     def _has_surname(self, name: Name, person: _Person) -> bool:
         """Whether "Mr. Knightley" is this Knightley, and not a relation."""

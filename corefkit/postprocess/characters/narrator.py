@@ -36,7 +36,7 @@ def anchor_narrators(
         best = max(possible, key=own.__getitem__, default=None)
         if best and own[best] >= _ENOUGH + (own[current] if current else 0):
             current = best
-        who = None if current in named else current
+        who = next((each for each in [current, best] if each not in named), None)
         alias = aliases.setdefault(who, Alias(NARRATOR, who or Figure(), "narrator"))
         if is_personal or _is_told_by_one([chapter], 0.3):
             for each in filter(_is_narrator, chapter.references):

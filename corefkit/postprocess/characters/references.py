@@ -157,7 +157,7 @@ class _Phrase:
         self.is_proper = [
             bool(_NAME_WORD.fullmatch(tokens[n]) and tokens[n][0].isupper())
             and word not in common
-            and word not in language.empty_words
+            and word.partition("'")[0] not in language.empty_words
             for n, word in zip(self.places, self.words, strict=True)
         ]
 
@@ -175,9 +175,7 @@ class _Phrase:
                 after_title = self.is_title[n - 1]
                 if self.is_proper[n] and (after_title or not self.is_title[n]):
                     last = n
-                elif words[n] not in joining and not (
-                    after_title and words[n] in self.people.seats
-                ):
+                elif words[n] not in joining and not self._begins_seat(n):
                     break
             for n in reversed(range(first)):
                 if self.is_proper[n] or self.is_title[n]:
@@ -185,6 +183,11 @@ class _Phrase:
                 elif words[n] not in joining:
                     break
         return range(first, last + 1)
+
+    def _begins_seat(self, n: int) -> bool:
+        """As in "the Duke of Kent", but not "the master of Hartfield"."""
+        is_capital = self.document.tokens[self.places[n - 1]][0].isupper()
+        return self.words[n] in self.people.seats and self.is_title[n - 1] and is_capital
 
     def text(self, first: int, last: int) -> str:
         document, first, last = self.document, self.places[first], self.places[last]
