@@ -23,6 +23,7 @@ class People:
     contrasts: Set[str] = frozenset()  # "the other sailor" is not "the sailor"
     kin: Mapping[str, str] = field(default_factory=dict)  # of whom a person has one, as a rule
     kin_titles: Mapping[str, str] = field(default_factory=dict)  # of those who share a surname
+    spouses: Set[str] = frozenset()
     kin_of: str = "{kin} ({owner})"
     speech_verbs: Set[str] = frozenset()
     introductions: tuple[str, ...] = ()  # what people say before their own names

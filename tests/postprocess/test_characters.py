@@ -93,6 +93,10 @@ def test_a_rare_full_name_does_not_join_two_common_ones():
     assert found == [["Holt", "Mr. Holt"], ["Lee", "Lee Holt"]]
 
 
+def test_a_full_name_that_is_used_once_and_never_shortened_is_not_the_name():
+    assert cast(*["[1 Mr. Holt ] came ."] * 2, "[1 Rev. Philip Holt ] .").keys() == {"Mr. Holt"}
+
+
 def test_names_joined_by_and_are_two_people():
     text = "[1 Harry ] and [2 Henry ] came . | [1 He ] sat , and [2 he ] stood ."
     assert cast(text).keys() == {"Harry", "Henry"}

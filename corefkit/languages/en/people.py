@@ -67,6 +67,7 @@ PEOPLE = People(
         daughter="daughter",
     ),
     kin_titles=lexicon(mr="father husband", mrs="mother wife"),
+    spouses=word_set("husband wife"),
     kin_of="{owner}'s {kin}",
     speech_verbs=word_set(
         "said says asked asks replied replies answered cried exclaimed continued added observed "

@@ -47,6 +47,7 @@ PEOPLE = People(
         oncle="oncle", tante="tante", frère="frère", sœur="sœur soeur", fils="fils", fille="fille",
     ),
     kin_titles=lexicon(monsieur="père mari", madame="mère femme"),
+    spouses=word_set("mari femme"),
     kin_of="{kin} de {owner}",
     speech_verbs=word_set(
         "dit dis disait demanda demandai demande répondit répondis répond reprit repris répliqua "

@@ -50,7 +50,7 @@ def found_roles(chapters: Sequence[Chapter]) -> list[Role]:
                 taken[spelling(text)] += 1
                 alias.text = f"{text} ({taken[spelling(text)]})"
             taken[spelling(alias.text)] = 1
-        roles.append(Role(max(aliases, key=_fullness).text, [a.text for a in aliases], references))
+        roles.append(Role(_best(aliases).text, [a.text for a in aliases], references))
     return roles
 
 
@@ -59,15 +59,17 @@ def spelling(alias: str) -> str:
     return "".join(filter(str.isalnum, alias.casefold())) or alias.strip()
 
 
-def _fullness(alias: Alias) -> tuple[bool, ...]:
-    name = alias.name
-    is_full = name is not None and len(name.words) > 1
-    return (
-        bool(name),
-        is_full,
-        is_full and name is not None and not name.title,
-        alias.kind == "narrator",
-    )
+def _best(aliases: Sequence[Alias]) -> Alias:
+    """Of the most used first: a full name whose given name is used too, or else any name."""
+    given = Counter(alias.name.words[0] for alias in aliases if alias.name)
+
+    def merit(alias: Alias) -> tuple[bool, ...]:
+        if not (name := alias.name):
+            return False, alias.kind == "narrator"
+        is_full = len(name.words) > 1 and (given[name.words[0]] > 1 or len(given) == 1)
+        return True, is_full, is_full and not name.title
+
+    return max(aliases, key=merit)
 
 
 def is_character(role: Role, speakers: Set[Reference], language: Language) -> bool:

@@ -31,8 +31,7 @@ def anchor_descriptions(chapters: Sequence[Chapter], people: People) -> None:
         gender = first.gender or voted_gender(references, votes)
         owner = first.owner.figure if first.owner else None
         links = Counter(f for each in references for f in dict.fromkeys(beside[each]))
-        least = max(2, len(references) * (0.25 if owner else 0.5))
-        linked = [figure for figure, count in links.most_common() if count >= least]
+        linked = [figure for figure, count in links.most_common() if 2 * count >= len(references)]
         likely = (
             _relatives(owner, first.noun, named, people)
             if owner
@@ -84,8 +83,12 @@ def _holders(noun: str, named: Counter[Alias], people: People) -> list[Figure]:
 def _relatives(owner: Figure, kin: str, named: Counter[Alias], people: People) -> list[Figure]:
     """Emma Woodhouse's father is Mr. Woodhouse."""
     names = {alias.name: alias.figure for alias in named if alias.name}
-    surnames = [name.words[-1:] for name, figure in names.items() if figure is owner]
-    wanted = (Name(people.kin_titles.get(kin, kin), surname) for surname in surnames)
+    own = [name for name, figure in names.items() if figure is owner]
+    # A married woman has her husband's surname, and not her parents'.
+    is_married = any(name.title in people.married for name in own)
+    if owner.gender != "masculine" and is_married != (kin in people.spouses):
+        return []
+    wanted = (Name(people.kin_titles.get(kin, kin), name.words[-1:]) for name in own)
     return [names[name] for name in wanted if name in names]
 
 

@@ -54,7 +54,11 @@ class _Register:
         self.people = people
         self.counts = Counter({name: len(references) for name, references in uses.items()})
         self.links = Counter(map(frozenset, _linked(chapters)))
-        self.apart = set(map(frozenset, _coordinated(chapters, people)))
+        joined = Counter(map(frozenset, _coordinated(chapters, people)))
+        # Once in a hundred uses, "Jane Fairfax or Jane" is only a turn of phrase.
+        self.apart = {
+            pair for pair, count in joined.items() if 40 * count > min(self.counts[n] for n in pair)
+        }
         self.by_surname: dict[str, set[Name]] = defaultdict(set)
         for name in uses:
             if name.title or len(name.words) > 1:

@@ -178,7 +178,9 @@ class _Phrase:
                 elif words[n] not in joining and not self._begins_seat(n):
                     break
             for n in reversed(range(first)):
-                if self.is_proper[n] or self.is_title[n]:
+                if self.is_title[n] or (
+                    self.is_proper[n] and not (self.is_title[first] and first < last)
+                ):
                     first = n
                 elif words[n] not in joining:
                     break
