@@ -157,9 +157,11 @@ def test_the_paths_and_scripts_that_are_named_exist(page):
     text = (DOCS / page).read_text("utf-8")
     homes = "corefkit", "tests", "benchmarks", "pipelines"
     paths = [path for home in homes for path in [ROOT / home, *(ROOT / home).rglob("*")]]
+    paths += ROOT.glob("*.toml")
     endings = [path.as_posix() + "/" * path.is_dir() for path in paths]
     named = re.findall(r"`([a-z_\d][a-z_\d./-]*(?:/|\.py|\.toml))`", text)
-    named += [f"{m.replace('.', '/')}.py" for m in re.findall(r"python -m ([a-z_.]+)\s", text)]
+    for module in (each.replace(".", "/") for each in re.findall(r"python -m ([a-z_.]+)\s", text)):
+        named.append(f"{module}/__main__.py" if (ROOT / module).is_dir() else f"{module}.py")
     assert [name for name in named if not any(e.endswith(f"/{name}") for e in endings)] == []
 
 

@@ -44,6 +44,11 @@ def test_french(text, expected):
     assert shown(text, "fr") == expected
 
 
+def test_a_dash_beside_punctuation_hides_no_word():
+    tokens = tokenise('said Smith.--"Robert,—he left" with --force', "en").tokens
+    assert " ".join(tokens) == 'said Smith . -- " Robert , — he left " with --force'
+
+
 def test_the_language_is_guessed_where_it_is_not_given():
     assert tokenise("Elle a vu le chat et il dort.").language == "fr"
     assert tokenise("She saw the cat and it sleeps.").language == "en"
