@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from corefkit.document import Document, Span, cut_at
 from corefkit.errors import CorefkitError
-from corefkit.languages import base_language, language_of, text_language
+from corefkit.languages import LANGUAGES, OTHER_LANGUAGE, base_language, language_of, text_language
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -24,8 +24,16 @@ _COLOUR_CODE = r"\x1b\[[0-9;]*[mK]"  # as in a terminal's log; it parts words, l
 _RUN = re.compile(_COLOUR_CODE + r"|([^\s\x00-\x1f\x7f-\x9f\ufeff\u200b]{1,500})")
 _ATTACHED = ("Mn", "Mc", "Me", "Cf")  # combining marks, and the likes of a soft hyphen
 _BLANK_LINE = re.compile(r"\n\s*\n|\r[^\S\n]*\r|\u2029")
-_SENTENCE_END = re.compile(r"[.!?…]+")
-_CLOSING = frozenset("\"')]}”’»")
+# Other scripts' stops. spaCy leaves them inside a run, where no space follows.
+_STOPS = "。｡！？।॥؟۔"  # noqa: RUF001 - not their ASCII twins
+_AT_STOPS = re.compile(f"([{_STOPS}])")
+# Scripts with no spaces between words: Thai, kana and Chinese characters.
+_UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])")
+# spaCy's tokenisers for these need another package, or for Norwegian another code.
+_STAND_INS = {**dict.fromkeys(["ja", "ko", "th", "vi"], OTHER_LANGUAGE), "no": "nb"}
+_LATIN_END = re.compile(r"[.!?…]+")
+_SENTENCE_END = re.compile(f"[.!?…{_STOPS}]+")
+_CLOSING = frozenset("\"')]}”’»」』）》】")  # noqa: RUF001
 
 
 def tokenise(
@@ -43,7 +51,9 @@ def tokenise(
     return Document(
         name=name,
         tokens=tokens,
-        sentences=tuple(cut_at(sentence_starts(text, offsets), len(tokens))),
+        sentences=tuple(
+            cut_at(sentence_starts(text, offsets, base_language(language)), len(tokens))
+        ),
         language=language,
         text=text,
         offsets=tuple(offsets),
@@ -78,22 +88,30 @@ def _broken(offsets: Iterable[Span], breaks: list[int]) -> Iterator[Span]:
 
 def _split(run: str, language: str) -> Iterable[str]:
     """The tokens of a run of characters without white space."""
-    rules = _pipeline(language).tokenizer
+    rules = _pipeline(_STAND_INS.get(language, language)).tokenizer
     run = run.encode(errors="replace").decode()  # spaCy refuses a lone surrogate
-    return language_of(language).tokens(run, lambda part: (token.text for token in rules(part)))
+    pieces = [run] if language in LANGUAGES else _AT_STOPS.split(run)
+    if language in ("ja", "th"):  # a token for each letter, as spaCy gives for Chinese
+        pieces = [letter for piece in pieces for letter in _UNSPACED.split(piece)]
+    for piece in filter(None, pieces):
+        yield from language_of(language).tokens(piece, lambda part: (t.text for t in rules(part)))
 
 
-def sentence_starts(text: str, offsets: list[Span]) -> Iterable[int]:
-    """After a blank line, or after final punctuation and the quotes and brackets that it closes."""
+def sentence_starts(text: str, offsets: list[Span], language: str = "") -> Iterable[int]:
+    """After a blank line, or after final punctuation and the quotes and brackets that it closes.
+
+    In English or French, another script's stop is part of something quoted, and ends nothing.
+    """
+    final = _LATIN_END if language in LANGUAGES else _SENTENCE_END
     ended = False
     for index, (before, (start, end)) in enumerate(pairwise(offsets), 1):
         token, gap = text[start:end], text[before.end : start]
-        ended = ended or bool(_SENTENCE_END.fullmatch(text, *before))
+        ended = ended or bool(final.fullmatch(text, *before))
         trailing = token in _CLOSING and (not gap or token == "»")
         if _BLANK_LINE.search(gap):
             ended = False
             yield index
-        elif ended and not trailing and not _SENTENCE_END.fullmatch(token):
+        elif ended and not trailing and not final.fullmatch(token):
             ended = False
             # '"Why?" she asked' goes on; text typed without capitals still ends at a full stop.
             if token not in ",;:" and (not token[0].islower() or text[slice(*before)] == "."):
@@ -109,5 +127,6 @@ def _pipeline(language: str) -> "Language":
     except ImportError as error:
         raise CorefkitError(
             f'there is no tokeniser for the language "{language}".\n'
-            "Use a code such as en or fr, or give the text in tokens."
+            f"Use a code such as en or fr, or {OTHER_LANGUAGE} for general rules, or give the text "
+            "in tokens."
         ) from error

@@ -1,3 +1,4 @@
+# ruff: noqa: RUF001 - full-width stops are meant
 import re
 from unicodedata import normalize
 
@@ -53,6 +54,25 @@ def test_the_language_is_guessed_where_it_is_not_given():
     assert tokenise("Elle a vu le chat et il dort.").language == "fr"
     assert tokenise("She saw the cat and it sleeps.").language == "en"
     assert tokenise("Sie sah die Katze, und sie schläft. " * 40).language == "xx"
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "expected"),
+    [
+        ("zh", "他说：「好。」她走了！对？", "他 说 ： 「 好 。 」 | 她 走 了 ！ | 对 ？"),
+        ("ja", "猫だ。Annは？", "猫 だ 。 | Ann は ？"),
+        ("th", "แมว ดี", "แ ม ว ดี"),
+        ("ko", "그는 갔다. 그녀는 왔다.", "그는 갔다 . | 그녀는 왔다 ."),
+        ("vi", "Anh đi. Cô đến.", "Anh đi . | Cô đến ."),
+        ("no", "Han gikk. Hun kom.", "Han gikk . | Hun kom ."),
+        ("hi", "वह गया। वह आई।", "वह गया । | वह आई ।"),
+        ("ar", "من هو؟ هو هنا.", "من هو ؟ | هو هنا ."),
+        ("xx", "他走了。她来了。", "他走了 。 | 她来了 。"),
+        ("en", "The sign 。 Ends nothing", "The sign 。 Ends nothing"),
+    ],
+)
+def test_other_scripts(language, text, expected):
+    assert shown(text, language) == expected
 
 
 def test_an_unknown_language_is_an_error():
