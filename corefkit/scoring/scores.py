@@ -1,7 +1,7 @@
 """A response's scores against a key, with a signature that says what they may be compared with."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, Literal, get_args
@@ -13,6 +13,7 @@ from corefkit._util import digest
 from corefkit._version import __version__
 from corefkit.document import Document, Unmarked
 from corefkit.errors import CorefkitError, counted, unknown, warn
+from corefkit.postprocess.heads import lacks_heads, with_heads
 from corefkit.scoring import metrics
 from corefkit.scoring.alignment import overlap, pair_documents
 from corefkit.scoring.matching import Match, Side, fits, marked_head, match_mentions
@@ -152,7 +153,9 @@ def score(
     if match not in get_args(Match):
         raise unknown("match", match, get_args(Match))
     whole = pair_documents(key, response)
-    _check_heads(key, response, match)
+    _check_heads(key, match)
+    if match == "head":
+        whole = [_headed(*pair) for pair in whole]
     pairs = [(gold, without_unmarked(gold, answer, match)) for gold, answer in whole]
     counts = [
         [*_entity_counts(gold, answer, singletons, match), _non_referring(gold, answer, match)]
@@ -165,24 +168,26 @@ def score(
     )
 
 
-def _check_heads(key: Sequence[Document], response: Sequence[Document], match: Match) -> None:
-    """Taking the first word for a missing head would give a meaningless figure."""
-    if match == "exact":
-        return
-    needs = "head" if match == "head" else "head or minimal span"
-    for name, side in [("key", key), ("response", response)][: 2 if match == "head" else 1]:
-        mentions = [mention for document in side for mention in document.mentions]
-        marked = any(m.head is not None or (m.minimal and match != "head") for m in mentions)
-        bare = [
-            m for m in mentions if marked_head(m) is None and (match == "head" or not m.minimal)
-        ]
-        if bare and not marked:
+def _check_heads(key: Sequence[Document], match: Match) -> None:
+    """A rule can stand in for the heads of both sides, but not for the key's minimal spans."""
+    if match == "head" and (bare := sum(map(lacks_heads, key))):
+        warn(f"the key lacks heads in {counted(bare, 'document')}, so they are found by rule.")
+    if match in ("min", "partial"):
+        mentions = [mention for document in key for mention in document.mentions]
+        is_marked = any(m.head is not None or m.minimal for m in mentions)
+        if not is_marked and any(marked_head(m) is None for m in mentions):
             raise CorefkitError(
-                f"--match {match} needs each mention's {needs}, and the {name} has no heads.\n"
-                "Add them (a MIN column, or udapi's corefud.MoveHead), or use another --match."
+                f"--match {match} needs each mention's head or minimal span, and the key has no "
+                "heads.\nAdd them (a MIN column, or udapi's corefud.MoveHead), or use another "
+                "--match."
             )
-        if bare and match == "head":
-            warn(f"the {name} has {counted(len(bare), 'mention')} with no head to match by.")
+
+
+def _headed(key: Document, response: Document) -> tuple[Document, Document]:
+    """By one language's rule, though only one side's format may say which."""
+    language = key.language or response.language
+    ours, theirs = (with_heads(replace(side, language=language)) for side in (key, response))
+    return ours, theirs
 
 
 def _entity_counts(

@@ -1,6 +1,7 @@
 """What the column writers give, as each format's own tool reads it."""
 
 import io
+import re
 from collections import defaultdict
 from dataclasses import replace
 from unittest.mock import patch
@@ -14,7 +15,7 @@ from udtools.incident import Error
 from udtools.validator import Validator
 
 import corefkit
-from corefkit import Attributes, CorefkitError, Mention, Span
+from corefkit import Attributes, Mention, Span
 from corefkit.document import Multiword, Word
 from corefkit.formats import FORMATS
 from corefkit.formats.flattening import flattened, minimal_hull
@@ -105,17 +106,23 @@ def with_fillers(parents):
     [([1, -1, 3, 1], [1, 3]), ([-1, 0, 3, 0], [0, 3]), ([-1, 0, 0, 2], [0, 2]), ([], [None] * 2)],
 )
 def test_heads_that_udapi_has_set_are_heads(parents, heads):
-    document = in_udapi(with_fillers(parents))
+    as_in_the_first_release = re.sub(
+        r"--2-(\S*)headless:2", r"--1-\1headless:yes", with_fillers(parents)
+    )
+    document = in_udapi(as_in_the_first_release)
     MoveHead().process_document(document)
     text = document.to_conllu_string()
     assert text.count("headless:yes") == 2
     assert [mention.head for mention in parsed(text, "conllu")[0].mentions] == heads
 
 
-def test_a_filler_is_no_head():
-    [document] = parsed(with_fillers([-1, 0, 3, 0]), "conllu")
-    with pytest.raises(CorefkitError, match="has no heads"):
-        corefkit.score(document, document, match="head")
+def test_a_head_by_rule_is_for_other_tools_until_udapi_moves_one():
+    text = with_fillers([-1, 0, 3, 0])
+    assert [mention.head for mention in parsed(text, "conllu")[0].mentions] == [None, None]
+    document = in_udapi(text)
+    assert [mention.head.form for mention in document.coref_mentions] == ["b", "d"]
+    MoveHead().process_document(document)
+    assert [m.head for m in parsed(document.to_conllu_string(), "conllu")[0].mentions] == [0, 3]
 
 
 def as_the_universal_anaphora_scorer_reads(text):

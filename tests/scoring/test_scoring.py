@@ -204,8 +204,8 @@ def test_each_kind_of_match(response, matches):
 
 
 def test_a_missing_head_is_not_taken_for_the_first_word():
-    with pytest.raises(CorefkitError, match="the response has no heads"):
-        corefkit.score(phrase(2, 7, head=2), phrase(2, 7), match="head")
+    scores = corefkit.score(phrase(2, 7, head=2), phrase(2, 7), match="head")
+    assert scores.metrics["mentions"].f1 == 0
     with pytest.raises(CorefkitError, match="the key has no heads"):
         corefkit.score(phrase(2, 7), phrase(2, 7), match="min")
 

@@ -1,11 +1,12 @@
 """The hyphen-separated fields of an opening bracket, to and from a mention."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from urllib.parse import unquote
 
 from corefkit.document import Attributes, EntityType, Mention, NodeId, Span, merged
 from corefkit.formats.attributes import OURS, sort_out, spell_out
+from corefkit.formats.columns.conllu.moved_heads import Filler
 from corefkit.formats.columns.treebank import Row, escape, token_spans
 
 ENTITY = "Entity"
@@ -15,7 +16,8 @@ NON_REFERRING = "NonReferring"
 LINKS = ("Bridge", "SplitAnte")
 
 STANDARD_FIELDS = ("eid", "etype", "head", "other")
-# Other tools need a head before `other` and in a discontinuous mention. This marks a made-up one.
+# Other tools need a head before `other` and in a discontinuous mention. This marks one that is
+# only by rule, and repeats its number. Release 0.1 wrote "yes", and always the first word.
 _NO_HEAD = "headless"
 
 # What corefkit itself puts in `other`. A user's property of such a name has a letter escaped.
@@ -75,11 +77,12 @@ def _named(fields: Mapping[str, str]) -> dict[str, str]:
     return {key: value for key, value in fields.items() if value and key != "other"} | listed
 
 
-def filler_head(rows: Sequence[Row], fields: Mapping[str, str]) -> Row | None:
+def filler_head(rows: Sequence[Row], fields: Mapping[str, str]) -> Filler | None:
     """The head that is written, if it is marked as made up."""
     if _NO_HEAD not in fields.get("other", "") or _NO_HEAD not in (named := _named(fields)):
         return None
-    return next(iter(_pick(rows, named.get("head", ""))), None)
+    heads, by_rule = _pick(rows, named.get("head", "")), _pick(rows, named[_NO_HEAD])
+    return Filler(heads[0], rows, by_rule[0] if by_rule else None) if heads else None
 
 
 def nodes_left_out(mention: Mention, hull: Sequence[Row]) -> list[Row]:
@@ -93,7 +96,13 @@ def _inner_nodes(spans: Sequence[Span], rows: Sequence[Row]) -> list[Row]:
 
 
 def to_fields(
-    mention: Mention, rows: Sequence[Row], gaps: Sequence[Row], etype: str, *, in_parts: bool
+    mention: Mention,
+    rows: Sequence[Row],
+    gaps: Sequence[Row],
+    etype: str,
+    find_head: Callable[[Mention], Row],
+    *,
+    in_parts: bool,
 ) -> str:
     """What follows the id. CorefUD has one `etype` an entity, so another goes in `other`."""
     apart = ("eid", "etype", *LINKS, _NODES_LEFT_OUT)
@@ -118,8 +127,8 @@ def to_fields(
     if (own_type := mention.extra.get("etype", "")) != etype:
         other["etype"] = own_type
     head = str(rows.index(mention.head) + 1) if mention.head in rows else ""
-    if not head and (in_parts or other):
-        head, other[_NO_HEAD] = "1", "yes"
+    if not head and ((filler := rows.index(find_head(mention)) + 1) > 1 or in_parts or other):
+        head = other[_NO_HEAD] = str(filler)
     listed = ",".join(f"{key}:{escape(value)}" if value else key for key, value in other.items())
     return f"-{escape(etype)}-{head}-{listed}".rstrip("-")
 

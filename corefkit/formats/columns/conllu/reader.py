@@ -167,10 +167,10 @@ class _Parser(TreebankParser):
             mention = to_mention(rows, hull, fields, referring=referring)
             if links := self.links.pop((parts[0].start, label), None):
                 mention = replace(mention, extra={**mention.extra, **links})
-            if referring and (head := filler_head(rows, fields)) is not None:
-                fillers[len(found)] = moved_heads.Filler(head, rows)
+            if referring and (filler := filler_head(rows, fields)):
+                fillers[len(found)] = filler
             found.append(Markable(label, mention, parts[0].line))
         if fillers and moved_heads.are_real(list(fillers.values()), self.syntax()):
-            for n, (head, _) in fillers.items():
+            for n, (head, *_) in fillers.items():
                 found[n] = found[n]._replace(mention=replace(found[n].mention, head=head))
         return iter(found)

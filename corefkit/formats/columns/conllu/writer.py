@@ -17,6 +17,7 @@ from corefkit.formats.columns.conllu.fields import (
     to_fields,
 )
 from corefkit.formats.columns.treebank import Row, TreebankWriter, placeholder, row_order
+from corefkit.postprocess.heads import HeadFinder
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
@@ -28,6 +29,7 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
 class _Writer(TreebankWriter):
     def __init__(self, document: Document, labels: list[str]) -> None:
         super().__init__(document)
+        self.find_head = HeadFinder(document)
         nodes = (node.id for node in document.empty_nodes)
         self.rows: list[Row] = sorted([*nodes, *range(len(document.tokens))], key=row_order)
         self.row_of = {row: number for number, row in enumerate(self.rows)}
@@ -64,7 +66,9 @@ class _Writer(TreebankWriter):
             elif len(parts) > 1:
                 reach[label] = parts[-1].end
             rows = [row for start, end in parts for row in self.rows[start:end]]
-            fields = to_fields(mention, rows, gaps, types.get(label, ""), in_parts=len(parts) > 1)
+            fields = to_fields(
+                mention, rows, gaps, types.get(label, ""), self.find_head, in_parts=len(parts) > 1
+            )
             for nth, part in enumerate(parts, 1):
                 suffix = f"[{nth}/{len(parts)}]" if len(parts) > 1 else ""
                 brackets.append(Bracket(label + suffix, fields, 0, *part))
