@@ -247,6 +247,8 @@ def bench(
     responses: Iterable[StrPath] | StrPath | None = None,
     folds: int | None = None,
     seeds: int | None = None,
+    match: Match | None = None,
+    singletons: Singletons | None = None,
     device: str = "auto",
     jobs: int = 1,
     scheduler: str | None = None,
@@ -265,6 +267,7 @@ def bench(
     the reports, models and predictions are kept there, and runs that it already holds are not
     repeated unless by `force`. A run that fails has the status `failed`, and a `reason`.
     Without `text`, the report quotes no corpus. A `dry_run` only lists the runs.
+    Systems are tuned and scored by each corpus's official `match` and `singletons`, unless given.
     """
     from corefkit.report.dataframe import frame
 
@@ -282,6 +285,8 @@ def bench(
         "response": _names(responses),
         "folds": folds,
         "seeds": seeds,
+        "match": match,
+        "singletons": singletons,
     }
     reading = ReadOptions(format, language, reader or {}, skip_invalid, annotator)
     workers = Workers.checked(jobs, scheduler)

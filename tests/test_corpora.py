@@ -4,6 +4,7 @@ import re
 import tarfile
 import threading
 from collections import Counter
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning, corpora
 from corefkit.corpora import CATALOGUE, Corpus, corpus, layouts
+from corefkit.document import Mention, Span, Word
 from corefkit.formats import ReadOptions
 from tests.conftest import SHARED, needs_shared
 from tests.documents import chains, marked
@@ -344,6 +346,69 @@ def test_a_corefud_folder(command, here):
     (here / "CorefUD_Czech-PDT/README.md").write_text("About it")
     assert command("data", "add", "pdt", "CorefUD_Czech-PDT")[0] == 0
     assert [(d.name, d.language) for d in corefkit.read("pdt:dev")] == [("dev", "cs")]
+
+
+def test_each_treebank_of_a_corefud_release_gets_a_name(command, here):
+    for treebank in "cs_pdt", "en_gum":
+        for split in "train", "minidev":
+            path = f"CorefUD/data/{treebank}/{treebank}-corefud-{split}.conllu"
+            corefkit.write(marked(f"[1 {treebank} ] [1 {split} ]", f"{treebank}-{split}"), path)
+    (here / "CorefUD/README.txt").write_text("About it")
+    status, _, messages = command("data", "add", "ud", "CorefUD")
+    assert status == 0
+    assert "ud-en_gum: 1 training, 1 dev" in messages
+    assert "ud: 2 training, 2 dev" in messages
+    [document] = corefkit.read("ud-cs_pdt:dev")
+    assert (document.name, document.language) == ("cs_pdt-minidev", "cs")
+    table = corefkit.bench(
+        "ud-en_gum", "singletons", train="ud-cs_pdt", split="dev", given="mentions"
+    )
+    [row] = table.itertuples()
+    assert (row.match, row.singletons) == ("head", "drop")
+
+
+def test_ancora_is_split_within_its_file_unless_it_is_the_whole_treebank(command, here):
+    first = {labels[0]: name for name, labels in CATALOGUE["ancora"].splits.items()}
+    documents = [marked("[1 a ]", first[split]) for split in SPLITS]
+    corefkit.write(documents, "es/es_ancora-corefud-dev.conllu")
+    assert command("data", "add", "ancora", "es")[0] == 0
+    assert [names(f"ancora:{split}") for split in SPLITS] == [[first[s]] for s in SPLITS]
+    corefkit.write(marked("[1 a ]", "more"), "es/es_ancora-corefud-train.conllu")
+    assert "your own corpus" in command("data", "add", "ancora", "es", "--force")[2]
+    assert (names("ancora:train"), len(names("ancora:dev"))) == (["more"], 3)
+
+
+def test_golem_is_chosen_by_language_and_never_trained_on(command):
+    for language in "dutch", "korean":
+        corefkit.write(marked("[1 a ]", language), f"copy/{language}/conllu/dev.conllu")
+    assert command("data", "add", "golem", "copy")[0] == 0
+    assert [(d.name, d.language) for d in corefkit.read("golem:test/korean")] == [("korean", "ko")]
+    with pytest.raises(CorefkitError, match="evaluation only"):
+        corefkit.train("pairwise-nb", "golem")
+
+
+@pytest.mark.filterwarnings("ignore:.*lacks")
+def test_narc_is_chosen_by_standard_and_takes_heads_from_its_parses(command):
+    syntax = [Word(head=1, deprel="det"), Word(head=-1, deprel="root")]
+    filler = Mention((Span(0, 2),), head=0)
+    for name, standard in zip(CATALOGUE["narc"].splits, ["bokmaal", "nynorsk"], strict=False):
+        document = replace(marked("en pub", name), entities=[[filler]], syntax=syntax)
+        corefkit.write(document, f"copy/{standard}/{name}.conllu")
+    assert command("data", "add", "narc", "copy")[0] == 0
+    [document] = corefkit.read("narc/nynorsk")
+    assert (document.language, document.mentions[0].head) == ("no", 1)
+
+
+@pytest.mark.filterwarnings("ignore:.*lacks")
+def test_gerdracor_leaves_out_its_broken_files(command, here):
+    splits = CATALOGUE["gerdracor"].splits
+    assert len({(name.split("_")[0], split) for name, split in splits.items()}) == 47  # its plays
+    broken, whole, *_ = splits
+    text = written(marked("[1 a b ]", whole), "conll")
+    lay_out(here / "copy", {f"{whole}.conll": text, f"{broken}.conll": text.replace("1)", "-")})
+    assert command("data", "add", "gerdracor", "copy")[0] == 0
+    with pytest.warns(CorefkitWarning, match="1 file left out, for an unmatched bracket.*Braut"):
+        assert len(corefkit.read("gerdracor")) == 1
 
 
 def test_a_corpus_remembers_its_reader_options(command, here):

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.given import Given, Prediction, graft, strip
-from corefkit.scoring import Scores, Singletons, score
+from corefkit.postprocess.heads import with_heads
+from corefkit.scoring import Match, Scores, Singletons, score
 
 DEVICES = ("auto", "cpu", "cuda", "mps")
 
@@ -23,8 +24,9 @@ class Task(NamedTuple):
 
     given: Given
     language: str  # empty if nothing is trained, and each document has its own
-    singletons: Singletons  # the scoring setting that it is tuned for
+    singletons: Singletons  # with `match`, the scoring setting that it is tuned for
     seed: int
+    match: Match = "exact"
 
     def inputs(self, documents: Iterable[Document]) -> list[Document]:
         return [strip(document, self.given) for document in documents]
@@ -33,7 +35,10 @@ class Task(NamedTuple):
         if len({document.name for document in key}) < len(key):  # as in GUM with OntoGUM
             key = [replace(document, name=str(n)) for n, document in enumerate(key)]
         response = [graft(*pair) for pair in zip(key, predictions, strict=True)]
-        return score(key, response, self.singletons)
+        if self.match == "head":
+            key = list(map(with_heads, key))
+            response = [with_heads(each, parse=self.given.syntax) for each in response]
+        return score(key, response, self.singletons, self.match)
 
 
 class StoppedShortError(CorefkitError):

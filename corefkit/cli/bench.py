@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import get_args
 
 import click
 
@@ -13,6 +14,7 @@ from corefkit.formats import ReadOptions
 from corefkit.report import tables, write_reports
 from corefkit.report.answer import answer
 from corefkit.report.comparison import Comparison, label
+from corefkit.scoring import Match, Singletons
 
 
 @click.command(cls=flags.ListingOptions)
@@ -53,6 +55,14 @@ from corefkit.report.comparison import Comparison, label
 @click.option(
     "--seeds", type=click.IntRange(1), metavar="N", help="Train each back-end this many times."
 )
+@click.option(
+    "--match", type=click.Choice(get_args(Match)),
+    help="When two mentions are the same, in tuning and scoring.  [default: the corpus's own]",
+)  # fmt: skip
+@click.option(
+    "--singletons", type=click.Choice(get_args(Singletons)),
+    help="Likewise, whether entities of one mention count.  [default: the corpus's own]",
+)  # fmt: skip
 @flags.given
 @flags.preset
 @flags.options

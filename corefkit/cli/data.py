@@ -76,13 +76,13 @@ def add(name: str, path: Path, force: bool, reading: ReadOptions) -> None:
     """Give a name to your own corpus, or point at your copy of a known one.
 
     Nothing is copied. Files are for training, unless their name or their folder's ends in dev
-    or test.
+    or test. Each treebank of a CorefUD release also gets a name, such as NAME-en_gum.
     """
-    sizes = corpora.add(name, path, reading, force=force)
-    splits = (
-        f"{sizes['train']:,} training, {sizes['dev']:,} dev and {sizes['test']:,} test documents"
-    )
-    terminal.say(f"Added {name}: {splits}.\n{_next_step(name)}")
+    added = corpora.add(name, path, reading, force=force)
+    for each, sizes in added.items():
+        splits = f"{sizes['train']:,} training, {sizes['dev']:,} dev and {sizes['test']:,} test"
+        terminal.say(f"Added {each}: {splits} documents.")
+    terminal.say(_next_step(next(iter(added))))
 
 
 @data.command()

@@ -1,12 +1,14 @@
 """The corpora known by name: who made them, on what terms, and how they are scored."""
 
 import re
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
 from corefkit.corpora import layouts
 from corefkit.corpora.corpus import Corpus
 from corefkit.document import Document
+from corefkit.errors import some
 from corefkit.formats import File, ReadOptions
 
 _ENGLISH, _FRENCH = ReadOptions(language="en"), ReadOptions(language="fr")
@@ -15,6 +17,24 @@ _GUM_LICENCE = "annotations CC BY 4.0; texts by genre, some non-commercial"
 
 def own(name: str) -> Corpus:
     return Corpus(name, "your own", layouts.by_paths)
+
+
+def of_corefud(name: str, treebanks: Sequence[str]) -> Corpus:
+    """All or part of a release that the user has added."""
+    return Corpus(
+        name=name,
+        description=f"CorefUD: {some(treebanks)}",
+        layout=layouts.corefud(treebanks),
+        match="head",
+        singletons="drop",
+        licence="each treebank's own: see its LICENSE.txt",
+        credit="CorefUD, Nedoluzhko et al. 2022, and the makers named in each treebank's README",
+    )
+
+
+def _norwegian_standard(file: File, _: Document) -> str | None:
+    found = re.findall("bokmaal|nynorsk", str(file.relative.parent))
+    return found[-1] if found else None
 
 
 def _ancor_part(file: File, _: Document) -> str | None:
@@ -212,6 +232,86 @@ CATALOGUE = {
             evaluation_only=True,
         ),
         Corpus(
+            name="narc",
+            description="Norwegian, in Bokmål and Nynorsk, with gold syntax",
+            reading=ReadOptions(language="no"),
+            layout=layouts.by_names(".conllu"),
+            scheme="narc",
+            match="head",
+            singletons="drop",
+            licence="CC0, but the texts may not be republished as works of their own",
+            credit="Mæhlum et al. 2022; UD-NARC's conversion",
+            caveat="This is UD-NARC's conversion, with heads taken from its parses. Figures on "
+            "CorefUD's releases of NARC are only a guide to these.",
+            megabytes=38,
+            genre=_norwegian_standard,
+            heads_from_parses=True,
+        ),
+        Corpus(
+            name="openboek",
+            description="the openings of nine Dutch novels",
+            reading=ReadOptions(language="nl"),
+            layout=layouts.by_names(".conll"),
+            scheme="openboek",
+            match="head",
+            singletons="drop",
+            licence="CC BY 4.0",
+            credit="van Cranenburgh and van Noord 2022",
+            caveat="The split of OpenBoek, by novel, is corefkit's own, so published figures are "
+            "not comparable with these.",
+            megabytes=7,
+        ),
+        Corpus(
+            name="gerdracor",
+            description="acts of German plays",
+            reading=ReadOptions(language="de"),
+            layout=layouts.by_names(".conll"),
+            scheme="gerdracor",
+            match="head",
+            singletons="drop",
+            licence="CC0",
+            credit="Pagel and Reiter 2020",
+            caveat="Eight of GerDraCor-Coref's 84 acts have an unmatched bracket, and are left "
+            "out. The split, by play, is corefkit's own, so published figures are not comparable.",
+            megabytes=46,
+            broken=(
+                "Braut_Act1", "Lucie_Act1", "Lucie_Act2", "Nathan_Act1", "Nathan_Act2",
+                "Nathan_Act5", "Schroffenstein_Act2", "Schroffenstein_Act3",
+            ),
+        ),
+        Corpus(
+            name="ancora",
+            description="Spanish news, with zeros: CorefUD's dev file only",
+            reading=ReadOptions(language="es"),
+            layout=layouts.ancora,
+            scheme="ancora",
+            match="head",
+            singletons="drop",
+            licence="CC BY 4.0",
+            credit="Recasens and Martí 2010; CorefUD's conversion, from a third party's copy",
+            caveat="This is only the dev file of CorefUD's AnCora, split by document. Published "
+            "systems learn from ten times as much, and their figures are not comparable.",
+            megabytes=4,
+        ),
+        Corpus(
+            name="golem",
+            description="fan fiction in seven languages; characters only, with zeros",
+            layout=layouts.golem,
+            scheme="golem",
+            match="head",
+            singletons="drop",
+            licence="CC BY-NC 4.0: use for evaluation only",
+            credit="the GOLEM project",
+            caveat="These are GOLEMcoref's dev files, two to four stories a language, with heads "
+            "taken from their parses. Only characters are marked, so a system's other entities "
+            "lower its precision.",
+            megabytes=5,
+            genre=lambda file, _: layouts.golem_language(file),
+            language=lambda file: layouts.GOLEM_LANGUAGES[layouts.golem_language(file)],
+            heads_from_parses=True,
+            evaluation_only=True,
+        ),
+        Corpus(
             name="conll2012",
             description="OntoNotes 5.0 in English, with no singletons",
             reading=_ENGLISH,
@@ -236,4 +336,4 @@ CATALOGUE = {
             obtain="the LDC",
         ),
     )
-}
+}  # fmt: skip

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from corefkit.document import Document
 from corefkit.formats import File, Found, ReadOptions
-from corefkit.scoring import Singletons
+from corefkit.scoring import Match, Singletons
 
 SPLITS = ("train", "dev", "test")
 LISTS = Path(__file__).parent
@@ -26,6 +26,7 @@ class Entry(NamedTuple):
     found: Found
     splits: tuple[str | None, ...]  # in each fold
     annotator: str | None = None
+    document: str | None = None  # the one that is meant, where a file's are in several splits
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Corpus:
     layout: Callable[["Corpus", Path], list[Entry]]
     reading: ReadOptions = field(default_factory=ReadOptions, hash=False)
     scheme: str | None = None
-    singletons: Singletons = "keep"  # its official scoring setting, always by exact match
+    singletons: Singletons = "keep"  # with `match`, its official scoring setting
     licence: str | None = None
     credit: str | None = None
     caveat: str | None = None  # what a report must say beside its figures
@@ -46,6 +47,10 @@ class Corpus:
     folder: Path | None = None  # where it lies, if not in the data folder
     evaluation_only: bool = False  # no model may be trained or tuned on it
     withheld: tuple[str, ...] = ()  # documents that training leaves out: another corpus tests them
+    match: Match = "exact"
+    language: Callable[[File], str | None] | None = None  # where it has several
+    heads_from_parses: bool = False  # its files have no heads, or only fillers
+    broken: tuple[str, ...] = ()  # how the names begin of published files that cannot be read
 
     @property
     def files(self) -> list[PinnedFile]:

@@ -1,7 +1,7 @@
 """Which files of a release are the corpus, and in which split. Releases hold much else beside."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 
 from corefkit import formats
@@ -15,6 +15,11 @@ _SPLIT_WORDS = {
     **dict.fromkeys(["dev", "development", "val", "valid", "validation"], "dev"),
     "test": "test",
 }
+_COREFUD_FILE = re.compile(r"([a-z]{2,3}_\w+)-corefud-(?:mini)?(train|dev|test)\.conllu(\.gz)?")
+GOLEM_LANGUAGES = {
+    "chinese": "zh", "dutch": "nl", "english": "en", "indonesian": "id", "italian": "it",
+    "korean": "ko", "spanish": "es",
+}  # fmt: skip
 
 
 class NotThereError(CorefkitError):
@@ -83,6 +88,51 @@ def by_files(format: str, splits: Mapping[str, str]) -> Callable[[Corpus, Path],
         ]
 
     return layout
+
+
+def treebanks(folder: Path) -> list[str]:
+    """Those of a CorefUD release, such as `en_gum`. There are none if it has other CoNLL-U."""
+    names = (file.relative.name for file in _files(folder))
+    found = [_COREFUD_FILE.fullmatch(name) for name in names if ".conllu" in name]
+    return sorted({each[1] for each in found if each}) if all(found) else []
+
+
+def corefud(chosen: Sequence[str]) -> Callable[[Corpus, Path], list[Entry]]:
+    """Some treebanks of a CorefUD release."""
+
+    def layout(corpus: Corpus, folder: Path) -> list[Entry]:
+        entries = [
+            Entry((file, FORMATS["conllu"]), (found[2],))
+            for file in _files(folder)
+            if (found := _COREFUD_FILE.fullmatch(file.relative.name)) and found[1] in chosen
+        ]
+        if not entries:
+            raise _not_there(corpus, folder, f"{chosen[0]}-corefud-train.conllu")
+        return entries
+
+    return layout
+
+
+def ancora(corpus: Corpus, folder: Path) -> list[Entry]:
+    """CorefUD's dev file, divided by document. The whole treebank is another corpus."""
+    name, files = "es_ancora-corefud-dev.conllu", _files(folder)
+    dev = _ending(files, name)
+    if not dev or _ending(files, "-corefud-train.conllu"):
+        raise _not_there(corpus, folder, f"{name}, with no training file")
+    found = dev[0], FORMATS["conllu"]
+    return [Entry(found, splits, document=each) for each, splits in corpus.splits.items()]
+
+
+def golem(corpus: Corpus, folder: Path) -> list[Entry]:
+    """Each language's dev file. Nothing is tuned on them, so here they are the test split."""
+    files = {golem_language(f): f for f in _files(folder) if f.relative.name == "dev.conllu"}
+    if not (chosen := [files[name] for name in GOLEM_LANGUAGES if name in files]):
+        raise _not_there(corpus, folder, "dutch/dev.conllu")
+    return [Entry((file, FORMATS["conllu"]), ("test",)) for file in chosen]
+
+
+def golem_language(file: File) -> str:
+    return next((part for part in file.relative.parts if part in GOLEM_LANGUAGES), "")
 
 
 def conll2012(corpus: Corpus, folder: Path) -> list[Entry]:

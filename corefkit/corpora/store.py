@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from corefkit import formats
 from corefkit._util import Versions, check_vacant, data_folder, to_json, write_json
-from corefkit.corpora.catalogue import CATALOGUE, own
+from corefkit.corpora.catalogue import CATALOGUE, of_corefud, own
 from corefkit.corpora.corpus import Corpus
-from corefkit.corpora.layouts import NotThereError
+from corefkit.corpora.layouts import NotThereError, treebanks
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
 from corefkit.formats import File, ReadOptions
+from corefkit.postprocess.heads import with_heads
 
 VERSIONS = Versions("registration")
 _REGISTRATION = ".corpus.json"
@@ -27,6 +28,7 @@ _COREFUD_FILE = re.compile(r"([a-z]{2,3})_\w+-corefud-")
 
 Labels = tuple[str | None, ...]  # a document's split in each fold
 Labelled = list[tuple[Labels, Document]]
+Sizes = Counter[str | None]  # the documents in each split
 
 
 class _Registration(NamedTuple):
@@ -37,6 +39,7 @@ class _Registration(NamedTuple):
     reader: dict[str, str] | None = None
     skip_invalid: bool = False
     known: bool = False  # a copy of the catalogue's corpus of that name
+    treebanks: tuple[str, ...] = ()  # those that it takes from a CorefUD release
 
 
 def names() -> list[str]:
@@ -46,10 +49,14 @@ def names() -> list[str]:
     return list(dict.fromkeys([*CATALOGUE, *sorted(added)]))
 
 
+def _file_of(name: str) -> Path:
+    return data_folder() / f"{name}{_REGISTRATION}"
+
+
 def find(name: str) -> Corpus:
     if name not in names():
         raise unknown("corpus", name, names())
-    path = data_folder() / f"{name}{_REGISTRATION}"
+    path = _file_of(name)
     if not path.exists():
         return CATALOGUE[name]
     try:
@@ -60,8 +67,10 @@ def find(name: str) -> Corpus:
 
 
 def _registered(name: str, registration: _Registration) -> Corpus:
-    _, path, format, language, reader, skip_invalid, known = registration
-    corpus = CATALOGUE.get(name, own(name)) if known or name in _FIRST_NAMES else own(name)
+    _, path, format, language, reader, skip_invalid, known, chosen = registration
+    corpus = of_corefud(name, chosen) if chosen else own(name)
+    if known or name in _FIRST_NAMES:
+        corpus = CATALOGUE.get(name, corpus)
     reading = ReadOptions(format, language or corpus.reading.language, reader or {}, skip_invalid)
     return replace(corpus, reading=reading, folder=Path(path))
 
@@ -69,23 +78,26 @@ def _registered(name: str, registration: _Registration) -> Corpus:
 def sources(documents: Iterable[Document]) -> list[Corpus]:
     """The corpora that the documents say they are from."""
     named = dict.fromkeys(document.corpus for document in documents if document.corpus)
-    return [find(name) if name in CATALOGUE else own(name) for name in named]
+    known = names() if named else ()
+    return [find(name) if name in known else own(name) for name in named]
 
 
 def location(corpus: Corpus) -> Path:
     return corpus.folder or data_folder() / corpus.name
 
 
-def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[str | None]:
-    """Remember where a corpus lies, after checking that it reads. Returns its splits' sizes."""
+def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> dict[str, Sizes]:
+    """Remember where a corpus lies, after checking that it reads. Returns each new name's sizes.
+
+    A CorefUD release of several treebanks also gets a name for each: `NAME-en_gum`, and so on.
+    """
     if not re.fullmatch(r"\w[\w-]*", name) or name == "sample":
         raise CorefkitError(
             f'"{name}" cannot name your corpus.\nUse letters, digits, - and _, and not "sample".'
         )
     if not path.exists():
         raise CorefkitError(f"{path} does not exist.\nGive the corpus's file, folder or zip.")
-    target = data_folder() / f"{name}{_REGISTRATION}"
-    check_vacant(target, force=force)
+    check_vacant(_file_of(name), force=force)
     registration = _Registration(
         VERSIONS.latest,
         str(path.resolve()),
@@ -94,7 +106,10 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
         dict(options.reader) or None,
         options.skip_invalid,
         known=name in CATALOGUE,
+        treebanks=tuple(treebanks(path)),
     )
+    if len(registration.treebanks) > 1 and not registration.known:
+        return _add_release(name, registration, force=force)
     try:
         labelled = load(_registered(name, registration))
     except NotThereError as absence:
@@ -106,14 +121,35 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> Counter[
         warn(f"{path} does not hold the published {name}, so the name is now your own corpus's.")
     if not any(document.entities for _, document in labelled):
         raise CorefkitError(f"{path} has no coreference annotation.\nGive an annotated corpus.")
-    write_json(target, to_json(registration))
+    write_json(_file_of(name), to_json(registration))
+    return {name: _sizes(labelled)}
+
+
+def _add_release(name: str, whole: _Registration, *, force: bool) -> dict[str, Sizes]:
+    """One treebank is in memory at a time, and none is added unless all can be."""
+    parts = {f"{name}-{each}": whole._replace(treebanks=(each,)) for each in whole.treebanks}
+    for part in parts:
+        check_vacant(_file_of(part), force=force)
+    sizes = {part: _sizes(load(_registered(part, each))) for part, each in parts.items()}
+    for part, each in {**parts, name: whole}.items():
+        write_json(_file_of(part), to_json(each))
+    return {**sizes, name: sum(sizes.values(), Sizes())}
+
+
+def _sizes(labelled: Labelled) -> Sizes:
     return Counter(labels[0] for labels, _ in labelled)
 
 
 def load(corpus: Corpus, wanted: Callable[[Labels], bool] = lambda _: True) -> Labelled:
     """Only the files of the wanted splits are read."""
     entries = [entry for entry in corpus.layout(corpus, present(corpus)) if wanted(entry.splits)]
-    split_of = {entry.found[0]: entry.splits for entry in entries}
+    if broken := [e for e in entries if e.found[0].relative.name.startswith(corpus.broken)]:
+        warn(
+            f"{corpus.name}: {counted(len(broken), 'file')} left out, for an unmatched bracket as "
+            f"published: {some(entry.found[0].relative.name for entry in broken)}."
+        )
+        entries = [entry for entry in entries if entry not in broken]
+    split_of = {(entry.found[0], entry.document): entry.splits for entry in entries}
     documents: Labelled = []
     for annotator in dict.fromkeys(entry.annotator for entry in entries):
         reading = (
@@ -121,20 +157,22 @@ def load(corpus: Corpus, wanted: Callable[[Labels], bool] = lambda _: True) -> L
             if annotator
             else corpus.reading
         )
-        found = [entry.found for entry in entries if entry.annotator == annotator]
+        found = list({e.found[0]: e.found for e in entries if e.annotator == annotator}.values())
         for file, document in formats.read_files(found, reading, corpus.name):
-            documents.append((split_of[file], _described(document, file, corpus)))
+            if splits := split_of.get((file, document.name)) or split_of.get((file, None)):
+                documents.append((splits, _described(document, file, corpus)))
     return documents
 
 
 def _described(document: Document, file: File, corpus: Corpus) -> Document:
     corefud = _COREFUD_FILE.match(file.relative.name)
+    language = corpus.language(file) if corpus.language else corefud[1] if corefud else None
     return replace(
-        document,
+        with_heads(document, parse=True, anew=True) if corpus.heads_from_parses else document,
         corpus=corpus.name,
         scheme=corpus.scheme or document.scheme,
         genre=corpus.genre(file, document) if corpus.genre else document.genre,
-        language=document.language or (corefud[1] if corefud else None),
+        language=document.language or language,
     )
 
 

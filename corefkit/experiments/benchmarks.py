@@ -1,6 +1,7 @@
 """What systems learn from and are scored on, checked."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -21,7 +22,9 @@ from corefkit.models import (
     record_of,
     token_hash,
 )
-from corefkit.scoring import Singletons
+from corefkit.models.training_data import official_match
+from corefkit.postprocess.heads import lacks_heads
+from corefkit.scoring import Match, Singletons, score
 
 # One split for every seed, so that seeds differ in the model alone.
 _SPLIT_SEED = 0
@@ -35,6 +38,8 @@ class Benchmark(NamedTuple):
     given: Given
     data: Data | None  # None if nothing is trained
     test: Sequence[Document]
+    chosen_match: Match | None = None
+    chosen_singletons: Singletons | None = None
 
     @property
     def tested(self) -> str:
@@ -42,9 +47,13 @@ class Benchmark(NamedTuple):
 
     @property
     def singletons(self) -> Singletons:
-        return (
+        return self.chosen_singletons or (
             self.data.singletons if self.data and not self.train else official_singletons(self.test)
         )
+
+    @property
+    def match(self) -> Match:
+        return self.chosen_match or official_match(self.test)
 
     @property
     def notes(self) -> list[str]:
@@ -52,6 +61,8 @@ class Benchmark(NamedTuple):
         notes = []
         if self.data and self._among(record_of(self.data.dev)):
             notes.append("Models are tuned on dev, so their scores on it are a little high.")
+        if self.match == "head" and any(map(lacks_heads, self.test)):
+            notes.append(f"{self.corpus} marks no heads, so the key's are found by rule too.")
         for corpus in sources([*self.test, *(self.data.train if self.data else ())]):
             if corpus.credit:
                 credit = corpus.credit.removesuffix(".")
@@ -61,7 +72,7 @@ class Benchmark(NamedTuple):
         return notes
 
     def check(self) -> None:
-        corpus, _, split, _, given, data, test = self
+        corpus, _, split, _, given, data, test, *_ = self
         if not any(document.entities for document in test):
             raise CorefkitError(
                 f"{corpus} has no annotated {split} documents.\nScore another split or corpus."
@@ -71,6 +82,8 @@ class Benchmark(NamedTuple):
                 f"the system is given {missing}, but the {split} documents of {corpus} have none.\n"
                 "Leave that out of --given, or score another corpus."
             )
+        if self.match in ("min", "partial"):
+            score(test, test, match=self.match)  # which refuses a key that has no heads
         seen = (*data.train, *(data.dev if split == "test" else ())) if data else ()
         if leaked := self._among(record_of(seen)):
             raise CorefkitError(
@@ -114,6 +127,7 @@ class Benchmarks:
     def of(
         self, experiment: Experiment, layers: Sequence[Given], *, trains: bool
     ) -> Iterator[Benchmark]:
+        scoring = experiment.match, experiment.singletons
         for corpus in dict.fromkeys(experiment.corpus):
             train = () if experiment.train == (corpus,) else experiment.train
             if train or not trains:
@@ -124,9 +138,9 @@ class Benchmarks:
             for (fold, (learned, own)), given, split in product(
                 folds.items(), layers, experiment.split
             ):
-                data = self._checked(learned, given, experiment.annotator) if trains else None
+                data = self._checked(learned, given, experiment) if trains else None
                 test = getattr(own, split) or (() if own.dev or own.test else own.train)
-                benchmark = Benchmark(corpus, train, split, fold, given, data, test)
+                benchmark = Benchmark(corpus, train, split, fold, given, data, test, *scoring)
                 benchmark.check()
                 yield benchmark
 
@@ -150,11 +164,16 @@ class Benchmarks:
             folds[number] = Splits(learned, dev, []), shelf.own(corpus, number)
         return folds
 
-    def _checked(self, splits: Splits, given: Given, annotator: str | None) -> Data:
+    def _checked(self, splits: Splits, given: Given, experiment: Experiment) -> Data:
         """Runs on the same documents share one, with its hash and its parses."""
-        key = (tuple(map(id, splits.train)), tuple(map(id, splits.dev)), given, annotator)
+        annotator, match, singletons = experiment.annotator, experiment.match, experiment.singletons
+        documents = tuple(map(id, splits.train)), tuple(map(id, splits.dev))
+        key = (documents, given, annotator, match, singletons)
         if key not in self._data:
-            self._data[key] = Data.checked(splits.train, splits.dev, given, annotator, _SPLIT_SEED)
+            data = Data.checked(splits.train, splits.dev, given, annotator, _SPLIT_SEED)
+            if match in ("min", "partial"):
+                score(data.dev, data.dev, match=match)  # fails now, if it would after training
+            self._data[key] = replace(data, chosen_match=match, chosen_singletons=singletons)
         return self._data[key]
 
 

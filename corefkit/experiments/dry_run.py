@@ -8,7 +8,7 @@ from corefkit import corpora
 from corefkit.errors import CorefkitError
 from corefkit.experiments import planning, results
 from corefkit.experiments.recipe import Experiment
-from corefkit.experiments.results import Row
+from corefkit.experiments.results import SCORING, Row
 from corefkit.formats import ReadOptions
 from corefkit.models import ready
 
@@ -31,14 +31,14 @@ def list_runs(
             possible += [] if lacking else [single]
     # Which device `auto` means is not known without loading the back-end.
     stored = {
-        (each.model, each.tested)
+        (each.model, each.tested, *map(each.row.get, SCORING))
         for each in results.all_stored(out)
         if each.succeeded and not force and device in ("auto", each.row["device"])
     }
-    rows = [
-        run.row | {"status": "stored" if (run.system.run, run.tested) in stored else "to do"}
-        for run in planning.plan(possible, device, reading, here=False)
-    ]
+    rows = []
+    for run in planning.plan(possible, device, reading, here=False):
+        is_stored = (run.system.run, run.tested, *map(run.row.get, SCORING)) in stored
+        rows.append(run.row | {"status": "stored" if is_stored else "to do"})
     return DryRun(rows, list(missing))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import partial
 from itertools import chain, product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from corefkit import corpora
 from corefkit._util import digest
@@ -20,6 +20,7 @@ from corefkit.experiments.runs import Run
 from corefkit.formats import ReadOptions
 from corefkit.given import Given
 from corefkit.models import SavedModel, Training
+from corefkit.scoring import Match, Singletons
 
 _SCORED_SPLITS = ("dev", "test")
 
@@ -78,6 +79,7 @@ def plan(
                     "split": benchmark.split,
                     "fold": benchmark.fold,
                     "train_corpus": trained_on,
+                    "match": benchmark.match,
                     "singletons": benchmark.singletons,
                 }
                 command = _command(benchmark, flags, experiment.folds, reading)
@@ -116,7 +118,8 @@ def _entrants(
         if benchmark.data and backend.trains:
             yield Training(backend, options, benchmark.data, seed, start, hold_out), flags
         else:
-            task = Task(benchmark.given.with_parses(annotator), "", benchmark.singletons, seed)
+            layers = benchmark.given.with_parses(annotator)
+            task = Task(layers, "", benchmark.singletons, seed, benchmark.match)
             model = SavedModel.untrained(backend, options, task, annotator)
             variant = ",".join(filter(None, [preset, *changes, annotator])) or "default"
             yield FixedSystem.of_model(model, variant), flags + companion
@@ -158,6 +161,8 @@ def _systems(experiment: Experiment) -> list[_System]:
     secrets = [k for m in experiment.model for k in marked(SavedModel.read(m).options, "secret")]
     for kind, asked, known in (
         ("split to score", experiment.split, _SCORED_SPLITS),
+        ("match", filter(None, [experiment.match]), get_args(Match)),
+        ("setting for singletons", filter(None, [experiment.singletons]), get_args(Singletons)),
         ("option", experiment.set, [*chain(*keys.values(), secrets)]),
         ("preset", experiment.preset, ["default", *(n for b in backends for n in b.presets)]),
     ):
@@ -183,6 +188,8 @@ def _command(benchmark: Benchmark, system: Flags, folds: int, reading: ReadOptio
         ("--corpus", benchmark.corpus),
         ("--split", benchmark.split if benchmark.split != "test" else None),
         ("--folds", str(folds) if folds > 1 else None),
+        ("--match", benchmark.chosen_match),
+        ("--singletons", benchmark.chosen_singletons),
         ("--from", reading.format),
         ("--language", reading.language),
         *(("--reader", f"{key}={value}") for key, value in reading.reader.items()),

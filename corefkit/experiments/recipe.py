@@ -11,6 +11,7 @@ from corefkit.backends.registry import BUILT_IN
 from corefkit.corpora import HELD_OUT_SHARE
 from corefkit.errors import CorefkitError, FormatError, unknown
 from corefkit.formats.io.decoding import decode
+from corefkit.scoring import Match, Singletons
 
 VERSIONS = Versions("recipe")
 DEFAULT_CORPUS = "sample"
@@ -19,7 +20,17 @@ DEFAULT_BACKENDS = tuple(backend.name for backend in BUILT_IN if backend.is_defa
 _EXPERIMENTS = "experiment"
 _PATHS = ("corpus", "train", "model", "response")
 # Every other key takes a list, or one item of it.
-_SINGLE = ("folds", "seeds", "annotator", "init", "needs", "instead_of", "hold_out")
+_SINGLE = (
+    "folds",
+    "seeds",
+    "annotator",
+    "init",
+    "needs",
+    "instead_of",
+    "hold_out",
+    "match",
+    "singletons",
+)
 
 
 class Experiment(NamedTuple):
@@ -41,6 +52,8 @@ class Experiment(NamedTuple):
     init: str | None = None
     folds: int = 1
     seeds: int = 1
+    match: Match | None = None  # None: each corpus's official setting
+    singletons: Singletons | None = None
 
     def changed(self, changes: Mapping[str, Any]) -> "Experiment":
         """Options are added to those that it has. All else is replaced.

@@ -28,8 +28,9 @@ COLUMNS = (
     *(f"{metric}_{part}" for metric in METRIC_TITLES for part in Score._fields),
     "dev_conll", "documents", "reason", *PRONOUN_TITLES,
 )  # fmt: skip
-# Runs that agree in these differ only in fold and seed.
+# Runs that agree in all these differ only in fold and seed.
 SYSTEM = ("corpus", "split", "given", "train_corpus", "backend", "variant", "device")
+SCORING = ("match", "singletons")
 
 Row = dict[str, Any]
 Totals = dict[str, dict[str, list[float]]]  # by the setting for singletons, then by metric
@@ -52,6 +53,7 @@ class Result(NamedTuple):
     analysis: Analysis = Analysis({}, {}, {}, {})
     curve: tuple[float, ...] = ()  # dev CoNLL F1 after each epoch
     pronouns: dict[str, list[list[float]]] = {}  # noqa: RUF012 - each document's counts
+    exact_tallies: tuple[float, ...] = ()  # summed, under another match: `analysis` is by exact
 
     @property
     def succeeded(self) -> bool:
@@ -123,14 +125,18 @@ def with_earlier(latest: Sequence[Result], out: Path) -> list[Result]:
     A system's runs are pooled, so those from an earlier partition of its data are left out too.
     """
     earlier = all_stored(out)
-    partitions = {system_of(result): result.partition for result in (*earlier, *latest)}
-    newest = {_setting(r): r for r in earlier if r.partition == partitions[system_of(r)]}
+    partitions = {_named(result, SYSTEM): result.partition for result in (*earlier, *latest)}
+    newest = {_setting(r): r for r in earlier if r.partition == partitions[_named(r, SYSTEM)]}
     replaced = {_setting(result) for result in latest}
     return [*latest, *(result for setting, result in newest.items() if setting not in replaced)]
 
 
 def system_of(result: Result) -> tuple[str, ...]:
-    return tuple(result.row[name] for name in SYSTEM)
+    return _named(result, (*SYSTEM, *SCORING))
+
+
+def _named(result: Result, columns: Sequence[str]) -> tuple[str, ...]:
+    return tuple(result.row[name] for name in columns)
 
 
 def _setting(result: Result) -> object:

@@ -16,7 +16,8 @@ from corefkit.experiments.fixed_systems import FixedSystem
 from corefkit.experiments.results import PREDICTIONS, SUPPLIED, Result, Row
 from corefkit.formats import Output
 from corefkit.models import TrainedModel, Training, description
-from corefkit.scoring import Singletons, pronoun_counts, score, tallies, totals
+from corefkit.postprocess.heads import with_heads
+from corefkit.scoring import Match, Singletons, pronoun_counts, score, tallies, totals
 from corefkit.scoring.analysis import analyse
 
 
@@ -55,7 +56,6 @@ class Run:
             "given": str(self.system.given),
             "seed": self.system.seed,
             "device": self.device,
-            "match": "exact",
             "documents": len(self.test),
         }
 
@@ -102,7 +102,9 @@ class Run:
         Output.checked(folder / PREDICTIONS, None, force=False).write(response)
         official: Singletons = self.setting["singletons"]
         settings: set[Singletons] = {official, "drop"}
-        scores = {each: score(self.test, response, each) for each in sorted(settings)}
+        match: Match = self.setting["match"]
+        key = list(map(with_heads, self.test)) if match == "head" else self.test
+        scores = {each: score(key, response, each, match) for each in sorted(settings)}
         genres = (document.genre for document in self.test)
         result = self._result({"status": "ok", "signature": scores[official].signature, **outcome})
         result = result._replace(
@@ -113,4 +115,7 @@ class Run:
         if not result.pronoun_benchmark:  # mistakes are weighed by CoNLL F1, and by exact match
             excerpts.store(self.test, response, official, folder)
             result = result._replace(analysis=analyse(self.test, response, official))
+            if match != "exact":
+                exact = tallies(score(self.test, response, official)).sum(axis=0)
+                result = result._replace(exact_tallies=tuple(exact.tolist()))
         return result._replace(row=result.row | results.figures([result]))

@@ -14,7 +14,7 @@ from corefkit.backends.protocol import Task
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError
 from corefkit.given import Given
-from corefkit.scoring import Singletons
+from corefkit.scoring import Match, Singletons
 
 VERSIONS = Versions("model")
 FILE_NAME = "model.json"
@@ -44,6 +44,7 @@ class Card(NamedTuple):
     training_data: TrainingData
     fault: str | None = None  # why its training stopped short
     state_version: int = 1
+    match: Match = "exact"
 
     @classmethod
     def blank(cls, backend: str, options: Any, task: Task, annotator: str | None) -> "Card":
@@ -53,13 +54,13 @@ class Card(NamedTuple):
             VERSIONS.latest, __version__, run="", backend=backend, options=storable(options),
             given=gold.layers, annotator=annotator, language=task.language, scheme=None,
             singletons=task.singletons, predicts_singletons=True, seed=task.seed, dev_scores={},
-            state={}, files=[], training_data=TrainingData([], []),
+            state={}, files=[], training_data=TrainingData([], []), match=task.match,
         )  # fmt: skip
 
     @property
     def task(self) -> Task:
         given = Given.parse(self.given).with_parses(self.annotator)
-        return Task(given, self.language, self.singletons, self.seed)
+        return Task(given, self.language, self.singletons, self.seed, self.match)
 
 
 def token_hash(document: Document) -> str:

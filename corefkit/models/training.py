@@ -49,9 +49,8 @@ class Training:
     @property
     def task(self) -> Task:
         data = self.data
-        return Task(
-            data.given.with_parses(data.annotator), data.language, data.singletons, self.seed
-        )
+        given = data.given.with_parses(data.annotator)
+        return Task(given, data.language, data.singletons, self.seed, data.match)
 
     @property
     def variant(self) -> str:

@@ -14,7 +14,7 @@ from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.given import Given, missing_layers
 from corefkit.languages import base_language, guess_language
 from corefkit.models.card import TrainingData, token_hash
-from corefkit.scoring import Singletons
+from corefkit.scoring import Match, Singletons
 from corefkit.text.annotator import check_annotator, parsed
 
 
@@ -26,6 +26,9 @@ class Data:
     dev: Sequence[Document]
     given: Given
     annotator: str | None  # whose parses it is given too
+    # To tune for, in place of the corpora's official setting.
+    chosen_match: Match | None = None
+    chosen_singletons: Singletons | None = None
 
     @classmethod
     def checked(
@@ -84,7 +87,11 @@ class Data:
 
     @cached_property
     def singletons(self) -> Singletons:
-        return official_singletons(self.train)
+        return self.chosen_singletons or official_singletons(self.train)
+
+    @cached_property
+    def match(self) -> Match:
+        return self.chosen_match or official_match(self.train)
 
     @cached_property
     def annotated(self) -> tuple[Sequence[Document], Sequence[Document]]:
@@ -114,6 +121,13 @@ def official_singletons(documents: Sequence[Document]) -> Singletons:
     """Their corpora's official scoring setting. What is not annotated is not scored."""
     official = {corpus.singletons for corpus in sources(documents)}
     return "keep" if has_singletons(documents) and official != {"drop"} else "drop"
+
+
+def official_match(documents: Sequence[Document]) -> Match:
+    """Their corpora's, if they agree, and otherwise exact."""
+    official = {corpus.match for corpus in sources(documents)}
+    is_agreed = len(official) == 1 and all(document.corpus for document in documents)
+    return official.pop() if is_agreed else "exact"
 
 
 def has_singletons(documents: Sequence[Document]) -> bool:

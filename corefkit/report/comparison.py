@@ -10,7 +10,7 @@ import numpy as np
 
 from corefkit.backends.registry import BUILT_IN
 from corefkit.errors import counted
-from corefkit.experiments.results import Result, Row, figures, system_of
+from corefkit.experiments.results import SCORING, Result, Row, figures, system_of
 from corefkit.scoring import significance
 from corefkit.scoring.pronouns import PRONOUN_SCORES
 from corefkit.scoring.significance import CONLL, Difference, Interval, Measure, Tallies
@@ -81,7 +81,9 @@ class System:
     def gain(self, kind: str) -> float:
         """In CoNLL F1, from mending one kind of mistake alone."""
         mended = np.sum([run.analysis.mended[kind] for run in self.runs], axis=0)
-        return float(significance.conll(mended) - significance.conll(self.tallies.sum(axis=0)))
+        exact = [run.exact_tallies for run in self.runs if run.exact_tallies]
+        before = np.sum(exact or self.tallies, axis=0)
+        return float(significance.conll(mended) - significance.conll(before))
 
 
 def _counts(run: Result) -> list[list[float]]:
@@ -136,6 +138,8 @@ class Comparison:
         notes += dict.fromkeys(note for result in self.results for note in result.notes)
         if len(self.systems) > 1 and any(system.links_nothing for system in self.systems):
             notes.append(f"Read each system against the baseline {_FLOOR}, which links nothing.")
+        if any(run.exact_tallies for run in self.results):
+            notes.append("Mistakes, and what they cost, are counted by exact match.")
         if any(system.spread is not None for system in self.systems):
             notes.append("With several seeds, figures are means; ± is the standard deviation.")
         failed = (result.row for result in self.results if not result.succeeded)
@@ -160,7 +164,7 @@ def comparisons(results: Sequence[Result]) -> list[Comparison]:
         by_system.setdefault(system_of(result), []).append(result)
     groups: dict[object, list[list[Result]]] = {}
     for runs in by_system.values():
-        setting = [runs[0].row[name] for name in ("split", "given", "singletons")]
+        setting = [runs[0].row[name] for name in ("split", "given", *SCORING)]
         groups.setdefault((*setting, frozenset(run.tested for run in runs)), []).append(runs)
     return list(map(_comparison, groups.values()))
 

@@ -129,3 +129,28 @@ def test_someone_else_s_report_is_not_overwritten(command, here):
     assert command("bench", *BASELINES, "--out", ".")[0] == 2
     assert (here / "report.md").read_text() == "mine"
     assert command("bench", *BASELINES, "--out", ".", "--force")[0] == 0
+
+
+def test_the_scoring_setting_can_be_chosen_and_each_has_its_own_table(command, here):
+    baseline = ("--backend", "string-match", "--given", "mentions")
+    chosen = (*baseline, "--match", "head", "--singletons", "drop")
+    assert command("bench", *baseline)[0] == 0
+    assert "1 to do" in command("bench", *chosen, "--dry-run")[1]
+    output = command("bench", *chosen)[1]
+    assert "head match, singletons dropped" in output
+    assert "sample marks no heads" in output
+    report = (here / "reports/report.md").read_text("utf-8")
+    assert "exact match, singletons kept" in report
+    assert "--match head --singletons drop" in report
+    row = next(pd.read_csv("reports/results.csv").itertuples())
+    assert "match:head|singletons:drop" in row.signature
+    model = corefkit.load(here / "reports/runs" / row.run / "model")
+    assert "match:head|singletons:drop" in model.dev_scores["signature"]
+
+
+@pytest.mark.parametrize(
+    ("match", "cause"), [("heads", "unknown match"), ("partial", "the key has no heads")]
+)
+def test_a_match_that_cannot_be_scored_is_refused_before_any_run(here, match, cause):
+    with pytest.raises(CorefkitError, match=cause):
+        corefkit.bench(backends="string-match", match=match, dry_run=True)
