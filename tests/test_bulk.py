@@ -47,10 +47,13 @@ def matcher(models):
 
 @pytest.fixture(scope="module")
 def scheduler():
+    import dask
     from distributed import LocalCluster
 
     settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
+    # On a busy machine, a killed worker may take longer to return than the cluster would wait.
+    patient = dask.config.set({"distributed.deploy.lost-worker-timeout": "10 minutes"})
+    with patient, LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
         yield cluster.scheduler_address
 
 

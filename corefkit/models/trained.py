@@ -22,6 +22,7 @@ from corefkit.languages import language_code
 from corefkit.models.card import Card, write_card
 from corefkit.models.folder import check_place
 from corefkit.models.misfits import warning_of_languages
+from corefkit.postprocess.heads import with_heads
 from corefkit.text import dialogue, from_text
 from corefkit.text.annotator import parsed
 from corefkit.text.tokeniser import sentence_starts
@@ -192,14 +193,20 @@ def answers(
     model: TrainedModel, documents: Iterable[Document], *, explain: bool
 ) -> Iterator[Document]:
     """Strip each document, predict, and graft the prediction onto the original."""
-    originals, copies = tee(documents)
-    predictions = model._model.predict(map(model._seen, copies), explain)
-    for original, prediction in zip_longest(originals, predictions):
-        if original is None or not isinstance(prediction, Prediction):
+    pairs, copies = tee((document, model._seen(document)) for document in documents)
+    predictions = model._model.predict((seen for _, seen in copies), explain)
+    for pair, prediction in zip_longest(pairs, predictions):
+        if pair is None or not isinstance(prediction, Prediction):
             raise TypeError(f"{model.backend} must yield one Prediction for each document")
         if not model._card.predicts_singletons:
             chains = [entity for entity in prediction.entities if len(entity) > 1]
             prediction = prediction._replace(entities=chains)
+        original, seen = pair
+        if seen.syntax:  # heads by rule can be found later, but only here is the parse known fair
+            headed = with_heads(graft(seen, prediction), parse=True)
+            prediction = prediction._replace(
+                entities=headed.entities, non_referring=headed.non_referring
+            )
         yield graft(original, prediction, model._card.scheme)
 
 

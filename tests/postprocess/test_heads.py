@@ -73,3 +73,10 @@ def test_head_match_finds_both_sides_heads_in_the_keys_language():
     with pytest.warns(CorefkitWarning, match="the key lacks heads in 1 document"):
         scores = corefkit.score(key, marked("la [1 casa roja ]"), match="head")
     assert scores.metrics["mentions"].f1 == 1
+
+
+@pytest.mark.filterwarnings("ignore:there is only one document")
+@pytest.mark.parametrize(("layers", "expected"), [("mentions", None), ("mentions,syntax", 1)])
+def test_a_prediction_stores_heads_only_from_a_parse_that_was_given(layers, expected):
+    [document] = corefkit.train("singletons", PARSED, given=layers).predict(PARSED)
+    assert document.mentions[0].head == expected

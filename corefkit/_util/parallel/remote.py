@@ -5,7 +5,7 @@ import os
 import secrets
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -22,6 +22,7 @@ except ImportError:
     ) from None
 
 _CONNECT_SECONDS = 10
+_MOST_TASKS_OUT = 1000  # that a thread waits for. Any more wait their turn
 
 
 class _Brief(distributed.WorkerPlugin):
@@ -59,6 +60,8 @@ def executor(address: str, brief: bytes) -> Iterator[Executor]:
             'Start one with "dask scheduler", and give the address that it prints.'
         ) from None
 
+    waiters = ThreadPoolExecutor(_MOST_TASKS_OUT)
+
     def size() -> int:
         with suppress(OSError):
             return max(1, len(client.nthreads()))
@@ -70,7 +73,9 @@ def executor(address: str, brief: bytes) -> Iterator[Executor]:
         with warnings.catch_warnings():
             # Scattered data would be lost with its worker, so a corpus goes within its task.
             warnings.filterwarnings("ignore", "Sending large graph")
-            return client.get_executor(pure=False).submit(_run, name, __version__, item)
+            future = client.submit(_run, name, __version__, item, pure=False)
+        # Not Dask's own executor, which waits for ever if a finished task is lost with its worker.
+        return waiters.submit(future.result)
 
     try:
         client.register_plugin(_sweeper(client.id, name), name=name)
@@ -88,6 +93,7 @@ def executor(address: str, brief: bytes) -> Iterator[Executor]:
         ) from None
     finally:
         client.close()
+        waiters.shutdown(wait=False, cancel_futures=True)
 
 
 def _run(name: str, version: str, item: bytes) -> object:

@@ -112,7 +112,8 @@ class PairModel:
         scored = [
             self._scored(self._pairs(d, self.source.mentions(d))) for d in track(inputs, "Tuning")
         ]
-        tuner = Tuner(dev, scored, self.options.linking, self.task.singletons)
+        task, strategy = self.task, self.options.linking
+        tuner = Tuner(dev, scored, strategy, task.singletons, task.match, parse=task.given.syntax)
         self.tuned = tuner.best(self.options.threshold, detected=bool(self.source.detector))
         predictions = list(map(self._prediction, scored))
         if not any(len(entity) > 1 for each in predictions for entity in each.entities):

@@ -1,6 +1,7 @@
 """Pair scores to entities, and the thresholds at which those score best on dev."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,10 @@ from corefkit.backends.pairwise import linking
 from corefkit.backends.pairwise.mentions.attributes import Described
 from corefkit.backends.pairwise.options import Linking
 from corefkit.document import Document
-from corefkit.scoring import Singletons, metrics
+from corefkit.postprocess.heads import HeadFinder, with_heads
+from corefkit.scoring import Match, Singletons, metrics
 from corefkit.scoring.alignment import Overlap
+from corefkit.scoring.matching import Side, match_mentions
 
 _QUANTILES = np.linspace(0, 1, 41)
 _SINGLETON_THRESHOLDS = (0, -0.5, -0.25, 0.25, 0.5, 0.75, 1)
@@ -47,6 +50,9 @@ class Tuner:
         scored: Sequence[Scored],
         strategy: Linking,
         singletons: Singletons,
+        match: Match = "exact",
+        *,
+        parse: bool = False,
     ) -> None:
         self._scored, self._strategy = scored, strategy
         self._smallest = 1 if singletons == "keep" else 2
@@ -55,7 +61,14 @@ class Tuner:
         for document, each in zip(dev, scored, strict=True):
             entities = [entity for entity in document.entities if len(entity) >= self._smallest]
             entity_of = {m.extent: n for n, e in enumerate(entities, len(sizes)) for m in e}
-            gold += [entity_of.get(mention.extent, -1) for mention in each.described.mentions]
+            found = each.described.mentions
+            if match != "exact":  # once for all thresholds, though some would drop a rival
+                find = HeadFinder(document, parse=parse)
+                key = [m for m in with_heads(document).mentions if m.extent in entity_of]
+                headed = [replace(mention, head=find(mention)) for mention in found]
+                partners = match_mentions(Side(document, key), Side(document, headed), match)
+                entity_of = {own: entity_of[partner] for own, partner in partners.items()}
+            gold += [entity_of.get(mention.extent, -1) for mention in found]
             sizes += map(len, entities)
         self._gold, self._key_sizes = np.array(gold, np.int64), np.array(sizes, np.int64)
         self._offsets = np.cumsum([0, *(len(each.scores) for each in scored)])
