@@ -101,7 +101,7 @@ def test_convert_warns_of_what_is_lost(command):
         ("score good.conll broken.conll", "broken.conll:1: the mention of entity 1"),
         ("score plain.txt good.conll", "has no mentions"),
         ("convert broken.conll new/out.jsonl", "never closed"),
-        ("convert good.conll out.xyz", "--to: jsonl"),
+        ("convert good.conll out.xyz", "one to write with --to: "),
         ("convert good.conll out.tei", "tei is only read"),
         ("convert good.conll out.jsonl --from conl", 'Did you mean "conll"'),
         ("convert good.conll out.jsonl --language Klingon", "not a language code"),
