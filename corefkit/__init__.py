@@ -4,12 +4,24 @@ Only the names listed here are public. They are imported on first use.
 """
 
 from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from corefkit._version import __version__
 
 if TYPE_CHECKING:
-    from corefkit.api import bench, load, predict_files, read, resolve, score, show, train, write
+    from corefkit.api import (
+        bench,
+        load,
+        mentions,
+        predict_files,
+        read,
+        resolve,
+        score,
+        show,
+        train,
+        write,
+    )
     from corefkit.backends.options import option
     from corefkit.books import Book, characters
     from corefkit.document import Attributes, Document, Entity, Mention, Span
@@ -37,6 +49,7 @@ __all__ = [
     "bench",
     "characters",
     "load",
+    "mentions",
     "option",
     "predict_files",
     "read",
@@ -61,7 +74,8 @@ _HOMES = (
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'corefkit' has no attribute {name!r}")
-    return next(getattr(home, name) for home in map(import_module, _HOMES) if hasattr(home, name))
+    found = (getattr(home, name) for home in map(import_module, _HOMES) if hasattr(home, name))
+    return next(each for each in found if not isinstance(each, ModuleType))  # document.mentions
 
 
 def __dir__() -> list[str]:

@@ -20,6 +20,8 @@ from corefkit.experiments.dry_run import list_runs
 from corefkit.experiments.recipe import Experiment, read_recipe
 from corefkit.experiments.results import LATEX, PAGE, REPORT, RUNS, TABLE, Result, check_folder
 from corefkit.formats import Output, ReadOptions
+from corefkit.formats.io.write_documents import named_apart
+from corefkit.formats.views import mention_table
 from corefkit.formats.views.notebook import Drawing
 from corefkit.given import Given
 from corefkit.models import Data, SavedModel, TrainedModel, Training
@@ -206,6 +208,11 @@ def predict_files(
 def resolve(document: Document) -> str:
     """The document's text, with third-person pronouns replaced by their entities' names."""
     return resolving.resolve(_one(document))
+
+
+def mentions(documents: Documents) -> "pd.DataFrame":
+    """A row for each mention, with the columns of the `csv` output and the documents' fields."""
+    return mention_table.frame(named_apart(_documents(documents, ReadOptions())))
 
 
 def show(document: Document) -> object:

@@ -1,7 +1,6 @@
 """From the files that a user names to the output: read, predict, post-process, write."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 from corefkit import corpora
 from corefkit._util import StrPath
@@ -10,6 +9,7 @@ from corefkit.bulk.prediction import Failure, predicted, spooled
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import Output, ReadOptions
+from corefkit.formats.raw.typed_fields import packed, unpacked, with_fields, with_plain_fields
 from corefkit.given import Given
 from corefkit.models import SavedModel, misfits, ready
 from corefkit.postprocess.resolving import resolve
@@ -34,8 +34,10 @@ def run(
 
     `show` takes the place of writing, and gets each document with that number.
     """
-    if resolved and output.format.name != "jsonl":
-        raise CorefkitError("--resolved adds a field to jsonl.\nFor the text alone: --to resolved.")
+    if resolved and output.format.name not in ("jsonl", "parquet"):
+        raise CorefkitError(
+            "--resolved adds a field to jsonl or parquet.\nFor the text alone: --to resolved."
+        )
     if explain and not show and output.format.name != "jsonl":
         warn(f"{output.format.name} has no place for --explain; jsonl has, and so has a terminal.")
         explain = False
@@ -46,19 +48,22 @@ def run(
     annotator = reading.annotator or saved.card.annotator
     reading = reading._replace(fallback_language=saved.card.language or None, annotator=annotator)
     documents = (document for each in inputs for document in corpora.stream(each, reading))
+    # They travel as JSON, and only Parquet has a use for their fields' own types afterwards.
+    as_json = packed if output.format.name == "parquet" else with_plain_fields
     failures: list[Failure] = []
 
     def failed(failure: Failure) -> None:
         failures.append(failure)
         report(failure)
 
-    with spooled(misfits.checked(documents, saved.card)) as spool:
+    with spooled(map(as_json, misfits.checked(documents, saved.card))) as spool:
         output.check_ahead(len(spool))
         with predicted(spool, saved, device, explain, workers, output.lasting_path, failed) as done:
             if show:
                 for document in done:
                     show(document, len(spool))
             elif len(failures) < len(spool):  # or nothing would replace an earlier output
+                done = map(unpacked, done)
                 output.write(map(_with_resolved, done) if resolved else done)
     return failures, len(spool)
 
@@ -68,4 +73,4 @@ def _with_resolved(document: Document) -> Document:
     if "resolved" in fields:
         warn('the input has a field "resolved" of its own, which is written as "resolved_".')
         fields["resolved_"] = fields["resolved"]
-    return replace(document, fields=fields | {"resolved": resolve(document)})
+    return with_fields(document, fields | {"resolved": resolve(document)}, like=document)

@@ -29,7 +29,7 @@ from corefkit.models import ready
 @flags.to
 @click.option(
     "--resolved", is_flag=True,
-    help='Add the field "resolved" to jsonl: the text with names in place of pronouns.',
+    help='Add the field "resolved" to jsonl or parquet: the text with names for pronouns.',
 )  # fmt: skip
 @click.option(
     "--explain", is_flag=True,
@@ -63,8 +63,9 @@ def predict(
     """Find the entities in raw text or corpus files.
 
     An INPUT is a file, a folder, a zip, - for standard input, or NAME[:SPLIT]. It holds plain
-    text, JSON Lines or CSV with a "text" field, or a corpus, whose own coreference is hidden from
-    the model and replaced. If a run with --out is interrupted, repeat the command to go on.
+    text, JSON Lines, CSV or Parquet with a "text" field, or a corpus, whose own coreference is
+    hidden from the model and replaced. If a run with --out is interrupted, repeat the command to
+    go on.
     """
     output = Output.checked(out, to, force=force, inputs=inputs)
     on_screen = output.path is None and sys.stdout.isatty()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePath
+from typing import IO
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, unknown
@@ -12,9 +13,9 @@ from corefkit.formats.datasets import gap, tne, winobias
 from corefkit.formats.io.source_text import Source
 from corefkit.formats.json import jsonl, labelstudio, records
 from corefkit.formats.layers import Layer
-from corefkit.formats.raw import table, text
+from corefkit.formats.raw import parquet, table, text
 from corefkit.formats.standoff import brat, glozz, masxml, mmax2, sacr, tei, webanno
-from corefkit.formats.views import mention_table, viewer
+from corefkit.formats.views import document_table, mention_table, viewer
 
 HEAD_SIZE = 65_536  # how much of a file tells its format
 
@@ -30,6 +31,7 @@ class Format:
     # A writer gives one file's text for many documents, or one document's files by their endings.
     write: Callable[[Iterable[Document]], Iterator[str]] | None = None
     write_each: Callable[[Document], dict[str, str]] | None = None
+    write_binary: Callable[[Iterable[Document], IO[bytes]], None] | None = None
     folder_files: Mapping[str, str] = field(default_factory=dict)
     keeps: Layer = Layer.NONE
     between: bytes | None = None  # a pattern that ends where a document begins
@@ -63,6 +65,10 @@ _FORMATS = (
     Format(
         "csv", (".csv", ".tsv"), table.recognise, table.read, table.READER_KEYS,
         write=mention_table.write, keeps=_A_VIEW, is_raw=True,
+    ),
+    Format(
+        "parquet", (".parquet",), None, parquet.read, parquet.READER_KEYS,
+        write_binary=document_table.write, keeps=_A_VIEW, is_raw=True,
     ),
     Format("tei", (".tei", "-urs.xml"), tei.recognise, tei.read),
     Format("masxml", ("-game.xml",), masxml.recognise, masxml.read, masxml.READER_KEYS),
@@ -106,7 +112,7 @@ _FORMATS = (
     ),
 )  # fmt: skip
 FORMATS = {each.name: each for each in _FORMATS if each.read}
-WRITTEN = {each.name: each for each in _FORMATS if each.write or each.write_each}
+WRITTEN = {f.name: f for f in _FORMATS if f.write or f.write_each or f.write_binary}
 COMMON_KEYS = ("encoding", "markup")  # of --reader, for any format
 READER_KEYS = [*dict.fromkeys(key for each in _FORMATS for key in each.reader_keys), *COMMON_KEYS]
 

@@ -1,9 +1,10 @@
 """A model as users hold it: documents or strings in, documents out, and a folder on disk."""
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, pairwise, tee, zip_longest
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from corefkit._util import StrPath, staged
 from corefkit.backends.protocol import (
@@ -17,6 +18,7 @@ from corefkit.backends.protocol import (
 from corefkit.backends.registry import find_backend
 from corefkit.document import Document, Span, cut_at
 from corefkit.errors import CorefkitError, warn
+from corefkit.formats.raw.typed_fields import with_fields
 from corefkit.given import Given, Prediction, graft, missing_layers, strip
 from corefkit.languages import language_code
 from corefkit.models.card import Card, write_card
@@ -31,6 +33,13 @@ README = "README.md"  # a model's card for people, with its licence
 Dialogue = Sequence[tuple[str | None, str] | Mapping[str, Any]]  # each turn's speaker and text
 Tokens = Sequence[str] | Sequence[Sequence[str]]  # a document's, or each of its sentences'
 Texts = Iterable[Document | str | Dialogue | Tokens] | Document | str
+
+
+class _Labelled(NamedTuple):
+    """An item of a pandas Series."""
+
+    item: object  # None if it is missing
+    labels: dict[str, object]  # in each level of the index
 
 
 class TrainedModel:
@@ -90,6 +99,8 @@ class TrainedModel:
 
         An input is a document, a string, a dialogue (a list of `(speaker, text)`), a list of
         tokens, or a list of sentences of tokens. A data frame stands for its column `text`.
+        A pandas Series gives each document its label, as the field `index` or under the index's
+        own names, and a missing value gives a document with no text.
         Where `markup` says that strings are `markdown` or `html`, only their prose is read.
         With `explain`, a linked mention has its `antecedent` and `score`. A pair model adds its
         `reasons`, and the ranker every mention's `probability` and `attention`.
@@ -109,6 +120,11 @@ class TrainedModel:
         return parsed(self.annotator, stripped, self.language) if self.annotator else stripped
 
     def _document(self, item: object, name: str, markup: str | None) -> Document:
+        if isinstance(item, _Labelled):
+            if item.item is None:
+                return Document(name, (), language=self.language or None, fields=item.labels)
+            document = self._document(item.item, name, markup)
+            return with_fields(document, item.labels | dict(document.fields), like=document)
         if isinstance(item, Document):
             return item
         if not isinstance(item, str | list | tuple):
@@ -122,8 +138,8 @@ class TrainedModel:
                 "Give it annotated documents, or train a model from text."
             )
         language = self.language or None
-        if not isinstance(item, str) and (document := _of_tokens(item, name, language)):
-            return document
+        if not isinstance(item, str) and (tokenised := _of_tokens(item, name, language)):
+            return tokenised
         if language:
             language_code(language)  # a corpus may have called its language anything
         try:
@@ -160,13 +176,27 @@ def _listed(inputs: Texts) -> Iterable[object]:
     if isinstance(inputs, Document | str):
         return [inputs]
     if "text" in getattr(inputs, "columns", ()):
-        return list(cast(Any, inputs)["text"])
+        inputs = cast(Any, inputs)["text"]
+    if (pandas := sys.modules.get("pandas")) and isinstance(inputs, pandas.Series):
+        return _labelled(inputs)
     if hasattr(inputs, "columns") or isinstance(inputs, Mapping):
         raise TypeError(
             f"predict cannot tell where the texts are in this {type(inputs).__name__}: "
             'pass their column or list, as in predict(table["review"])'
         )
     return inputs
+
+
+def _labelled(series: Any) -> Iterator[_Labelled]:
+    """The levels of the index are named as `reset_index` names them."""
+    index = series.index
+    names = [
+        str(name) if name is not None else f"level_{level}" if index.nlevels > 1 else "index"
+        for level, name in enumerate(index.names)
+    ]
+    levels = (index.get_level_values(level).tolist() for level in range(index.nlevels))
+    for item, is_missing, *labels in zip(series, series.isna(), *levels, strict=True):
+        yield _Labelled(None if is_missing else item, dict(zip(names, labels, strict=True)))
 
 
 def _of_tokens(items: Sequence[Any], name: str, language: str | None) -> Document | None:
@@ -200,7 +230,8 @@ def answers(
         if not model._card.predicts_singletons:
             chains = [entity for entity in prediction.entities if len(entity) > 1]
             prediction = prediction._replace(entities=chains)
-        yield graft(original, prediction, model._card.scheme)
+        answer = graft(original, prediction, model._card.scheme)
+        yield with_fields(answer, answer.fields, like=original)
 
 
 def description(model: TrainedModel) -> Description:

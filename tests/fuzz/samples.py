@@ -1,9 +1,15 @@
 """Sound files to start from. A format that has a writer needs no entry here."""
 
+import io
 import json
 import warnings
 from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
 from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 import corefkit
 from corefkit.formats import FORMATS
@@ -70,15 +76,37 @@ _BY_HAND = [
 
 def samples():
     """Each reader's, by its name."""
-    listed = [*_BY_HAND, *_written()]
+    listed = [*_BY_HAND, *_written(), *_parquet()]
     return {
         name: [
-            Case(name, {path: text.encode() for path, text in texts.items()}, dict(*reader))
+            Case(name, {path: _bytes(text) for path, text in texts.items()}, dict(*reader))
             for format, texts, *reader in listed
             if format == name
         ]
         for name in FORMATS
     }
+
+
+def _bytes(content):
+    return content if isinstance(content, bytes) else content.encode()
+
+
+def _parquet():
+    table = pa.table(
+        {
+            "doc_key": [1, 2, 3],
+            "text": ["Zoé said she left.", None, "Il rit."],
+            "language": ["en", None, "fr"],
+            "when": pa.array([datetime(2024, 1, 2), None, None], pa.timestamp("ms", "UTC")),
+            "price": [Decimal("1.50"), None, Decimal(2)],
+            "kind": pa.array(["a", "b", "a"]).dictionary_encode(),
+            "tags": [[{"name": "x", "data": b"\xff"}], [], None],
+        }
+    )
+    # With no compression and no copy of the schema, more of the damage reaches the values.
+    for options in {}, {"compression": None, "store_schema": False, "write_statistics": False}:
+        pq.write_table(table, buffer := io.BytesIO(), **options)
+        yield "parquet", {"a.parquet": buffer.getvalue()}
 
 
 def _written():

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
-from corefkit._util import track
+from corefkit._util import note_input, track
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
 from corefkit.formats import registry
@@ -16,7 +16,7 @@ from corefkit.formats.io.decoding import check_encoding, decode_head
 from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
 from corefkit.formats.json import jsonl
-from corefkit.formats.raw import table
+from corefkit.formats.raw import parquet, table
 from corefkit.formats.raw.text import markup_of
 from corefkit.formats.registry import FORMATS, HEAD_SIZE, Format
 from corefkit.formats.standoff.tei import ANNOTATION_SUFFIX
@@ -60,8 +60,10 @@ def find(path: Path, options: ReadOptions) -> list[Found]:
     else:
         known = {file: format for file in files if (format := guesses[file])}
         annotated = [file for file, format in known.items() if not format.is_raw]
-        # Pages beside other texts are mostly reports or copies of them.
-        kept = annotated or [f for f in known if markup_of(f.path) != "html"] or list(known)
+        # Pages and Parquet beside other texts are mostly reports or copies of them.
+        tables = [file for file, format in known.items() if format is FORMATS["parquet"]]
+        texts = [f for f in known if markup_of(f.path) != "html" and known[f].name != "parquet"]
+        kept = annotated or texts or tables or list(known)
     if not kept:
         fix = f"Check the path, or name the format with --from: {', '.join(FORMATS)}."
         raise FormatError(str(path), None, "there is no file here in a known format.", fix)
@@ -73,6 +75,8 @@ def find(path: Path, options: ReadOptions) -> list[Found]:
 
 def guess(file: File) -> Format | None:
     """The format of a file among others, from its first bytes. None for a companion."""
+    if parquet.recognise(file):
+        return FORMATS["parquet"]
     head, named = decode_head(file.head(HEAD_SIZE)), registry.by_ending(file.path)
     found = registry.guess(file.path, head)
     if found is FORMATS["jsonl"] and not jsonl.has_our_keys(head):
@@ -111,21 +115,36 @@ def read_files(
     for file, format in track(found, f"Reading {label}"):
         name = unquote(file.stem) if stems[file.stem] == 1 else file.relative.as_posix()
         with options.skippable("file"):
+            if _is_parquet(file, format):
+                note_input(file.path)
+                source = Source(file, "", name, options, faults)  # its reader opens the file
+                _check_keys(options, FORMATS["parquet"])
+                yield from ((file, each) for each in _claimed(source, parquet.read(source), seen))
+                continue
             if in_pieces and (opening := long_files.opening(file, format)):
                 sources = long_files.sources(file, opening, name, options, faults)
             else:
                 sources = iter([Source.of(file, name, options, faults)])
             for source in sources:
                 format = format or registry.detect(source)
-                for document in _claimed(source, format, seen):
+                for document in _claimed(source, _read_source(source, format), seen):
                     yield file, document
     faults.warn(options)
     if found and not seen:
         raise CorefkitError(f"no document of {label} could be read.\nMend the faults named above.")
 
 
-def _claimed(source: Source, format: Format, seen: dict[str, str]) -> Iterator[Document]:
-    for line, document in _read_source(source, format):
+def _is_parquet(file: File, format: Format | None) -> bool:
+    """One whose opening is damaged is told by its ending, unless it is plainly something else."""
+    if not format and registry.by_ending(file.path) is FORMATS["parquet"]:
+        format = guess(file)
+    return format is FORMATS["parquet"] if format else parquet.recognise(file)
+
+
+def _claimed(
+    source: Source, documents: Iterable[tuple[int, Document]], seen: dict[str, str]
+) -> Iterator[Document]:
+    for line, document in documents:
         with source.options.skippable("document"):
             _claim(document.name, line, source, seen)
             language = source.options.language or document.language
@@ -152,10 +171,14 @@ def _claim(name: str, line: int, source: Source, seen: dict[str, str]) -> None:
     seen[name] = source.place(line)
 
 
-def _read_source(source: Source, format: Format) -> Iterable[tuple[int, Document]]:
+def _check_keys(options: ReadOptions, format: Format) -> None:
     keys = (*format.reader_keys, *registry.COMMON_KEYS)
-    if format.reader_keys and (strangers := set(source.options.reader).difference(keys)):
+    if format.reader_keys and (strangers := set(options.reader).difference(keys)):
         raise unknown(f"--reader key for {format.name}", min(strangers), keys)
+
+
+def _read_source(source: Source, format: Format) -> Iterable[tuple[int, Document]]:
+    _check_keys(source.options, format)
     # brat leaves an empty file beside a text that has no annotation.
     if format.name not in ("text", "brat") and not source.text.strip():
         raise source.error(None, "the file is empty.", "Check the path, or export it again.")

@@ -1,13 +1,15 @@
 """Documents to a file, a folder or standard output, with a warning for each layer that is lost."""
 
+import gzip
 import os
 import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
 
 from corefkit._util import (
     StrPath,
@@ -21,11 +23,13 @@ from corefkit._util import (
     note_output,
     staged,
     write_text,
+    writing,
 )
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import registry
 from corefkit.formats.layers import IMPLIED_BY, LAYER_TESTS
+from corefkit.formats.raw.typed_fields import pyarrow, with_plain_fields
 from corefkit.formats.registry import Format
 
 _GIVE_A_FOLDER = "Give a folder to write, with a name that has no ending"
@@ -46,10 +50,15 @@ class Output(NamedTuple):
         cls, path: StrPath, format: str | None, *, force: bool, inputs: Iterable[StrPath] = ()
     ) -> "Output":
         """`inputs` are what the user named to be read, which it must not replace."""
-        if (typed := os.fspath(path)) == "-":
+        typed = os.fspath(path)
+        chosen = registry.for_writing(format or ("jsonl" if typed == "-" else None), typed)
+        if chosen.name == "parquet":
+            pyarrow()
+        if typed == "-":
+            if chosen.write_binary and (sys.stdout.isatty() or not hasattr(sys.stdout, "buffer")):
+                raise CorefkitError(f"{chosen.name} is not text.\nName a file to write.")
             note_output(None)
-            return cls(None, registry.for_writing(format or "jsonl", "-"), force)
-        chosen = registry.for_writing(format, typed)
+            return cls(None, chosen, force)
         check_writable(Path(path))
         note_output(Path(path))
         for each in inputs:
@@ -65,7 +74,12 @@ class Output(NamedTuple):
         return None if not path or is_stream(path) else path
 
     def write(self, documents: Iterable[Document]) -> None:
-        documents = _named_apart(_warning_of_losses(documents, self.format))
+        documents = named_apart(_warning_of_losses(documents, self.format))
+        if self.format.write_binary:
+            with _binary(self.path) as stream:
+                self.format.write_binary(documents, stream)
+            return
+        documents = map(with_plain_fields, documents)
         if self.path and self.is_folder:
             self._write_folder(documents, self.path)
         elif self.format.write and self.path:
@@ -86,7 +100,7 @@ class Output(NamedTuple):
         """Once the input is read, fail now if this many documents could not be written."""
         if self.path and self.is_folder:
             self._check_no_inputs_in(self.path)
-        if not self.format.write and not self.is_folder and documents != 1:
+        if not (self.format.write or self.format.write_binary or self.is_folder) and documents != 1:
             name = self.format.name
             cause = f"a {name} file holds one document, and there are {documents:,}."
             raise CorefkitError(f"{cause}\n{_GIVE_A_FOLDER}, and --to {name}.")
@@ -139,6 +153,21 @@ class Output(NamedTuple):
                     write_text(draft / f"{stem}{ending}", [text])
 
 
+@contextmanager
+def _binary(path: Path | None) -> Iterator[IO[bytes]]:
+    if path is None:
+        with writing(Path("standard output")):
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+    elif is_stream(path):
+        with writing(path), path.open("wb") as stream:
+            yield stream
+    else:
+        opener = gzip.open if path.suffix.lower() == ".gz" else open
+        with staged(path) as draft, opener(draft, "wb") as file:
+            yield cast(IO[bytes], file)
+
+
 def _stem(name: str, taken: set[str]) -> str:
     """A file name that reads back as `name`, and that no file system takes for an earlier one."""
 
@@ -182,7 +211,7 @@ def _warning_of_losses(documents: Iterable[Document], format: Format) -> Iterato
         yield document
 
 
-def _named_apart(documents: Iterable[Document]) -> Iterator[Document]:
+def named_apart(documents: Iterable[Document]) -> Iterator[Document]:
     """Documents from different places may share a name, which one file cannot hold twice."""
     taken: set[str] = set()
     for document in documents:

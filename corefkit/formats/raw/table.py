@@ -90,11 +90,11 @@ def _header(text: str, wanted: str) -> Header | None:
             delimiter, cells = max(fitting, key=lambda pair: len(pair[1]))
             # With one column, no mark in a row is a delimiter.
             if len(cells) == 1:
-                return Header(number, line[0], line.end(), NO_DELIMITER, _distinct(cells))
+                return Header(number, line[0], line.end(), NO_DELIMITER, distinct(cells))
             # Under a full row, and not a title, it is itself a row with the word in a cell.
             if any(_filled(_cells(each, delimiter)) >= max(2, _filled(cells)) for each in above):
                 return None
-            return Header(number, line[0], line.end(), delimiter, _distinct(cells))
+            return Header(number, line[0], line.end(), delimiter, distinct(cells))
         above = [*above, line[0]] if line[0].strip(_DELIMITERS + " \r\n") else []
     return None
 
@@ -107,7 +107,7 @@ def _filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _distinct(cells: Sequence[str]) -> list[str]:
+def distinct(cells: Sequence[str]) -> list[str]:
     """An empty or repeated name gets the column's number."""
     names: list[str] = []
     for number, cell in enumerate(map(str.strip, cells), 1):

@@ -6,15 +6,22 @@ import json
 import re
 import tempfile
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from corefkit._util import filling_scratch
 from corefkit.document import Document
 
-_COLUMNS = (
+if TYPE_CHECKING:
+    import pandas as pd
+
+COLUMNS = (
     "doc_key", "entity", "entity_name", "mention", "start_char", "end_char", "start_token",
     "end_token", "sentence", "speaker", "non_referring",
 )  # fmt: skip
+PLACE = COLUMNS[3:-1]  # what a mention has by itself
+NUMBERS = ("entity", "start_char", "end_char", "start_token", "end_token", "sentence")
 _OF_DIALOGUE = ("turns", "turn_offsets")  # the text itself, which no row should repeat
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 
@@ -24,14 +31,44 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
     fields: dict[str, None] = {}
     with filling_scratch(), tempfile.TemporaryFile("w+") as waiting:
         for document in documents:
-            hidden = _OF_DIALOGUE if "turn_offsets" in document.fields else ()
-            own = {k: _cell(v) for k, v in document.fields.items() if k not in hidden}
+            own = {name: _cell(value) for name, value in _fields(document).items()}
             fields |= dict.fromkeys(own)
-            print(json.dumps([list(_rows(document)), own]), file=waiting)
-        yield _lines([[*_COLUMNS, *(name + "_" * (name in _COLUMNS) for name in fields)]])
+            print(json.dumps([list(rows(document)), own]), file=waiting)
+        yield _lines([[*COLUMNS, *named_apart(COLUMNS, fields)]])
         waiting.seek(0)
-        for rows, own in map(json.loads, waiting):
-            yield _lines([*row, *map(own.get, fields)] for row in rows)
+        for mentions, own in map(json.loads, waiting):
+            yield _lines([*row, *map(own.get, fields)] for row in mentions)
+
+
+def frame(documents: Iterable[Document]) -> "pd.DataFrame":
+    """The same table, with every value in its own type."""
+    import pandas as pd
+
+    tables = [(list(rows(document)), _fields(document)) for document in documents]
+    fields = dict.fromkeys(name for _, own in tables for name in own)
+    table = pd.DataFrame(
+        [[*row, *map(own.get, fields)] for mentions, own in tables for row in mentions],
+        columns=[*COLUMNS, *named_apart(COLUMNS, fields)],
+        dtype=object,  # or one missing value would turn a column of long ids to floats
+    )
+    for name in table.columns[len(COLUMNS) :]:
+        if pd.api.types.infer_dtype(table[name]) == "integer":
+            with suppress(OverflowError, TypeError):  # over 63 bits
+                table[name] = pd.array(table[name].tolist(), dtype="Int64")
+        else:
+            table[name] = table[name].infer_objects()
+    return table.astype({name: "Int64" if name in NUMBERS else "string" for name in COLUMNS})
+
+
+def named_apart(ours: Sequence[str], fields: Iterable[str]) -> list[str]:
+    """A field that has a name of ours gains underscores until the name is its own."""
+    names = list(fields)
+    for index, name in enumerate(names):
+        if name in ours:
+            while name in ours or name in names:
+                name += "_"
+            names[index] = name
+    return names
 
 
 def inert(value: object) -> object:
@@ -41,7 +78,13 @@ def inert(value: object) -> object:
     return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
 
 
-def _rows(document: Document) -> Iterator[list[object]]:
+def _fields(document: Document) -> dict[str, object]:
+    hidden = _OF_DIALOGUE if "turn_offsets" in document.fields else ()
+    return {name: value for name, value in document.fields.items() if name not in hidden}
+
+
+def rows(document: Document) -> Iterator[list[object]]:
+    """Each mention's values for `COLUMNS`."""
     entity_of = {
         mention.extent: named
         for number, entity in enumerate(document.entities, 1)

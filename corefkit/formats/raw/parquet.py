@@ -1,0 +1,141 @@
+"""A Parquet file's rows as texts, read a batch at a time."""
+
+import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO, Any
+
+from corefkit._util import filling_scratch
+from corefkit.document import Document
+from corefkit.errors import FormatError, some
+from corefkit.formats.assembly import Located
+from corefkit.formats.io.input_files import File
+from corefkit.formats.io.source_text import Source
+from corefkit.formats.raw.table import distinct
+from corefkit.formats.raw.text_records import raw_document
+from corefkit.formats.raw.typed_fields import TypedFields, pyarrow
+
+READER_KEYS = ("text",)
+BATCH_ROWS = 128
+
+_OPENING = b"PAR1\x15"  # a text may begin "PAR1" too, but not go on so
+_BUFFER_BYTES = 2**20
+_SUMMARIES = ("_metadata", "_common_metadata")  # of a folder's other files, with no rows
+_TEXT_TYPES = ("string", "large_string", "string_view", "binary", "large_binary", "null")
+
+
+def recognise(file: File) -> bool:
+    return file.head(len(_OPENING)) == _OPENING and file.relative.name not in _SUMMARIES
+
+
+def read(source: Source) -> Located:
+    """A row's number, from 1, stands for a line's."""
+    number = 0
+    for batch in _batches(source):
+        batch = batch.rename_columns(distinct(batch.schema.names))
+        roles = _roles(batch.schema, source)
+        described = batch.select(list(roles.values())).rename_columns(list(roles))
+        others = batch.drop_columns(list(roles.values()))
+        for index in range(batch.num_rows):
+            number += 1
+            with source.options.skippable("row"):
+                row = described.slice(index, 1), others.slice(index, 1)
+                yield number, _document(*row, number, source)
+    if not number:
+        raise source.error(None, "the table has no rows.", "Check the path, or export it again.")
+
+
+def _batches(source: Source) -> Iterator[Any]:
+    pa, rows = pyarrow(), 0
+    with _seekable(source.file) as stream:
+        try:
+            # With no buffer, or with one filled ahead, a whole row group would be in memory.
+            table = pa.parquet.ParquetFile(
+                stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+            )
+            for batch in table.iter_batches(BATCH_ROWS, use_threads=False):
+                batch.validate()
+                rows += batch.num_rows
+                yield batch
+            if rows != table.metadata.num_rows:
+                raise ValueError(f"it should have {table.metadata.num_rows:,} rows")
+        except (pa.ArrowException, OSError, ValueError, MemoryError) as error:
+            where = f" after row {rows:,}" if rows else ", or is not Parquet"
+            cause = f"the file is damaged{where} ({_brief(error)})."
+            raise source.error(None, cause, "Copy it or export it again.") from None
+
+
+@contextmanager
+def _seekable(file: File) -> Iterator[IO[bytes]]:
+    """Parquet is read out of order, so a file that is zipped or gzipped is unpacked first."""
+    file.head(1)  # which explains a file that cannot be opened
+    with file.open() as stream:
+        if isinstance(stream, io.BufferedReader) and stream.read(4) == _OPENING[:4]:
+            yield stream
+            return
+    with tempfile.TemporaryFile() as copy:
+        with filling_scratch():
+            copy.writelines(file.chunks(_BUFFER_BYTES))
+            copy.flush()
+        yield copy
+
+
+def _roles(schema: Any, source: Source) -> dict[str, str]:
+    """The columns that hold the text and describe it. A name in another case will do."""
+    spelled = {name.lower(): name for name in reversed(schema.names)}
+    spelled |= {name: name for name in schema.names}
+    wanted = source.options.reader.get("text", "text").strip()
+    fix = "Name yours with --reader text=COLUMN."
+    if not (text := spelled.get(wanted) or spelled.get(wanted.lower())):
+        cause = f'there is no column "{wanted}". The table has: {some(schema.names, 30)[:300]}.'
+        raise source.error(None, cause, fix)
+    if not _holds_text(kind := schema.field(text).type):
+        raise source.error(None, f'the column "{text}" holds {kind}, not text.', fix)
+    return {"text": text} | {
+        role: name
+        for role in ("doc_key", "language", "genre")
+        if (name := spelled.get(role, text)) != text
+        and (role == "doc_key" or _holds_text(schema.field(name).type))
+    }
+
+
+def _holds_text(kind: Any) -> bool:
+    return str(kind.value_type if pyarrow().types.is_dictionary(kind) else kind) in _TEXT_TYPES
+
+
+def _document(described: Any, others: Any, number: int, source: Source) -> Document:
+    try:
+        [values] = described.to_pylist()
+        record = {role: _text(value, role) for role, value in values.items()}
+        fields = TypedFields.of(_compact(others))
+    except (pyarrow().ArrowException, ValueError, OverflowError, KeyError) as error:
+        raise _bad_row(error, number, source) from None
+    return replace(raw_document(record, f"{source.name}-{number}", number, source), fields=fields)
+
+
+def _text(value: object, role: str) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace" if role == "doc_key" else "strict")
+    return "" if value is None else str(value)
+
+
+def _compact(row: Any) -> Any:
+    """A cell of categories would bring all the others along. Ordered ones need them."""
+    pa = pyarrow()
+    for index, field in enumerate(row.schema):
+        if pa.types.is_dictionary(field.type) and not field.type.ordered:
+            alone = row[index].dictionary_decode().dictionary_encode().cast(field.type)
+            row = row.set_column(index, field, alone)
+    return row.replace_schema_metadata()
+
+
+def _bad_row(error: Exception, number: int, source: Source) -> FormatError:
+    cause = f"a value in row {number:,} cannot be read ({_brief(error)})."
+    return source.error(number, cause, "Mend the row, or pass --skip-invalid to leave it out.")
+
+
+def _brief(error: Exception) -> str:
+    words = "".join(each if each.isprintable() else " " for each in str(error)[:200]).split()
+    return " ".join(words).rstrip(".") or type(error).__name__

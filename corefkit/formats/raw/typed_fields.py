@@ -1,0 +1,124 @@
+"""Fields whose types JSON lacks: dates, decimals, and whatever else a Parquet column holds."""
+
+import base64
+import json
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from datetime import date, time
+from typing import Any
+
+from corefkit.document import Document
+from corefkit.errors import CorefkitError
+
+_PACKED = "\0arrow"  # the one field of a packed document
+
+
+def pyarrow() -> Any:
+    try:
+        import pyarrow.parquet
+    except ImportError as error:
+        raise CorefkitError(
+            f"Parquet needs pyarrow, which cannot be imported ({error}).\n"
+            'Run: pip install "corefkit[parquet]"'
+        ) from None
+    return pyarrow
+
+
+class TypedFields(dict[str, Any]):
+    """A row's values in Python, which remembers the cells that they came from."""
+
+    def __init__(self, arrow: bytes) -> None:
+        """`arrow` is the row in Arrow's stream format."""
+        row = cells(arrow)
+        self.arrow = arrow
+        self._original = dict(zip(row.schema.names, map(_value, row.columns), strict=True))
+        super().__init__(self._original)
+
+    @classmethod
+    def of(cls, row: Any) -> "TypedFields":
+        """Of a batch of one row."""
+        pa = pyarrow()
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, row.schema) as writer:
+            writer.write_batch(row)
+        return cls(sink.getvalue().to_pybytes())
+
+    def unchanged(self) -> Collection[str]:
+        """The fields for which the cells still stand."""
+        return {
+            name
+            for name, value in self._original.items()
+            if name in self and (self[name] is value or self[name] == value)
+        }
+
+
+def cells(arrow: bytes) -> Any:
+    return pyarrow().ipc.open_stream(arrow).read_next_batch()
+
+
+def _value(cell: Any) -> object:
+    try:
+        return cell[0].as_py()
+    except (ValueError, OverflowError):  # such as a date after the year 9999
+        return cell.cast("string")[0].as_py()
+
+
+def with_fields(document: Document, fields: Mapping[str, Any], like: Document) -> Document:
+    """Those of the fields that are as in `like` keep their types."""
+    if isinstance(like.fields, TypedFields):
+        typed = TypedFields(like.fields.arrow)
+        typed.clear()
+        typed.update(fields)
+        fields = typed
+    return document if fields is document.fields else replace(document, fields=fields)
+
+
+def packed(document: Document) -> Document:
+    """One that JSON can hold, and that `unpacked` gives back with its types."""
+    if not isinstance(document.fields, TypedFields):
+        return document
+    return replace(document, fields={_PACKED: base64.b64encode(document.fields.arrow).decode()})
+
+
+def unpacked(document: Document) -> Document:
+    if _PACKED not in document.fields:
+        return document
+    return replace(document, fields=TypedFields(base64.b64decode(document.fields[_PACKED])))
+
+
+def with_plain_fields(document: Document) -> Document:
+    """For a format of text."""
+    fields = document.fields
+    if not isinstance(fields, TypedFields):
+        try:
+            json.dumps(dict(fields))
+        except TypeError:
+            pass
+        else:
+            return document
+    return replace(document, fields=plain(fields))
+
+
+def plain(value: object) -> Any:
+    """As JSON can hold it: dates in ISO 8601, bytes in Base64, and null for what is no number."""
+    match value:
+        case None | str() | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else None
+        case Mapping():
+            return {str(key): plain(item) for key, item in value.items()}
+        case list() | tuple():
+            return list(map(plain, value))
+        case bytes():
+            return base64.b64encode(value).decode()
+        case date() | time():
+            return value.isoformat()
+    return str(value)
+
+
+def as_text(value: object) -> str | None:
+    """For a cell that holds only text."""
+    value = plain(value)
+    return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
