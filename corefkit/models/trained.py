@@ -194,9 +194,15 @@ def _labelled(series: Any) -> Iterator[_Labelled]:
         str(name) if name is not None else f"level_{level}" if index.nlevels > 1 else "index"
         for level, name in enumerate(index.names)
     ]
-    levels = (index.get_level_values(level).tolist() for level in range(index.nlevels))
-    for item, is_missing, *labels in zip(series, series.isna(), *levels, strict=True):
-        yield _Labelled(None if is_missing else item, dict(zip(names, labels, strict=True)))
+    levels = map(index.get_level_values, range(index.nlevels))
+    for item, *labels in zip(*map(_with_none, [series, *levels]), strict=True):
+        yield _Labelled(item, dict(zip(names, labels, strict=True)))
+
+
+def _with_none(values: Any) -> Iterator[object]:
+    """None in place of each of the ways in which pandas marks a missing value."""
+    pairs = zip(values.tolist(), values.isna(), strict=True)
+    return (None if is_missing else value for value, is_missing in pairs)
 
 
 def _of_tokens(items: Sequence[Any], name: str, language: str | None) -> Document | None:

@@ -24,6 +24,7 @@ from corefkit.formats import ReadOptions, stream
 from corefkit.formats.raw import parquet
 from corefkit.formats.views import document_table
 from tests.documents import in_text
+from tests.test_docs import examples
 
 TEXTS = ["Zoé 😀 said that she left. She ran.", None, "Ann said that she left."]
 STORY = in_text("[1[2Zoé's] van] 😀 leaks.\n\n[0It] seems that [2she] sold [1it].")
@@ -254,3 +255,10 @@ def test_mentions_are_the_rows_of_csv(here):
     assert table.to_csv(index=False).splitlines() == Path("a.csv").read_text("utf-8").splitlines()
     assert corefkit.mentions([]).dtypes.equals(corefkit.mentions(STORY).dtypes)
     assert corefkit.mentions(replace(STORY, name="=a")).doc_key[0] == "=a"
+
+
+def test_the_manual_s_example(tiny, monkeypatch):
+    monkeypatch.setattr(corefkit, "load", lambda _: tiny, raising=False)
+    [code] = [each for each in examples("text.md", "python") if "pandas" in each]
+    exec(code, names := {})
+    assert set(names["mentions"].stars) == {5}
