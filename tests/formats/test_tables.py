@@ -33,6 +33,8 @@ COLUMNS = {
     "id": pa.array([2**64 - 1, None, 3], pa.uint64()),
     "stars": pa.array([1, 2, None], pa.int8()),
     "score": pa.array([0.1, float("inf"), None], pa.float32()),
+    "vector": pa.array([[float("nan")], [1], None], pa.list_(pa.float32())),
+    "view": pa.array(["a", None, "b"], pa.string_view()),
     "when": pa.array([1_700_000_000_123_456_789, None, 0], pa.timestamp("ns", "Europe/Paris")),
     "day": pa.array([19_000, None, 3_000_000], pa.date32()),  # the last is beyond Python's
     "hour": pa.array([1, None, 1000], pa.time64("ns")),
@@ -76,8 +78,8 @@ def test_columns_keep_their_types(command, predict, tiny, monkeypatch, way):
     assert pq.ParquetFile("b.parquet").num_row_groups == 2
     for name in COLUMNS:
         assert after[name].type == before[name].type, name
-        if pa.types.is_dictionary(after[name].type):
-            assert after[name].to_pylist() == before[name].to_pylist()
+        if name in ("kind", "size", "vector"):  # the codes may differ, and NaN equals nothing
+            assert str(after[name].to_pylist()) == str(before[name].to_pylist())
         else:
             assert after[name].equals(before[name]), name
     assert list(after["size"].to_pandas().cat.categories) == ["small", "large"]

@@ -122,12 +122,14 @@ def _text(value: object, role: str) -> str:
 
 
 def _compact(row: Any) -> Any:
-    """A cell of categories would bring all the others along. Ordered ones need them."""
+    """A cell of categories, or a view, would bring all the others along. An order needs them."""
     pa = pyarrow()
     for index, field in enumerate(row.schema):
         if pa.types.is_dictionary(field.type) and not field.type.ordered:
             alone = row[index].dictionary_decode().dictionary_encode().cast(field.type)
             row = row.set_column(index, field, alone)
+        elif pa.types.is_string_view(field.type) or pa.types.is_binary_view(field.type):
+            row = row.set_column(index, field, pa.array(row[index].to_pylist(), field.type))
     return row.replace_schema_metadata()
 
 

@@ -4,6 +4,7 @@ import base64
 import json
 import math
 from collections.abc import Collection, Mapping
+from copy import copy
 from dataclasses import replace
 from datetime import date, time
 from typing import Any
@@ -49,8 +50,12 @@ class TypedFields(dict[str, Any]):
         return {
             name
             for name, value in self._original.items()
-            if name in self and (self[name] is value or self[name] == value)
+            if name in self and _is_same(self[name], value)
         }
+
+
+def _is_same(one: object, other: object) -> bool:
+    return one is other or (type(one) is type(other) and one == other)  # NaN equals nothing
 
 
 def cells(arrow: bytes) -> Any:
@@ -67,7 +72,7 @@ def _value(cell: Any) -> object:
 def with_fields(document: Document, fields: Mapping[str, Any], like: Document) -> Document:
     """Those of the fields that are as in `like` keep their types."""
     if isinstance(like.fields, TypedFields):
-        typed = TypedFields(like.fields.arrow)
+        typed = copy(like.fields)
         typed.clear()
         typed.update(fields)
         fields = typed
