@@ -24,7 +24,15 @@ if TYPE_CHECKING:
     )
     from corefkit.backends.options import option
     from corefkit.books import Book, characters
-    from corefkit.document import Attributes, Document, Entity, Mention, Span
+    from corefkit.document import (
+        Attributes,
+        Bridge,
+        Document,
+        Entity,
+        Mention,
+        Span,
+        SplitAntecedent,
+    )
     from corefkit.errors import CorefkitError, CorefkitWarning, FormatError
     from corefkit.given import Prediction
     from corefkit.models.trained import TrainedModel
@@ -34,6 +42,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Attributes",
     "Book",
+    "Bridge",
     "Character",
     "CorefkitError",
     "CorefkitWarning",
@@ -44,6 +53,7 @@ __all__ = [
     "Prediction",
     "Scores",
     "Span",
+    "SplitAntecedent",
     "TrainedModel",
     "__version__",
     "bench",

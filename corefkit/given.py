@@ -10,13 +10,27 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from corefkit.document import Attributes, Document, Entity, Mention, Span, Unmarked
+from corefkit.document import (
+    Attributes,
+    Bridge,
+    Document,
+    Entity,
+    Mention,
+    Span,
+    SplitAntecedent,
+    Unmarked,
+)
 from corefkit.errors import CorefkitError, unknown
 
 GOLD_LAYERS = ("mentions", "attributes", "new", "syntax")
 
 # Fields of other tools' JSON Lines that restate the coreference.
-_COREFERENCE_FIELDS = ("split_antecedents", "predicted_clusters", "clusters_strings")
+_COREFERENCE_FIELDS = (
+    "split_antecedents",
+    "split_antecedents_",
+    "predicted_clusters",
+    "clusters_strings",
+)
 _COREFERENCE_COMMENT = "# meta::salientEntities"  # GUM's list of entity ids
 
 
@@ -55,10 +69,12 @@ class Given(NamedTuple):
 
 
 class Prediction(NamedTuple):
-    """A back-end's answer for one document."""
+    """A back-end's answer for one document. Its links join mentions that it lists."""
 
     entities: Sequence[Sequence[Mention]] = ()
     non_referring: Sequence[Mention] = ()
+    split_antecedents: Sequence[SplitAntecedent] = ()
+    bridging: Sequence[Bridge] = ()
 
 
 def strip(document: Document, given: Given) -> Document:
@@ -104,6 +120,8 @@ def graft(original: Document, prediction: Prediction, scheme: str | None = None)
         carried=original.carried._replace(comments=comments),
         entities=tuple(map(Entity, prediction.entities)),
         non_referring=tuple(prediction.non_referring),
+        split_antecedents=tuple(prediction.split_antecedents),
+        bridging=tuple(prediction.bridging),
         scheme=scheme,
         unmarked=Unmarked(),
         fields={k: v for k, v in original.fields.items() if k not in _COREFERENCE_FIELDS},

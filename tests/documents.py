@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
-from corefkit import Attributes, Document, Mention, Span
+from corefkit import Attributes, Bridge, Document, Mention, Span, SplitAntecedent
 from corefkit.document import EmptyNode, NodeId, Word, cut_at
 from corefkit.text.standoff import covering
 from corefkit.text.tokeniser import tokenise
@@ -44,10 +44,38 @@ def extents(document):
     return [[m.extent for m in group] for group in (*document.entities, document.non_referring)]
 
 
+def linked(document, splits=(), bridges=()):
+    """With links between mentions named by their text: `["they Ann Bo"]`, `["door house part"]`."""
+    named = {mention.text: mention for mention in reversed(document.markables)}
+    groups = [[named[text] for text in split.split()] for split in splits]
+    return replace(
+        document,
+        split_antecedents=[SplitAntecedent(first, tuple(rest)) for first, *rest in groups],
+        bridging=[Bridge(named[a], named[b], *rest) for a, b, *rest in map(str.split, bridges)],
+    )
+
+
+def links(document):
+    """As `linked` takes them."""
+    splits = [" ".join(m.text for m in (a, *rest)) for a, rest in document.split_antecedents]
+    return splits, [f"{a.text} {b.text} {kind or ''}".strip() for a, b, kind in document.bridging]
+
+
+def links_between_entities(document):
+    """What every format with links can hold: for each end, its entity's first mention."""
+    first = {m.extent: entity[0].extent for entity in document.entities for m in entity}
+    splits = ((a, b, "split") for a, rest in document.split_antecedents for b in rest)
+    return {
+        (first.get(a.extent, a.extent), first.get(b.extent, b.extent), kind)
+        for a, b, kind in (*splits, *document.bridging)
+    }
+
+
 WORDS = st.sampled_from(
     ["a", "Élodie", "#", "(", ")", "-", "_", "1", "10 000", "😀", "a|b", "\u2028x"]
 )
 _LABELS = st.sampled_from(["Ann", "Dr. No", "spk-1", "a|b=c"])
+_RELATIONS = st.sampled_from([None, "part", "set"])
 _ATTRIBUTES = st.builds(
     Attributes,
     category=st.sampled_from([None, "noun", "pronoun"]),
@@ -88,8 +116,14 @@ def documents(draw, words=WORDS, rich=True):
         if mention.extent not in seen and (label < 0 or all(_apart(mention, m) for m in group)):
             seen.add(mention.extent)
             group.append(mention)
+    splits, bridges = [], []
+    if rich and len(seen) > 1:
+        end = st.sampled_from([m for group in (*entities.values(), non_referring) for m in group])
+        splits = draw(st.lists(st.builds(SplitAntecedent, end, st.tuples(end, end)), max_size=2))
+        bridges = draw(st.lists(st.builds(Bridge, end, end, _RELATIONS), max_size=2))
     return Document(
         name, tokens, sentences, list(entities.values()), non_referring,
+        split_antecedents=splits, bridging=bridges,
         speakers=[draw(st.none() | _LABELS) for _ in tokens],
         language=draw(st.sampled_from([None, "fr"])) if rich else None,
         genre=draw(st.sampled_from([None, "news"])) if rich else None,

@@ -3,7 +3,7 @@ from dataclasses import fields, replace
 import pytest
 from hypothesis import given
 
-from corefkit import Attributes, CorefkitError, Document, Mention, Span
+from corefkit import Attributes, Bridge, CorefkitError, Document, Mention, Span, SplitAntecedent
 from corefkit.document import Carried, EmptyNode, NodeId, Word
 from corefkit.given import Given, Prediction, graft, strip
 from tests.documents import chains, documents, marked
@@ -68,6 +68,8 @@ def full():
         text="It pleases her", offsets=[(0, 2), (3, 10), (11, 14)],
         syntax=[Word(upos="X", deps="1.1:nsubj")] * 3, empty_nodes=[EmptyNode(node)],
         carried=Carried(misc=("a", "b", "c")), fields={"id": 7, "split_antecedents": [1]},
+        split_antecedents=[SplitAntecedent(her, (Mention((), (node,)),))],
+        bridging=[Bridge(her, Mention.over(0, 1))],
     )  # fmt: skip
 
 

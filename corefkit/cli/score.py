@@ -24,6 +24,10 @@ from corefkit.scoring.significance import CONLL, Difference, Interval, Measure, 
     help="When two mentions are the same.",
 )  # fmt: skip
 @click.option(
+    "--split-antecedents", is_flag=True,
+    help="Count them in every metric, as the Universal Anaphora scorer does.",
+)  # fmt: skip
+@click.option(
     "--json", "as_json", is_flag=True, help="A line of JSON for each response, in fractions."
 )
 @flags.reading
@@ -32,6 +36,7 @@ def score(
     responses: tuple[str, ...],
     singletons: Singletons,
     match: Match,
+    split_antecedents: bool,
     as_json: bool,
     reading: ReadOptions,
 ) -> None:
@@ -43,9 +48,10 @@ def score(
     gold = corpora.read(key, reading)
     if not any(document.entities or document.non_referring for document in gold):
         raise CorefkitError(f"the key {key} has no mentions.\nGive the gold annotation first.")
+    answers = (corpora.read(each, reading._replace(response=True)) for each in responses)
     scored = [
-        scoring.score(gold, corpora.read(each, reading._replace(response=True)), singletons, match)
-        for each in responses
+        scoring.score(gold, answer, singletons, match, split_antecedents=split_antecedents)
+        for answer in answers
     ]
     (measure, *_), counts = zip(*map(scoring.ranking, scored), strict=True)
     compared = significance.differences(counts, measure)
@@ -86,6 +92,11 @@ def _against(
 def _show(response: str, scores: Scores, measure: Measure, interval: Interval | None) -> None:
     if measure is CONLL:
         _show_metrics(response, scores)
+    if splits := [
+        [METRIC_TITLES.get(name, "Strict"), *(f"{100 * value:.2f}" for value in metric)]
+        for name, metric in scores.split_antecedents.items()
+    ]:
+        terminal.show_table(["Split antecedents", "Recall", "Precision", "F1"], splits)
     if own := [
         [PRONOUN_TITLES[n], figure_text(n, value, 2)] for n, value in scores.pronouns.items()
     ]:

@@ -12,7 +12,9 @@ from corefkit.document.document import (
     Unmarked,
     Word,
     cut_at,
+    with_mentions,
 )
+from corefkit.document.links import Bridge, SplitAntecedent, nearest
 from corefkit.document.mentions import (
     ATTRIBUTE_VALUES,
     Attributes,

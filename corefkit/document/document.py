@@ -6,6 +6,7 @@ from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
+from corefkit.document.links import Bridge, SplitAntecedent, bridges_among, nearest, splits_among
 from corefkit.document.mentions import (
     ATTRIBUTE_VALUES,
     Attributes,
@@ -76,7 +77,8 @@ class Document:
     """A text in tokens, with its entities (singletons included) and non-referring mentions.
 
     Optional layers are empty when absent, and otherwise have one item for each token. With no
-    `sentences`, the tokens are one sentence.
+    `sentences`, the tokens are one sentence. The links in `split_antecedents` and `bridging` join
+    its own mentions: a link to one that it does not have is left out.
     """
 
     name: str
@@ -96,6 +98,8 @@ class Document:
     carried: Carried = Carried()  # noqa: RUF009 - a tuple
     fields: Mapping[str, Any] = field(default_factory=dict, hash=False)  # the user's own
     unmarked: Unmarked = Unmarked()  # noqa: RUF009 - a tuple
+    split_antecedents: tuple[SplitAntecedent, ...] = ()
+    bridging: tuple[Bridge, ...] = ()
 
     def __post_init__(self) -> None:
         mentions = chain(*self.entities, self.non_referring)
@@ -120,6 +124,10 @@ class Document:
         worded = self._worded
         object.__setattr__(self, "entities", tuple(Entity(map(worded, e)) for e in self.entities))
         object.__setattr__(self, "non_referring", tuple(map(worded, self.non_referring)))
+        is_linked = self.split_antecedents or self.bridging
+        own = {m.extent: m for m in chain(*self.entities, self.non_referring)} if is_linked else {}
+        object.__setattr__(self, "split_antecedents", splits_among(self.split_antecedents, own))
+        object.__setattr__(self, "bridging", bridges_among(self.bridging, own))
 
     def _worded(self, mention: Mention) -> Mention:
         """With its text here. A corpus has a great many, so only one in use elsewhere is copied."""
@@ -161,6 +169,31 @@ class Document:
 
     def words(self, mention: Mention) -> list[str]:
         return [token for start, end in mention.spans for token in self.tokens[start:end]]
+
+
+def with_mentions(
+    target: Document, source: Document, changed: Mapping[Extent, Mention]
+) -> Document:
+    """`target` with the coreference of `source`, each of whose mentions is as `changed` has it.
+
+    One that is not there is left out, and its links pass to the nearest that its entity has left.
+    """
+    *entities, non_referring = (
+        Entity(changed[mention.extent] for mention in group if mention.extent in changed)
+        for group in (*source.entities, source.non_referring)
+    )
+    ends = dict(changed)
+    for entity in source.entities if source.split_antecedents or source.bridging else ():
+        if left := [mention for mention in entity if mention.extent in changed]:
+            gone = (mention for mention in entity if mention.extent not in changed)
+            ends |= {mention.extent: changed[nearest(left, mention).extent] for mention in gone}
+    return replace(
+        target,
+        entities=tuple(entities),
+        non_referring=non_referring,
+        split_antecedents=splits_among(source.split_antecedents, ends),
+        bridging=bridges_among(source.bridging, ends),
+    )
 
 
 def cut_at(cuts: Iterable[int], length: int) -> list[Span]:

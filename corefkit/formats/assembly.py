@@ -65,6 +65,11 @@ def assemble(
     return result
 
 
+def warn_of_loose_links(lines: list[int], source: Source) -> None:
+    what = "left out (split antecedents and bridging must join mentions that the document has)"
+    source.warn_of(lines, "link", what)
+
+
 def closure(links: Iterable[Iterable[str]]) -> dict[str, str]:
     """For each linked id, one id that stands for everything linked to it, however indirectly."""
     # SciPy's DisjointSet takes longer to import than most files take to read.

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from corefkit.document import Document, Entity, Extent, Mention, Span, text_order
+from corefkit.document import Document, Extent, Mention, Span, text_order, with_mentions
 
 
 def flattened(document: Document, *, gaps: bool) -> Document:
@@ -20,12 +20,8 @@ def flattened(document: Document, *, gaps: bool) -> Document:
     keepers: dict[Extent, tuple[Extent, Mention]] = {}
     for mention, result in sorted(surface, key=lambda pair: pair[0] is not pair[1]):
         keepers.setdefault(result.extent, (mention.extent, result))
-    kept = dict(keepers.values())
-    *entities, non_referring = (
-        Entity(kept[mention.extent] for mention in group if mention.extent in kept)
-        for group in (*document.entities, document.non_referring)
-    )
-    return replace(document, entities=tuple(entities), non_referring=non_referring, empty_nodes=())
+    bare = replace(document, entities=(), non_referring=(), empty_nodes=())
+    return with_mentions(bare, document, dict(keepers.values()))
 
 
 def labelled(document: Document) -> list[tuple[int, Mention]]:

@@ -22,6 +22,8 @@ class Layer(Flag):
     DISCONTINUOUS = auto()
     CROSSING = auto()
     SELF_CROSSING = auto()
+    SPLIT_ANTECEDENTS = auto()
+    BRIDGING = auto()
     HEADS = auto()
     MINIMAL = auto()
     ATTRIBUTES = auto()
@@ -81,6 +83,8 @@ LAYER_TESTS: dict[Layer, tuple[str, Callable[[Document], object]]] = {
         "mentions of one entity that cross",
         lambda d: any(map(_crosses, d.entities)),
     ),
+    Layer.SPLIT_ANTECEDENTS: ("split antecedents", lambda d: d.split_antecedents),
+    Layer.BRIDGING: ("bridging", lambda d: d.bridging),
     Layer.HEADS: ("heads", _any_mention(lambda m: m.head is not None)),
     Layer.MINIMAL: ("minimal spans", _any_mention(lambda m: m.minimal)),
     Layer.ATTRIBUTES: ("attributes", _any_mention(lambda m: m.attributes != Attributes())),

@@ -42,7 +42,8 @@ _ROWS = Layer.TOKENS | Layer.CROSSING
 _SENTENCES = Layer.SENTENCES | Layer.SPEAKERS | Layer.MID_LINE_SPEAKERS
 _CROSSINGS = Layer.CROSSING | Layer.SELF_CROSSING
 _TYPED = Layer.NON_REFERRING | Layer.TYPES
-_TREEBANK = _ROWS | _SENTENCES | _TYPED | Layer.GENRES | Layer.SYNTAX | Layer.MINIMAL
+_LINKS = Layer.SPLIT_ANTECEDENTS | Layer.BRIDGING
+_TREEBANK = _ROWS | _SENTENCES | _TYPED | _LINKS | Layer.GENRES | Layer.SYNTAX | Layer.MINIMAL
 _A_VIEW = ~Layer.NONE  # nobody expects to get the document back, so nothing counts as lost
 _STANDOFF = _TYPED | Layer.TEXT | Layer.ATTRIBUTES | Layer.ENTITY_TYPES
 

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from corefkit.document import Document, Entity, Mention, NodeId, Span
+from corefkit.document import Document, Mention, NodeId, Span, with_mentions
 
 
 def on_shared_tokens(key: Document, response: Document) -> tuple[Document, Document] | None:
@@ -30,17 +30,13 @@ def _recut(document: Document, own: list[int], shared: list[int]) -> Document:
         head = None if m.head is None or isinstance(m.head, NodeId) else index[m.head]
         return replace(m, spans=moved(m.spans), empty_nodes=(), head=head, minimal=moved(m.minimal))
 
-    *entities, non_referring = (
-        Entity(recut(m) for m in group if not m.empty_nodes)
-        for group in (*document.entities, document.non_referring)
-    )
     letters = "".join("".join(document.tokens).split())
-    return Document(
+    bare = Document(
         name=document.name,
         tokens=tuple(letters[start:end] for start, end in pairwise(shared)),
-        entities=tuple(entities),
-        non_referring=non_referring,
         scheme=document.scheme,
         fields=document.fields,
         unmarked=document.unmarked,
     )
+    surface = {m.extent: recut(m) for m in document.markables if not m.empty_nodes}
+    return with_mentions(bare, document, surface)

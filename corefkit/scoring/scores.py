@@ -25,6 +25,7 @@ from corefkit.scoring.pronouns import (
     pronoun_tallies,
 )
 from corefkit.scoring.significance import CONLL, Measure, Tallies
+from corefkit.scoring.split_antecedents import SplitComparison, entity_pairs
 from corefkit.scoring.unmarked import without_unmarked
 
 Singletons = Literal["keep", "drop"]
@@ -60,6 +61,7 @@ class Scores:
     _type_counts: Mapping[str, Counts]
     signature: str
     _pronoun_counts: Mapping[str, Tallies] = field(default_factory=dict)  # by benchmark
+    _split_counts: Mapping[str, Counts] = field(default_factory=dict)
 
     @cached_property
     def _totals(self) -> dict[str, Counts]:
@@ -76,6 +78,15 @@ class Scores:
     def non_referring_by_type(self) -> Mapping[str, Score]:
         """For each type in the key. Empty unless both sides give types."""
         return {kind: counts.score() for kind, counts in self._type_counts.items()}
+
+    @property
+    def split_antecedents(self) -> Mapping[str, Score]:
+        """Each metric on these alone, and `strict`. Empty unless both sides have some."""
+        if not (counts := self._split_counts):
+            return {}
+        blanc = metrics.blanc(counts["coreference_links"], counts["non_coreference_links"])
+        names = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "strict")
+        return {name: blanc if name == "blanc" else counts[name].score() for name in names}
 
     @property
     def conll(self) -> float:
@@ -95,6 +106,7 @@ class Scores:
         return pronoun_figures(self._pronoun_counts)
 
     def to_dict(self) -> dict[str, Any]:
+        splits = {name: score._asdict() for name, score in self.split_antecedents.items()}
         return {
             "metrics": {name: score._asdict() for name, score in self.metrics.items()},
             "non_referring_by_type": {
@@ -103,6 +115,7 @@ class Scores:
             "conll": self.conll,
             "weighted": self.weighted,
             **({"pronouns": self.pronouns} if self._pronoun_counts else {}),
+            **({"split_antecedents": splits} if splits else {}),
             "signature": self.signature,
         }
 
@@ -147,7 +160,15 @@ def score(
     response: Sequence[Document],
     singletons: Singletons = "keep",
     match: Match = "exact",
+    *,
+    split_antecedents: bool = False,
 ) -> Scores:
+    """With `split_antecedents`, those count in every metric, and not only in their own figures."""
+    if split_antecedents and singletons == "drop":
+        raise CorefkitError(
+            "split antecedents are often singletons, so they cannot count without those.\n"
+            "Use --singletons keep, or leave out --split-antecedents."
+        )
     if singletons not in get_args(Singletons):
         raise unknown("setting for singletons", str(singletons), get_args(Singletons))
     if match not in get_args(Match):
@@ -158,13 +179,20 @@ def score(
         whole = [_headed(*pair) for pair in whole]
     pairs = [(gold, without_unmarked(gold, answer, match)) for gold, answer in whole]
     counts = [
-        [*_entity_counts(gold, answer, singletons, match), _non_referring(gold, answer, match)]
+        [
+            *_entity_counts(gold, answer, singletons, match, with_splits=split_antecedents),
+            _non_referring(gold, answer, match),
+        ]
         for gold, answer in pairs
     ]
-    settings = f"match:{match}|singletons:{singletons}|key:{_key_hash(key)}"
-    signature = f"corefkit:{__version__}|{settings}"
+    splits = "split_antecedents:keep|" if split_antecedents else ""
+    key_hash = _key_hash(key, with_splits=split_antecedents)
     return Scores(
-        np.array(counts, dtype=float), _by_type(pairs, match), signature, pronoun_tallies(whole)
+        np.array(counts, dtype=float),
+        _by_type(pairs, match),
+        f"corefkit:{__version__}|match:{match}|singletons:{singletons}|{splits}key:{key_hash}",
+        pronoun_tallies(whole),
+        _split_counts(pairs, match),
     )
 
 
@@ -191,13 +219,24 @@ def _headed(key: Document, response: Document) -> tuple[Document, Document]:
 
 
 def _entity_counts(
-    key: Document, response: Document, singletons: Singletons, match: Match
+    key: Document, response: Document, singletons: Singletons, match: Match, *, with_splits: bool
 ) -> list[Counts]:
+    if with_splits and (key.split_antecedents or response.split_antecedents):
+        return list(map(SplitComparison(key, response, match).together, _COUNTERS))
     smallest = 1 if singletons == "keep" else 2
     ours, theirs = ([e for e in side.entities if len(e) >= smallest] for side in (key, response))
     sides = Side(key, list(chain(*ours))), Side(response, list(chain(*theirs)))
     shared = overlap(ours, theirs, match_mentions(*sides, match))
     return [counter(shared) for counter in _COUNTERS]
+
+
+def _split_counts(pairs: Sequence[tuple[Document, Document]], match: Match) -> dict[str, Counts]:
+    if not all(any(d.split_antecedents for d in side) for side in zip(*pairs, strict=True)):
+        return {}
+    compared = [SplitComparison(*p, match) for p in pairs if any(d.split_antecedents for d in p)]
+    counts = {counter.__name__: [each.alone(counter) for each in compared] for counter in _COUNTERS}
+    counts["strict"] = [each.strict() for each in compared]
+    return {name: Counts(*np.sum(each, axis=0).tolist()) for name, each in counts.items()}
 
 
 def _non_referring(
@@ -234,13 +273,14 @@ def _by_type(pairs: Sequence[tuple[Document, Document]], match: Match) -> dict[s
     }
 
 
-def _key_hash(key: Sequence[Document]) -> str:
+def _key_hash(key: Sequence[Document], *, with_splits: bool = False) -> str:
     """The same for the same annotation, whatever its format, names and order."""
 
     def annotation(document: Document) -> str:
         groups = (*document.entities, document.non_referring)
         extents = [[m.extent for m in group] for group in groups]
         partial = [document.unmarked] if document.unmarked != Unmarked() else []
-        return digest([len(document.tokens), extents, *partial])
+        splits = sorted(entity_pairs(document)) if with_splits else []
+        return digest([len(document.tokens), extents, *partial, *splits])
 
     return digest(sorted(map(annotation, key)))[:10]

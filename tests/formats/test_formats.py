@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import corefkit
 from corefkit import Attributes, CorefkitWarning, FormatError, Mention, Span
 from corefkit.given import Prediction, graft
-from tests.documents import chains, documents, extents, marked
+from tests.documents import chains, documents, extents, links_between_entities, marked
 from tests.files import parsed, tabbed, written
 
 
@@ -28,7 +28,10 @@ def test_conllu_keeps_its_layers(document):
     [back] = parsed(written(document, "conllu"), "conllu")
     assert extents(back) == extents(document)
     assert [replace(mention, extra={}) for mention in back.markables] == document.markables
-    kept = {"entities": document.entities, "carried": document.carried}
+    assert links_between_entities(back) == links_between_entities(document)
+    kept = {
+        n: getattr(document, n) for n in ("entities", "carried", "split_antecedents", "bridging")
+    }
     assert replace(back, **kept) == document
 
 

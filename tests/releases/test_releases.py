@@ -75,7 +75,16 @@ def test_jsonl_keeps_every_layer(stored):
     assert any(mention.reasons for mention in explained.mentions)
     corefkit.write([layers, explained], "again.jsonl")
     old, new = (Path(name).read_text("utf-8") for name in ("documents.jsonl", "again.jsonl"))
-    assert list(map(json.loads, new.splitlines())) == list(map(json.loads, old.splitlines()))
+    old, new = (list(map(json.loads, text.splitlines())) for text in (old, new))
+    # Its one link was among a mention's properties, and now has a key of its own.
+    assert [(link.anaphor.text, link.antecedent.text) for link in layers.bridging] == [
+        ("mar", "el")
+    ]
+    assert len(new[0]["corefkit"].pop("bridging")) == 1
+    for mention in old[0]["corefkit"]["mentions"].values():
+        mention.get("extra", {}).pop("Bridge", None)
+    assert new == old
+    assert corefkit.read("again.jsonl") == [layers, explained]
 
 
 def test_an_added_corpus_keeps_its_splits(stored):

@@ -20,7 +20,8 @@ from corefkit.errors import CorefkitError, FormatError
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
 from corefkit.formats.io.input_files import File
 from corefkit.formats.io.source_text import Faults, ReadOptions, Source
-from corefkit.formats.json import peers, records
+from corefkit.formats.json import jsonl_links, peers, records
+from corefkit.formats.json.jsonl_links import StoredLink, outer_span
 from corefkit.formats.raw.text_records import raw_document
 
 VERSIONS = Versions("record")
@@ -45,6 +46,8 @@ class _Inner(NamedTuple):
     empty_nodes: tuple[EmptyNode, ...] = ()
     carried: Carried = Carried()
     unmarked: Unmarked = Unmarked()
+    split_antecedents: tuple[StoredLink, ...] = ()
+    bridging: tuple[StoredLink, ...] = ()
 
 
 class _Record(NamedTuple):
@@ -79,10 +82,10 @@ def read(source: Source) -> Located:
 
 
 def _document(value: object, default_name: str, line: int, source: Source) -> Document:
+    is_predicted = False
     if isinstance(value, dict):
-        if _PREDICTED in value and (source.options.response or "clusters" not in value):
-            value = _predicted(value)
-        value = peers.as_e2e(value)
+        is_predicted = _PREDICTED in value and (source.options.response or "clusters" not in value)
+        value = peers.as_e2e(_predicted(value) if is_predicted else value)
     if isinstance(value, dict) and peers.counts_characters(value):
         return peers.character_document(value, default_name, line, source)
     if isinstance(value, dict) and _is_raw(value):
@@ -101,7 +104,7 @@ def _document(value: object, default_name: str, line: int, source: Source) -> Do
     base = _tokenised(record, record.sentences)
     entities, non_referring = assemble(_markables(record, len(base.tokens), line), source)
     inner = record.corefkit
-    return replace(
+    document = replace(
         base,
         name=default_name if record.doc_key is None else str(record.doc_key),
         entities=entities,
@@ -115,11 +118,14 @@ def _document(value: object, default_name: str, line: int, source: Source) -> Do
         unmarked=inner.unmarked,
         fields={key: item for key, item in value.items() if key not in _Record._fields},
     )
+    if is_predicted:  # any links are the gold's
+        return document
+    return jsonl_links.read_links(document, inner.split_antecedents, inner.bridging, line, source)
 
 
 def _predicted(record: dict[str, Any]) -> dict[str, Any]:
     """With its predicted clusters in place of the gold annotation."""
-    gold = (_PREDICTED, "non_referring", "clusters_strings")
+    gold = (_PREDICTED, "non_referring", "clusters_strings", jsonl_links.DALI_KEY)
     return {k: v for k, v in record.items() if k not in gold} | {"clusters": record[_PREDICTED]}
 
 
@@ -182,20 +188,13 @@ def _mention(
     if detail:
         mention = from_json(Mention, detail, "corefkit.mentions")
         # Details are void once another tool has put a different mention in their place.
-        if _outer_span(mention, size) == [first, last]:
+        if outer_span(mention, size) == (first, last):
             return replace(mention, non_referring_type=kind)
     if first > last:
         raise MismatchError(f"the span {span} starts after it ends")
     if first < 0 or last >= size:
         raise MismatchError(f"the span {span} lies outside the document's {size} tokens")
     return Mention((Span(first, last + 1),), non_referring_type=kind)
-
-
-def _outer_span(mention: Mention, size: int) -> list[int]:
-    """The inclusive hull. A zero has none, and stands on the token before it."""
-    if mention.is_zero:
-        return [min(max(mention.start - 1, 0), size - 1)] * 2
-    return [mention.start, mention.end - 1]
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
@@ -231,14 +230,16 @@ def _record(document: Document) -> dict[str, Any]:
         empty_nodes=document.empty_nodes,
         carried=document.carried,
         unmarked=document.unmarked,
+        split_antecedents=jsonl_links.stored_splits(document),
+        bridging=jsonl_links.stored_bridges(document),
     )
     record = {
         "doc_key": document.name,
         "sentences": [document.tokens[start:end] for start, end in document.sentences],
         "speakers": [speakers[start:end] for start, end in document.sentences],
-        "clusters": [[_outer_span(m, size) for m in entity] for entity in document.entities],
+        "clusters": [[outer_span(m, size) for m in entity] for entity in document.entities],
         "non_referring": [
-            [*_outer_span(m, size), m.non_referring_type] for m in document.non_referring
+            [*outer_span(m, size), m.non_referring_type] for m in document.non_referring
         ],
         "language": document.language,
         "genre": document.genre,
@@ -247,7 +248,7 @@ def _record(document: Document) -> dict[str, Any]:
     }
     own = {
         key + "_" * (key in _Record._fields): value
-        for key, value in document.fields.items()
+        for key, value in jsonl_links.outer_fields(document).items()
         if value is not None or key not in _Record._fields
     }
     return {k: v for k, v in record.items() if v is not None} | own | {"corefkit": to_json(inner)}

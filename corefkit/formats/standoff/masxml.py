@@ -6,11 +6,11 @@ left out.
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from lxml import etree
 
-from corefkit.document import Document, Mention, Span, cut_at
+from corefkit.document import Document, Mention, Span, SplitAntecedent, cut_at
 from corefkit.formats.assembly import Located, Markable, assemble, closure
 from corefkit.formats.attributes import PHRASE_DETECTIVES, sort_out
 from corefkit.formats.io.source_text import Source
@@ -44,9 +44,14 @@ def read(source: Source) -> Located:
         raise source.unrecognised(
             "mention", "mentions", (e.tag for e in root.iter("*") if e.find("W") is not None)
         )
-    entities, non_referring = assemble(_markables(root, spans, source), source)
+    anchors = _anchors(root, _annotator(root, source)) if spans else {}
+    entities, non_referring = assemble(_markables(anchors, spans), source)
+    splits = tuple(_splits(anchors, spans))
     sentences = tuple(cut_at(cuts, len(tokens)))
-    yield 1, Document(source.name, tuple(tokens), sentences, entities, non_referring)
+    document = Document(
+        source.name, tuple(tokens), sentences, entities, non_referring, split_antecedents=splits
+    )
+    yield 1, document
 
 
 def _annotator(root: xml.Element, source: Source) -> str:
@@ -64,18 +69,30 @@ def _annotator(root: xml.Element, source: Source) -> str:
     raise source.unrecognised("annotator", "annotator", users - players or users)
 
 
-def _markables(
-    root: xml.Element, spans: dict[xml.Element, Span], source: Source
-) -> Iterator[Markable]:
-    if not spans:
-        return
-    annotator = _annotator(root, source)
+def _anchors(root: xml.Element, annotator: str) -> dict[str, xml.Element]:
+    """The annotator's judgement of each markable, by its id."""
     anchors = {}
     for judged in root.iter("PDante"):
         own = [anchor for anchor in judged.iter("anchor") if anchor.get("user_id") == annotator]
         own = [anchor for anchor in own if anchor.get("favoured") == "y"] or own
         if own and judged.get("visibility") != "hidden":
             anchors[judged.get("id")] = own[0]
+    return anchors
+
+
+def _splits(
+    anchors: Mapping[str, xml.Element], spans: Mapping[xml.Element, Span]
+) -> Iterator[SplitAntecedent]:
+    by_id = {element.get("id"): Mention((span,)) for element, span in spans.items()}
+    for name, anchor in anchors.items():
+        parts = tuple(by_id[part] for part in anchor.get("ante", "").split() if part in by_id)
+        if name in by_id and anchor.get("type") == "DO" and len(parts) > 1:
+            yield SplitAntecedent(by_id[name], parts)
+
+
+def _markables(
+    anchors: Mapping[str, xml.Element], spans: Mapping[xml.Element, Span]
+) -> Iterator[Markable]:
     links = (
         [name, *a.get("ante", "").split()] for name, a in anchors.items() if a.get("type") == "DO"
     )

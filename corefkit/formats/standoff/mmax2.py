@@ -4,10 +4,16 @@ Non-referring markables carry a set too, so `reference` is tested first.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from corefkit.document import Document, Mention, Span, cut_at
-from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
+from corefkit.document import Bridge, Document, Mention, Span, SplitAntecedent, cut_at
+from corefkit.formats.assembly import (
+    Located,
+    Markable,
+    assemble,
+    known_speaker,
+    warn_of_loose_links,
+)
 from corefkit.formats.attributes import ARRAU, sort_out
 from corefkit.formats.io.source_text import Source
 from corefkit.formats.standoff import xml
@@ -18,6 +24,8 @@ _ENTITY_ATTRIBUTES = ("coref_set", "coref_class", "coref_chain", "member")
 _NO_SET = ("", "empty")
 # Ids and words of the project's files, which mean nothing outside them.
 _INTERNAL = re.compile(r"id|span|mmax_level|min_\w+|\w+_antecedents?(_2)?|related_phrase(_2)?")
+
+_Found = tuple[tuple[Span, ...], dict[str, str], int]
 
 
 def recognise(head: str) -> bool:
@@ -80,7 +88,9 @@ def read(source: Source) -> Located:
             for start, end in spans:
                 speakers[start:end] = [known_speaker(values["speaker"])] * (end - start)
     level = project.coreference()
-    entities, non_referring = assemble(_markables(level, index), level)
+    found = list(_level(level, index))
+    splits, bridges = _links(found, level)
+    entities, non_referring = assemble(_markables(found, level, index), level)
     document = Document(
         name=source.name,
         tokens=tuple((word.text or "").strip() for word in words),
@@ -88,13 +98,15 @@ def read(source: Source) -> Located:
         speakers=tuple(speakers),
         entities=entities,
         non_referring=non_referring,
+        split_antecedents=tuple(splits),
+        bridging=tuple(bridges),
     )
     yield 1, document
 
 
 def _level(
     source: Source | None, index: Mapping[str, int], needs: str = "span"
-) -> Iterator[tuple[tuple[Span, ...], dict[str, str], int]]:
+) -> Iterator[_Found]:
     """The spans, attributes and line of each markable that has the attribute `needs`."""
     if source is None:
         return
@@ -112,8 +124,27 @@ def _spans(text: str, index: Mapping[str, int]) -> tuple[Span, ...]:
     return () if min(map(min, parts)) < 0 else tuple(Span(min(p), max(p) + 1) for p in parts)
 
 
-def _markables(source: Source, index: Mapping[str, int]) -> Iterator[Markable]:
-    found = list(_level(source, index))
+def _links(found: Sequence[_Found], source: Source) -> tuple[list[SplitAntecedent], list[Bridge]]:
+    """Of an ambiguous markable, only the first reading is taken, as for identity."""
+    by_id = {values.get("id"): Mention(spans) for spans, values, _ in found}
+
+    def targets(pointers: str, line: int) -> tuple[Mention, ...]:
+        names = [name for name in map(str.strip, pointers.split(";")) if name not in _NO_SET]
+        warn_of_loose_links([line for name in names if name not in by_id], source)
+        return tuple(by_id[name] for name in names if name in by_id)
+
+    splits, bridges = [], []
+    for spans, values, line in found:
+        if parts := targets(values.get("multiple_phrase_antecedents", ""), line):
+            splits.append(SplitAntecedent(Mention(spans), parts))
+        for anchor in targets(values.get("related_phrase", ""), line):
+            bridges.append(Bridge(Mention(spans), anchor, values.get("related_rel")))
+    return splits, bridges
+
+
+def _markables(
+    found: Sequence[_Found], source: Source, index: Mapping[str, int]
+) -> Iterator[Markable]:
     present = {name for _, values, _ in found for name in values}
     set_name = next(
         (name for name in source.names("entity") or _ENTITY_ATTRIBUTES if name in present), None

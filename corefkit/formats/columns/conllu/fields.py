@@ -12,8 +12,6 @@ from corefkit.formats.columns.treebank import Row, escape, token_spans
 ENTITY = "Entity"
 # CorefUD has no place for these, and as entities they would be scored as singletons.
 NON_REFERRING = "NonReferring"
-# Links between entities, which are not identity. They are kept on the mention where they stand.
-LINKS = ("Bridge", "SplitAnte")
 
 STANDARD_FIELDS = ("eid", "etype", "head", "other")
 # Other tools need a head before `other` and in a discontinuous mention. This marks one that is
@@ -105,7 +103,7 @@ def to_fields(
     in_parts: bool,
 ) -> str:
     """What follows the id. CorefUD has one `etype` an entity, so another goes in `other`."""
-    apart = ("eid", "etype", *LINKS, _NODES_LEFT_OUT)
+    apart = ("eid", "etype", _NODES_LEFT_OUT)
     properties = {key: value for key, value in mention.extra.items() if key and key not in apart}
     properties |= sorted(
         spell_out(mention.attributes).items() - spell_out(_implied(mention.extra)).items()

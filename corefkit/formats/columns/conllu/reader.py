@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from corefkit.document import Document
 from corefkit.formats.assembly import Located, Markable
 from corefkit.formats.columns.brackets import Bracket, Brackets
-from corefkit.formats.columns.conllu import moved_heads
+from corefkit.formats.columns.conllu import links, moved_heads
 from corefkit.formats.columns.conllu.dialects import (
     STANZA,
     StanzaChains,
@@ -17,12 +18,12 @@ from corefkit.formats.columns.conllu.dialects import (
 )
 from corefkit.formats.columns.conllu.fields import (
     ENTITY,
-    LINKS,
     NON_REFERRING,
     filler_head,
     to_mention,
 )
 from corefkit.formats.columns.treebank import NEWDOC, TreebankParser, blocks
+from corefkit.formats.entity_links import SPLIT, parse_links
 from corefkit.formats.io.source_text import Source
 
 _ROW = re.compile(r"^\d+(?:\.\d+)?(?:\t[^\t\n]*){8}\t[^\t\n]+\t*$", re.MULTILINE)
@@ -60,7 +61,7 @@ class _Parser(TreebankParser):
         self.brackets = {ENTITY: Brackets(source), NON_REFERRING: Brackets(source)}
         self.stanza = StanzaChains(source) if takes_stanza else None
         self.labels: dict[str, str] = {}  # in early GUM, "1)" may close "(person-1"
-        self.links: dict[tuple[int, str], dict[str, str]] = {}
+        self.links: list[links.Stated] = []
 
     def split_row(self, line: int, text: str) -> list[str]:
         if len(cells := text.split("\t")) != 10:
@@ -85,19 +86,23 @@ class _Parser(TreebankParser):
                 self.stanza.read(value, len(self.rows), line)
             elif key == STANZA:
                 self.source.warn_of([line], "word", f"had {STANZA} left out in favour of {ENTITY}")
-            elif key in LINKS or (key == "Split" and "<" in value):  # early GUM's name
-                self._read_links(key if key in LINKS else "SplitAnte", value)
+            elif key in links.KEYS or (key == "Split" and "<" in value):  # early GUM's name
+                self._read_links(links.KEYS.get(key, SPLIT), value, line)
             else:
                 rest.append(item)
         return "|".join(rest) or "_"
 
-    def _read_links(self, key: str, value: str) -> None:
-        for text in value.split(","):
-            ends, colon, kind = text.partition(":")
-            ids = [entity_id(end, self.metadata[_DECLARATION]) for end in ends.split("<")]
-            link = "<".join(ids) + colon + kind
-            links = self.links.setdefault((len(self.rows), ids[-1]), {})
-            links[key] = f"{links[key]},{link}" if key in links else link
+    def _read_links(self, key: str, value: str, line: int) -> None:
+        declared = self.metadata[_DECLARATION]
+        for link in parse_links(key, value):
+            antecedent, anaphor = (entity_id(e, declared) for e in (link.antecedent, link.anaphor))
+            named = link._replace(antecedent=antecedent, anaphor=anaphor)
+            self.links.append(links.Stated(named, len(self.rows), line))
+
+    def linked(self, document: Document, markables: list[Markable]) -> Document:
+        if not self.links or self.stanza:  # the links are between the entities that were left out
+            return document
+        return links.read_links(document, self.links, markables, self.rows, self.source)
 
     def _read_marks(self, brackets: Brackets, value: str, line: int) -> None:
         declared, position = self.metadata[_DECLARATION], 0
@@ -165,8 +170,6 @@ class _Parser(TreebankParser):
             rows = [row for part in parts for row in self.rows[part.start : part.end]]
             hull = self.rows[parts[0].start : parts[-1].end]
             mention = to_mention(rows, hull, fields, referring=referring)
-            if links := self.links.pop((parts[0].start, label), None):
-                mention = replace(mention, extra={**mention.extra, **links})
             if referring and (filler := filler_head(rows, fields)):
                 fillers[len(found)] = filler
             found.append(Markable(label, mention, parts[0].line))

@@ -1,6 +1,5 @@
 """Documents to CoNLL-U. Entities are renumbered, since CorefUD's ids are unique in a file."""
 
-import re
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,12 +9,12 @@ from corefkit.document import Document, Mention, Span, Word, merged
 from corefkit.formats.columns.brackets import Bracket, marks
 from corefkit.formats.columns.conllu.fields import (
     ENTITY,
-    LINKS,
     NON_REFERRING,
     STANDARD_FIELDS,
     nodes_left_out,
     to_fields,
 )
+from corefkit.formats.columns.conllu.links import link_items
 from corefkit.formats.columns.treebank import Row, TreebankWriter, placeholder, row_order
 from corefkit.postprocess.heads import HeadFinder
 
@@ -39,9 +38,11 @@ class _Writer(TreebankWriter):
             for label, entity in zip(labels, document.entities, strict=True)
             for mention in entity
         ]
+        others = [(f"n{n}", m) for n, m in enumerate(document.non_referring, 1)]
         self._mark(ENTITY, mentions)
-        self._mark(NON_REFERRING, [(f"n{n}", m) for n, m in enumerate(document.non_referring, 1)])
-        self._link(mentions)
+        self._mark(NON_REFERRING, others)
+        for row, item in link_items(document, {m.extent: name for name, m in mentions + others}):
+            self.coreference[row].append(item)
 
     def _parts(self, mention: Mention) -> tuple[Span, ...]:
         spans = [(self.row_of[a], self.row_of[b - 1] + 1) for a, b in mention.spans if a < b]
@@ -74,20 +75,6 @@ class _Writer(TreebankWriter):
                 brackets.append(Bracket(label + suffix, fields, 0, *part))
         for number, row_marks in marks(brackets, self.document.name).items():
             self.coreference[self.rows[number]].append(f"{key}={''.join(row_marks)}")
-
-    def _link(self, mentions: list[tuple[str, Mention]]) -> None:
-        renamed = {m.extra["eid"]: label for label, m in mentions if "eid" in m.extra}
-        for key in LINKS:
-            links = defaultdict(list)
-            for label, mention in mentions:
-                for source, kind in re.findall(
-                    r"([^,<]+)<[^,:]+([^,]*)", mention.extra.get(key, "")
-                ):
-                    if source in renamed:
-                        row = self.rows[self._parts(mention)[0].start]
-                        links[row].append(f"{renamed[source]}<{label}{kind}")
-            for row, listed in links.items():
-                self.coreference[row].append(f"{key}={','.join(listed)}")
 
     def crossed_sentences(self) -> set[int]:
         """CorefUD allows no mention across sentences. Trees cannot be joined, so they are left."""

@@ -15,6 +15,10 @@ _ESCAPED = re.compile(r"(?:^|\|)Escaped=([A-Z,]+)$")
 _SPACE = re.compile(r"\s")
 
 
+def named_values(fields: str) -> dict[str, str]:
+    return {key: value for key, _, value in (pair.partition("=") for pair in fields.split("|"))}
+
+
 def without_spaces(cells: list[str]) -> list[str]:
     """A cell with a space is percent-encoded, and named at the end of MISC."""
     spaced = [column for column, text in enumerate(cells) if _SPACE.search(text)]

@@ -1,13 +1,20 @@
 """CoNLL-UA to documents."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from corefkit.document import Mention, Multiword, NodeId, Span
+from corefkit.document import Document, Mention, Multiword, NodeId, Span
 from corefkit.formats.assembly import Located, Markable
 from corefkit.formats.columns.brackets import Bracket, Brackets
-from corefkit.formats.columns.conllua.cells import COLUMNS, MULTIWORD, PSEUDO, with_spaces
+from corefkit.formats.columns.conllua.cells import (
+    COLUMNS,
+    MULTIWORD,
+    PSEUDO,
+    named_values,
+    with_spaces,
+)
+from corefkit.formats.columns.conllua.links import Described, read_links
 from corefkit.formats.columns.treebank import TreebankParser, blocks, token_spans
 from corefkit.formats.io.source_text import Source
 
@@ -22,16 +29,19 @@ def recognise(head: str) -> bool:
 
 def read(source: Source) -> Located:
     declared = _DECLARATION.search(source.text)
-    column = (declared[1].split() if declared else COLUMNS).index("IDENTITY")
+    columns = declared[1].split() if declared else COLUMNS
     for lines in blocks(source):
         with source.options.skippable("document"):
-            yield lines[0][0], _Parser(source, column).parse(lines)
+            yield lines[0][0], _Parser(source, columns).parse(lines)
 
 
 class _Parser(TreebankParser):
-    def __init__(self, source: Source, column: int) -> None:
+    def __init__(self, source: Source, columns: Sequence[str]) -> None:
         super().__init__(source)
-        self.column = column
+        self.column = columns.index("IDENTITY")
+        self.bridging_column = columns.index("BRIDGING") if "BRIDGING" in columns else None
+        self.bridging: list[tuple[str, int]] = []
+        self.described: list[Described] = []
         self.brackets = Brackets(source)
         self.open: list[str] = []
 
@@ -56,6 +66,8 @@ class _Parser(TreebankParser):
             if mark[2] or not mark[1]:
                 self._close(mark[3] or "", line)
             position = mark.end()
+        if (column := self.bridging_column) is not None and column < len(cells):
+            self.bridging += [(cells[column].strip(), line)] if "=" in cells[column] else []
         return self._take_multiword(cells[9])
 
     def _take_multiword(self, misc: str) -> str:
@@ -69,7 +81,7 @@ class _Parser(TreebankParser):
         return "|".join(rest) or "_"
 
     def _open(self, fields: str, line: int) -> None:
-        values = _values(fields)
+        values = named_values(fields)
         if "EntityID" not in values:
             raise self.source.error(line, "this markable has no EntityID.", "Add EntityID=N to it.")
         self.open.append(values.get("MarkableID") or f"at line {line}, {len(self.open)}")
@@ -87,11 +99,11 @@ class _Parser(TreebankParser):
     def markables(self) -> Iterator[Markable]:
         parts: dict[tuple[str, str], list[Bracket]] = {}
         for bracket in self.brackets.finish(noun="markable"):
-            parts.setdefault((bracket.label, _values(bracket.fields)["EntityID"]), []).append(
+            parts.setdefault((bracket.label, named_values(bracket.fields)["EntityID"]), []).append(
                 bracket
             )
         for first, *others in parts.values():
-            values = _values(first.fields)
+            values = named_values(first.fields)
             rows = [row for part in (first, *others) for row in self.rows[part.start : part.end]]
             edges = sorted(map(int, re.findall(r"\d{1,9}", values.get("Min", ""))))
             pseudo = values["EntityID"].endswith(PSEUDO)
@@ -101,8 +113,8 @@ class _Parser(TreebankParser):
                 minimal=(Span(edges[0] - 1, edges[-1]),) if edges else (),
                 non_referring_type=unquote(values.get("SemType") or "unknown") if pseudo else None,
             )
+            self.described.append(Described(mention, values, first.line))
             yield Markable(values["EntityID"], mention, first.line)
 
-
-def _values(fields: str) -> dict[str, str]:
-    return {key: value for key, _, value in (pair.partition("=") for pair in fields.split("|"))}
+    def linked(self, document: Document, markables: list[Markable]) -> Document:
+        return read_links(document, self.described, self.bridging, self.source)

@@ -5,12 +5,13 @@ or all named, in key and response alike. So they are all bare.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 
-from corefkit.document import Document
+from corefkit.document import Document, Extent
 from corefkit.formats.columns.brackets import Bracket, check_depth
 from corefkit.formats.columns.conllua.cells import COLUMNS, MULTIWORD, PSEUDO, without_spaces
+from corefkit.formats.columns.conllua.links import Ids, bridging_cells, split_fields
 from corefkit.formats.columns.treebank import Row, TreebankWriter, escape
 from corefkit.formats.flattening import flattened, labelled, minimal_hull
 
@@ -26,9 +27,14 @@ class _Writer(TreebankWriter):
 
     def __init__(self, document: Document) -> None:
         super().__init__(document)
-        brackets = list(_brackets(document))
+        ids = {
+            m.extent: Ids(f"{entity}{PSEUDO if m.non_referring_type else ''}", f"markable_{number}")
+            for number, (entity, m) in enumerate(labelled(document), 1)
+        }
+        brackets = list(_brackets(document, ids))
         check_depth(brackets, document.name)
         self.identity = _identity(brackets)
+        self.bridging = bridging_cells(document, ids)
 
     def attributes(self, row: Row) -> Sequence[str]:
         if not isinstance(row, int) or row not in self.multiwords:
@@ -37,19 +43,21 @@ class _Writer(TreebankWriter):
         return [f"{MULTIWORD}={end - start}:{escape(form)}:{escape(misc)}"]
 
     def finished(self, row: Row | None, cells: list[str]) -> list[str]:
-        identity = self.identity.get(row, "_") if isinstance(row, int) else "_"
-        return [*without_spaces(cells), identity, "_", "_", "_", "_"]
+        columns = self.identity, self.bridging
+        own = [column.get(row, "_") if isinstance(row, int) else "_" for column in columns]
+        return [*without_spaces(cells), *own, "_", "_", "_"]
 
 
-def _brackets(document: Document) -> Iterator[Bracket]:
-    seen = set()
-    for number, (entity, mention) in enumerate(labelled(document), 1):
-        kind = mention.non_referring_type
-        fields = f"EntityID={entity}{PSEUDO if kind else ''}|MarkableID=markable_{number}"
+def _brackets(document: Document, ids: Mapping[Extent, Ids]) -> Iterator[Bracket]:
+    seen, splits = set(), split_fields(document, ids)
+    for mention in document.markables:
+        kind, (entity, markable) = mention.non_referring_type, ids[mention.extent]
+        fields = f"EntityID={entity}|MarkableID={markable}"
         if least := minimal_hull(mention):
             last = f",{least.end}" if least.end > least.start + 1 else ""
             fields += f"|Min={least.start + 1}{last}"
         fields += f"|SemType={escape(kind) if kind else 'do' if entity in seen else 'dn'}"
+        fields += splits.get(mention.extent, "")
         seen.add(entity)
         yield from (Bracket("", fields, 0, *span) for span in mention.spans)
 

@@ -67,6 +67,10 @@ class TreebankParser:
     def markables(self) -> Iterable[Markable]:
         raise NotImplementedError
 
+    def linked(self, document: Document, markables: list[Markable]) -> Document:
+        """With its split antecedents and bridging."""
+        raise NotImplementedError
+
     def syntax(self) -> tuple[Word, ...]:
         return tuple(self._syntax) if self._is_parsed else ()
 
@@ -82,7 +86,8 @@ class TreebankParser:
                 self.metadata[metadata[1]] = metadata[2].strip()
             else:
                 self._comments[-1].append(line)
-        return self._document()
+        markables = list(self.markables())
+        return self.linked(self._document(markables), markables)
 
     def _end_sentence(self, *, same_speaker: bool = False) -> None:
         if len(self.tokens) > self._starts[-1]:
@@ -138,8 +143,8 @@ class TreebankParser:
             raise self.source.error(line, cause, 'Write a number, or "_".')
         return Word(lemma, upos, xpos, feats, head, deprel, deps)
 
-    def _document(self) -> Document:
-        entities, non_referring = assemble(self.markables(), self.source)
+    def _document(self, markables: list[Markable]) -> Document:
+        entities, non_referring = assemble(markables, self.source)
         sentences = cut_at(self._starts, len(self.tokens))
         comments = tuple(map(tuple, self._comments[: len(sentences)]))
         return Document(
