@@ -17,7 +17,7 @@ from corefkit.scoring import metrics
 from corefkit.scoring.alignment import Overlap, overlap
 from corefkit.scoring.assignment import Floats, assign
 from corefkit.scoring.matching import Match, Side, match_mentions
-from corefkit.scoring.metrics import Counts
+from corefkit.scoring.metrics import Counts, Score
 
 Counter = Callable[[Overlap], Counts]
 
@@ -68,6 +68,13 @@ class SplitComparison:
         chosen = zip(*linear_sum_assignment(-table), strict=True)
         return [_Pair(keys[a], responses[b], counts[a, b]) for a, b in chosen if table[a, b]]
 
+    def _identical_without_links(self, counter: Counter) -> Iterator[tuple[int, int]]:
+        """Half of BLANC may find nothing to count in two groups that are the same."""
+        keys, responses = list(self._key.groups), list(self._response.groups)
+        for (row, column), shared in self._overlaps.items():
+            if not _within(counter, shared).in_key and metrics.ceafe(shared).score().f1 == 1:
+                yield keys[row], responses[column]
+
     def alone(self, counter: Counter) -> Counts:
         """A metric's counts for the groups and nothing else."""
         paired = [pair.counts for pair in self._pairs(counter)]
@@ -87,6 +94,7 @@ class SplitComparison:
         response_sizes[list(self._response.groups)] += 1
         plain = plain._replace(key_sizes=key_sizes, response_sizes=response_sizes)
         scores = {(p.key, p.response): p.counts.score() for p in self._pairs(counter)}
+        scores |= dict.fromkeys(self._identical_without_links(counter), Score(1.0, 1.0, 1.0))
         sizes = dict(zip(zip(plain.keys, plain.responses, strict=True), plain.sizes, strict=True))
         cells = list(sizes | scores)
         keys, responses = np.array(cells, dtype=np.int64).reshape(-1, 2).T
