@@ -24,6 +24,11 @@ from corefkit.errors import CorefkitError, unknown
 
 GOLD_LAYERS = ("mentions", "attributes", "new", "syntax")
 
+ONTONOTES_MARKS = {
+    "-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]",
+    "/.": ".", "/?": "?", "/-": "-",
+}  # fmt: skip
+
 # Fields of other tools' JSON Lines that restate the coreference.
 _COREFERENCE_FIELDS = (
     "split_antecedents",
@@ -87,9 +92,13 @@ def strip(document: Document, given: Given) -> Document:
             markables.setdefault(markable.spans, Mention(markable.spans, attributes=attributes))
     # Enhanced dependencies point at empty nodes, and from a relative pronoun to its antecedent.
     syntax = tuple(word._replace(deps="_") for word in document.syntax) if given.syntax else ()
+    if document.text is None:  # e2e-coref's JSON Lines keep OntoNotes' spelling
+        tokens = tuple(map(ONTONOTES_MARKS.get, document.tokens, document.tokens))
+    else:
+        tokens = _canonical(document.tokens)
     return Document(
         name="",
-        tokens=document.tokens if document.text is None else _canonical(document.tokens),
+        tokens=tokens,
         sentences=document.sentences,
         speakers=document.speakers,
         language=document.language,

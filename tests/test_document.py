@@ -94,6 +94,11 @@ def test_given_mentions_are_unlabelled(full, layers, attributes):
     assert not stripped.non_referring
 
 
+def test_a_model_sees_the_marks_that_ontonotes_spells_out():
+    document = marked("-LCB- a/. -RRB- /.")
+    assert strip(document, Given()).tokens == ("{", "a/.", ")", ".")
+
+
 def test_given_syntax_does_not_point_at_empty_nodes(full):
     assert strip(full, Given.parse("syntax")).syntax == (Word(upos="X"),) * 3
 

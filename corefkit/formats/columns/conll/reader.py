@@ -20,6 +20,7 @@ from corefkit.formats.columns.conll.last_column import NO_MARK, read_marks
 from corefkit.formats.columns.conll.layout import BEGIN, SPEAKER, WORD, header_for, name_in, title
 from corefkit.formats.columns.treebank import NEWDOC
 from corefkit.formats.io.source_text import Source
+from corefkit.given import ONTONOTES_MARKS
 
 _END = re.compile(r"\s*#\s*end document\b", re.IGNORECASE)
 _HASH_WORD = re.compile(
@@ -28,10 +29,6 @@ _HASH_WORD = re.compile(
 # CoNLL-U's columns, with a numbered bracket in place of MISC or after it.
 _CONLLU_ROW = re.compile(r"^\d+(?:\t[^\t\n]*){8,}\t\(\d[\d()|_]*\t*$", re.MULTILINE)
 _RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
-_ESCAPED = {
-    "-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]",
-    "/.": ".", "/?": "?", "/-": "-",
-}  # fmt: skip
 _ONTONOTES_WIDTH = 12
 _SPEAKER_AFTER_CONLLU = 10  # in conversions that put CoNLL-U's ten columns first
 _SPACES = re.compile(" +")
@@ -163,7 +160,7 @@ def _document(header: str | None, table: _Table, source: Source) -> Document:
     name, is_wide = name_in(header), min(widths, default=0) >= _ONTONOTES_WIDTH
     return Document(
         name=name or source.name,
-        tokens=tuple(map(_ESCAPED.get, tokens, tokens)),
+        tokens=tuple(map(ONTONOTES_MARKS.get, tokens, tokens)),
         sentences=tuple(table.sentences),
         speakers=_speakers(rows, word) if is_wide else (),
         entities=assemble(markables, source)[0],
