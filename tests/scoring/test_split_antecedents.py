@@ -72,7 +72,7 @@ def test_a_key_is_its_own_best_answer(document):
     scores = score([document], [document], split_antecedents=True)
     for figures in scores.metrics, scores.split_antecedents:
         assert {round(figure.f1, 9) for figure in figures.values()} <= {0, 1}
-    assert scores.metrics["bcub"].f1 == pytest.approx(bool(document.entities))
+    assert scores.metrics["bcub"].f1 == pytest.approx(1 if document.entities else 0)
 
 
 def test_they_are_scored_across_tokenisations():
