@@ -229,11 +229,19 @@ def _one(document: Document) -> Document:
 
 
 def score(
-    key: Documents, response: Documents, *, singletons: Singletons = "keep", match: Match = "exact"
+    key: Documents,
+    response: Documents,
+    *,
+    singletons: Singletons = "keep",
+    match: Match = "exact",
+    split_antecedents: bool = False,
 ) -> Scores:
-    """Every metric of `response` against the gold `key`. Documents are paired by name."""
+    """Every metric of `response` against the gold `key`. Documents are paired by name.
+
+    With `split_antecedents`, those count in every metric.
+    """
     gold, answer = _documents(key, ReadOptions()), _documents(response, ReadOptions(response=True))
-    return scoring.score(gold, answer, singletons, match)
+    return scoring.score(gold, answer, singletons, match, split_antecedents=split_antecedents)
 
 
 @sparing_inputs()

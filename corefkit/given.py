@@ -8,7 +8,7 @@ import html
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from corefkit.document import (
     Attributes,
@@ -35,6 +35,8 @@ _COREFERENCE_FIELDS = (
     "split_antecedents_",
     "predicted_clusters",
     "clusters_strings",
+    "character_ids",
+    "character_names",
 )
 _COREFERENCE_COMMENT = "# meta::salientEntities"  # GUM's list of entity ids
 
@@ -73,13 +75,33 @@ class Given(NamedTuple):
         return ",".join(self.layers) or "text"
 
 
-class Prediction(NamedTuple):
-    """A back-end's answer for one document. Its links join mentions that it lists."""
-
+class _Mentions(NamedTuple):
     entities: Sequence[Sequence[Mention]] = ()
     non_referring: Sequence[Mention] = ()
+
+
+class Prediction(_Mentions):
+    """A back-end's answer for one document. Its links join mentions that it lists.
+
+    As a tuple, it is its `entities` and `non_referring` alone.
+    """
+
     split_antecedents: Sequence[SplitAntecedent] = ()
     bridging: Sequence[Bridge] = ()
+
+    def __new__(
+        cls,
+        entities: Sequence[Sequence[Mention]] = (),
+        non_referring: Sequence[Mention] = (),
+        split_antecedents: Sequence[SplitAntecedent] = (),
+        bridging: Sequence[Bridge] = (),
+    ) -> Self:
+        self = super().__new__(cls, entities, non_referring)
+        self.split_antecedents, self.bridging = split_antecedents, bridging
+        return self
+
+    def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
+        return type(self)(**self._asdict() | vars(self) | changes)
 
 
 def strip(document: Document, given: Given) -> Document:

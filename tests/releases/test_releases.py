@@ -138,3 +138,9 @@ def test_every_stored_format_passes_through_its_migrations(stored, monkeypatch):
     corefkit.load("pairwise-svm")
     corefkit.bench(recipe="recipe.toml", out="reports", dry_run=True)
     assert seen == {"model", "result", "recipe", "registration", "record"}
+
+
+def test_a_prediction_still_unpacks_as_a_pair():
+    entities, non_referring = prediction = corefkit.Prediction([], [], bridging=["kept"])
+    assert (entities, non_referring) == prediction == ([], [])
+    assert prediction._replace(entities=[[]]).bridging == ["kept"]

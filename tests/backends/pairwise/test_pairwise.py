@@ -214,7 +214,7 @@ def test_explanations_reach_jsonl_and_change_nothing(command, sample, monkeypatc
         assert mention.antecedent in [other.hull for other in entity]
         assert mention.score is not None
         assert 1 <= len(mention.reasons) <= 5
-    assert "cannot hold explanations" in command(*predict, "--explain", "--to", "conll")[2]
+    assert "has no place for --explain" in command(*predict, "--explain", "--to", "conll")[2]
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     assert command(*predict, "--explain")[1].count(" -> ") == len(links)
 
