@@ -59,6 +59,9 @@ class _Prose:
     def end_block(self) -> None:
         self.add("\n\n", 0, 0)
 
+    def leave_elements(self) -> None:
+        self._closed = None
+
     def tag(self, name: str, start: int, end: int, *, opens: bool) -> None:
         if self._closed:
             closed, since = self._closed
@@ -133,6 +136,7 @@ def _markdown(prose: _Prose) -> None:
         elif kind in ("Start", "End"):
             element, details = _unwrapped(content)
             if element not in _INLINE_MARKDOWN:
+                prose.leave_elements()  # as in a sentence that names <select>
                 prose.end_block()
             is_address = (
                 kind == "Start"
@@ -144,6 +148,8 @@ def _markdown(prose: _Prose) -> None:
                 prose.add_code(start, end)
         elif kind == "Text":
             prose.add_text(content, start, end)
+        elif kind == "InlineMath" and text[start - 1 : start].isdigit():  # prices, as in 5$
+            prose.add(text[start:end], start, end)
         elif kind in ("Code", "InlineMath"):
             prose.add_code(start, end)
         elif kind == "InlineHtml" and (tag := _TAG.match(content)):

@@ -66,6 +66,9 @@ def test_the_best_name(text, name):
         ("[1The girl holding a kite] lost [1her] hat.", "The girl holding a kite lost the girl's hat."),  # noqa: E501
         ("[1A man from Leeds] lost [1his] hat.", "A man from Leeds lost the man's hat."),
         ("[1The young cleaning lady] took [1her] hat.", "The young cleaning lady took the young cleaning lady's hat."),  # noqa: E501
+        ("[1The old building on it] lost [1its] roof.", "The old building on it lost the old building's roof."),  # noqa: E501
+        ("I saw [1some of the boys]. [1They] fell.", "I saw some of the boys. Some of the boys fell."),  # noqa: E501
+        ("[1Ann] sat. I let [1her] go, and helped [1her] up.", "Ann sat. I let Ann go, and helped Ann up."),  # noqa: E501
         ("[1Bank of Italy] cut [1its] rate.", "Bank of Italy cut Bank of Italy's rate."),
         ("[1Hi Omar] rang, and [1he] waits.", "Hi Omar rang, and Omar waits."),
         ("I joined [1NeuroX.] [1It] makes chips.", "I joined NeuroX. NeuroX makes chips."),
@@ -120,6 +123,7 @@ def test_french(text, expected):
         ("[1Paul] dort. Je [1le] vois, je [1lui] parle de [1son] chien.", "fr"),
         ("[1Paul] dort. Il faut de [1lui] parler. Viendra-t[1-il] ?", "fr"),
         ("[1Paul] dort chez [1lui].", "fr"),
+        ("[1Ann] was ill, so I helped [1her] mother with [1her] will.", "en"),
         ("[1It] was not [1a good year].", "en"),
         ("[1Bo] or Ann: [1he]/she may see src/[1it]/main.", "en"),
         ("[1Paul], [1il] dort.", "fr"),

@@ -33,6 +33,8 @@ def resolved(text, markup, name=1):
          [["É", "one"], ["two", "3"], ["`a b`", "."]]),
         ("markdown", "> a\r\n> b ![it](x)\r\n\r\n```\r\nit\r\n```\r\n|c|d|\r\n|-|-|",
          [["a", "b"], ["c"], ["d"]]),
+        ("markdown", "Add a <select>.\n\nIt is 5$, or 6$ as $x y$",
+         [["Add", "a"], ["It", "is", "5", "$", ",", "or", "6", "$", "as", "$x y$"]]),
         ("html", "<!doctype html><style>it{}</style><h1 id=it>A</h1>b&nbsp;<i>c</i><!--it--><br>d",
          [["A"], ["b", "c", "d"]]),
         ("html", "<pre><code>it</code> it</pre><p>Run <code>a <b>b</b></code>, it&rsquo;s ok",

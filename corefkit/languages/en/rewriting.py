@@ -17,14 +17,15 @@ _FUNCTION_WORDS = (
 ) | word_set(
     "and or but nor if as so than because when while that what why how where who to of in on at by "
     "for from with about into over under after before up down out off away around through again "
-    "too then now there here yet today yesterday tomorrow tonight home is was are were has had "
-    "will would can could i you he she we they it me him them something anything nothing "
+    "too then now there here yet today yesterday tomorrow tonight is was are were has had "
+    "would can could i you he she we they it me him them something anything nothing "
     "not never always twice alone until till during without since against across behind beside "
     "between toward towards upon onto along like though although unless whether"
 )
 # What can follow either: *drove her back*, *hurt her back*.
-_AFTER_EITHER = word_set("back very once well past inside outside more much still")
-_BEFORE_SMALL_CLAUSE = word_set("let lets letting make makes made making help helps helped heard")
+_AFTER_EITHER = word_set("back very once well past inside outside more much still will home")
+_BEFORE_SMALL_CLAUSE = word_set("let lets letting")
+_BEFORE_EITHER = word_set("make makes made making help helps helped heard")
 _PARTICIPLES = word_set(
     "arisen awoken beaten been begun bent bitten bled blown borne bought bound bred broken brought "
     "built burnt caught chosen clung crept dealt done drawn dreamt driven drunk dug eaten fallen "
@@ -40,6 +41,7 @@ _BOTH_FORMS = word_set(
     "split spread upset"
 )
 _DEFINITE = {"a": "the", "an": "the", "some": "the", "another": "the other"}
+_PARTITIVE = re.compile(r"(?:lot |number |couple )?of |(?:few|little|great many|dozen) ")
 _PREPOSITIONS = word_set("of in on at to for from with without by about near behind under over")
 _BEGINS_MODIFIER = _PREPOSITIONS | WORDS.relatives | {"that"}
 _IDIOM = re.compile(
@@ -49,11 +51,11 @@ _IDIOM = re.compile(
 
 
 def replaced(place: Place, name: str) -> Edit | None:
-    is_doubtful = place.word == "her" and place.next in _AFTER_EITHER and not place.begins_phrase
-    if is_doubtful or _is_in_tag_question(place) or _is_in_idiom(place):
+    if _is_doubtful(place) or _is_in_tag_question(place) or _is_in_idiom(place):
         return None
     article, space, rest = name.partition(" ")
-    name = _DEFINITE.get(article, article) + space + rest if rest else name
+    if rest and not _PARTITIVE.match(rest):
+        name = _DEFINITE.get(article, article) + space + rest
     is_possessive = WORDS.pronoun_kinds[place.word] == "possessive"
     if is_possessive or (place.word == "her" and _is_determiner(place)):
         name = _to_its_head(name)
@@ -63,6 +65,14 @@ def replaced(place: Place, name: str) -> Edit | None:
     if verb := _expanded(place):
         return Edit(f"{name} {verb}", after=1)
     return Edit(name)
+
+
+def _is_doubtful(place: Place) -> bool:
+    """*Her back*, or *helped her mother* and *helped her move*, which no mention tells apart."""
+    if place.word != "her" or place.begins_phrase:
+        return False
+    is_object = place.ends_phrase or place.precedes_mention or place.next in _FUNCTION_WORDS
+    return place.next in _AFTER_EITHER or (place.previous in _BEFORE_EITHER and not is_object)
 
 
 def _is_in_idiom(place: Place) -> bool:
@@ -77,7 +87,8 @@ def _to_its_head(name: str) -> str:
         zip(words, words[1:], words[2:], strict=False), 1
     ):
         is_participle = word.endswith(("ing", "ed")) or word in _PARTICIPLES
-        is_verbal = is_participle and following in WORDS.determiners | _PREPOSITIONS
+        # Before a preposition it may be a noun, as in "the old building on the hill".
+        is_verbal = is_participle and following in WORDS.determiners
         is_in_name = word == "of" and last[0].isupper() and words[-1][0].isupper()
         has_head = last.lower() not in WORDS.determiners | WORDS.empty_words
         if (

@@ -63,7 +63,7 @@ class TunedEncoder(nn.Module):
             lower_spec = replace(spec, layers=(*self._kept, frozen + 1))
             below = {k: v for k, v in tuned.items() if k.startswith(tuple(names[:frozen]))}
             self._lower = Encoder(lower_spec, options.precision, device, below)
-            key = [_cache_key(self._lower, below), "windows"]
+            key = [_cache_key(self._lower, below), "windows", self._kept]
             self.cache = Cache(key, self._windows, _token_bytes(self._lower))
             self._skip(layers[:frozen])
 
