@@ -86,6 +86,8 @@ class Prediction(_Mentions):
     As a tuple, it is its `entities` and `non_referring` alone.
     """
 
+    entities: Sequence[Sequence[Mention]]
+    non_referring: Sequence[Mention]
     split_antecedents: Sequence[SplitAntecedent] = ()
     bridging: Sequence[Bridge] = ()
 
@@ -100,7 +102,7 @@ class Prediction(_Mentions):
         self.split_antecedents, self.bridging = split_antecedents, bridging
         return self
 
-    def _replace(self, **changes: Any) -> Self:  # type: ignore[override]
+    def _replace(self, **changes: Any) -> Self:
         return type(self)(**self._asdict() | vars(self) | changes)
 
 

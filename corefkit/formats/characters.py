@@ -50,7 +50,8 @@ def with_marks(document: Document, marks: Iterable[Mark], source: Source) -> Doc
 
 
 def cuts_a_word(mark: Mark, text: str) -> bool:
-    return any(_WITHIN_A_WORD.match(text, edge) for each in mark.ranges for edge in each)
+    edges = (edge for each in mark.ranges for edge in each if 0 < edge < len(text))
+    return any(_WITHIN_A_WORD.match(text, edge) for edge in edges)
 
 
 def utf16_length(text: str) -> int:

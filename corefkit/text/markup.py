@@ -118,6 +118,10 @@ class _Html(HTMLParser):
 
     handle_pi, unknown_decl = handle_comment, handle_comment
 
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """Browsers take `<![...>` for a comment, where the standard library may raise an error."""
+        return self.parse_bogus_comment(i, report)
+
 
 def _markdown(prose: _Prose) -> None:
     from pyromark import Options, events_with_range

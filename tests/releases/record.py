@@ -14,6 +14,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections import ChainMap
 from pathlib import Path
 
 import click
@@ -75,7 +76,8 @@ def _members(name, value):
     if name not in ("TrainedModel", "Scores"):  # which only corefkit makes
         with contextlib.suppress(ValueError):
             lines += _parameters(name, value)
-    for member, each in vars(value).items():
+    own = [vars(base) for base in value.__mro__ if base.__module__.startswith("corefkit")]
+    for member, each in ChainMap(*own).items():
         if not member.startswith("_"):
             function = getattr(each, "__func__", each)
             lines += [f"name {name}.{member}", *_members(f"{name}.{member}", function)]

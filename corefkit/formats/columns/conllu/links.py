@@ -63,13 +63,13 @@ def link_items(document: Document, labels: Mapping[Extent, str]) -> Iterator[tup
 
 
 def _splits(document: Document, labels: Mapping[Extent, str]) -> Iterator[tuple[Mention, str, str]]:
-    """In CorefUD an entity is made of other entities, and in only one way."""
+    """In CorefUD an entity is made of two or more others, and in only one way."""
     parts_of: dict[str, set[str]] = {}
     for anaphor, antecedents in document.split_antecedents:
         own, parts = labels[anaphor.extent], [labels[m.extent] for m in antecedents]
         is_allowed = (
             _are_apart(anaphor, antecedents, labels)
-            and len(set(parts)) >= min(len(parts), 2)
+            and len(set(parts)) > 1
             and parts_of.setdefault(own, set(parts)) == set(parts)
         )
         for part in parts:

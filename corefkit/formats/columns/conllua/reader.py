@@ -18,7 +18,7 @@ from corefkit.formats.columns.conllua.links import Described, read_links
 from corefkit.formats.columns.treebank import TreebankParser, blocks, token_spans
 from corefkit.formats.io.source_text import Source
 
-_DECLARATION = re.compile(r"#\s*global\.columns\s*=(.*\bIDENTITY\b.*)")
+_DECLARATION = re.compile(r"#\s*global\.columns\s*=((?:.*[ \t])?IDENTITY(?!\S).*)")
 _MARK = re.compile(r"\(([^()]+)(\))?|([^()]*)\)")
 _MULTIWORD = re.compile(rf"{MULTIWORD}=(\d{{1,3}}):([^:]*):(.*)")
 
