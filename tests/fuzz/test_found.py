@@ -9,10 +9,14 @@ import corefkit
     ("format", "text"),
     [
         ("tne", "[" * 100_000),
+        (
+            "tne",
+            '{"id":1,"text":"a","nps":{"a":{"id":"a","first_char":1e999,"last_char":1}},"coref":[]}',
+        ),
         ("jsonl", '{"text": "Bo ran", "clusters": [[[0, 99999999999999999999999]]]}'),
         ("conllua", "# global.columns = ID FORM IDENTITY:\n1\tBo\t_\n"),
     ],
-    ids=["nested", "huge offset", "mistyped column"],
+    ids=["nested", "infinite offset", "huge offset", "mistyped column"],
 )
 def test_it_gets_an_error_with_its_line(here, format, text):
     (here / "a").write_text(text)

@@ -26,7 +26,7 @@ def read(source: Source) -> Located:
             try:
                 record = json.loads(content)
                 name, text, ranges = str(record["id"]), str(record["text"]), _ranges(record)
-            except (ValueError, KeyError, TypeError, RecursionError) as error:
+            except (ValueError, KeyError, TypeError, RecursionError, OverflowError) as error:
                 fault = f"it lacks {error}" if isinstance(error, KeyError) else error
                 fix = 'Each line needs "id", "text", "nps" and "coref", as published.'
                 raise source.error(line, f"this is not a record of TNE: {fault}.", fix) from None
