@@ -2,10 +2,12 @@
 
 import json
 import random
+import re
 from contextlib import chdir
 from dataclasses import replace
 
 import pytest
+from playwright.sync_api import expect
 
 import corefkit
 from corefkit import Document, Mention
@@ -113,7 +115,7 @@ def test_a_selected_entity_stays_lit_and_is_stepped_through(view):
         page.click(f".{button}")
         assert texts(page, ".current") == [expected]
     assert page.inner_text(".status") == "3 of 3"
-    page.wait_for_url("**#document=1&entity=2&mention=3")
+    expect(page).to_have_url(re.compile("#document=1&entity=2&mention=3$"), timeout=30_000)
     page.click(".current")
     assert not texts(page, ".lit")
 
