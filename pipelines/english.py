@@ -28,6 +28,7 @@ _FULLY_ANNOTATED = ("gum", "ontogum", "litbank")
 _HEAD = {
     "expletives": True,
     "history": False,
+    "agreement_feature": True,
     "epochs": 10,
     "learning_rate": 2e-3,
     "averaging": 0.5,
@@ -37,15 +38,22 @@ _LARGE = {
     "encoder": "FacebookAI/roberta-large", "encoder_layers": 20, "window": 510, "overlap": 64,
     "width": 384, "hidden": 256,
 }  # fmt: skip
+_SMALL = {"window": 382}
+_MIX = "gum:1.5 litbank:0.7 written:0.15 gap:0.2 tne:0.08"
 RECIPES = {
-    "large": {
-        "head": _HEAD | _LARGE,
-        "tuned": _TUNED | {
-            "tuned_layers": 10, "lora_rank": 16, "epochs": 4,
-            "mix": "gum:1.5 litbank:0.7 written:0.15 gap:0.2 tne:0.08",
-        },
+    "en": {
+        "head": _HEAD | _SMALL,
+        "tuned": _TUNED | {"tuned_layers": "all", "lora_rank": 32, "epochs": 4, "mix": _MIX},
     },
-}  # fmt: skip
+    "en-fast": {
+        "head": _HEAD | _SMALL | {"encoder_layers": 3},
+        "tuned": _TUNED | {"tuned_layers": "all", "lora_rank": 32, "epochs": 4, "mix": _MIX},
+    },
+    "en-large": {
+        "head": _HEAD | _LARGE,
+        "tuned": _TUNED | {"tuned_layers": 10, "lora_rank": 16, "epochs": 4, "mix": _MIX},
+    },
+}
 
 
 def documents() -> tuple[list[Document], list[Document]]:

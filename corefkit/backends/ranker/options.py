@@ -124,6 +124,9 @@ class FeatureOptions:
     genre_feature: bool = option(True, "Links know the document's genre.")
     string_features: bool = option(True, "Links know of nesting, and of shared words.")
     voice_features: bool = option(True, "Links know how many turns and quotations lie between.")
+    agreement_feature: bool = option(
+        False, "Links know whether pronouns or titles clash in person or gender.", on_init="fix"
+    )
 
 
 @dataclass(frozen=True)
@@ -201,7 +204,9 @@ class TrainingOptions:
     lora_rank: int = option(0, "They train through LoRA's adapters of this rank. 0: whole.", 0)
     encoder_learning_rate: float = option(5e-5, "Their rate, if they train whole.", 0, 1)
     lora_learning_rate: float = option(5e-4, "The adapters' rate.", 0, 1)
-    mixed_precision: bool = option(True, "They train in bfloat16, where the device has it.")
+    mixed_precision: bool = option(
+        True, "They train in bfloat16, or LoRA over int8, where that is faster."
+    )
     gradient_checkpointing: bool = option(False, "They train in less memory, a third slower.")
 
     @property

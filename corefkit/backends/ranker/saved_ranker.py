@@ -32,6 +32,7 @@ class _State(NamedTuple):
     genres: list[str]
     schemes: list[str]
     history: list[Epoch]
+    split_antecedents: bool = False
 
 
 class SavedRanker(NamedTuple):
@@ -68,7 +69,10 @@ class SavedRanker(NamedTuple):
             tensors[_VECTORS] = self.vocabulary.vectors
             write_json(folder / _WORDS, self.vocabulary.words)
         (folder / _WEIGHTS).write_bytes(save(tensors))
-        state = _State(self.spec, self.encoder_option, *self.labels, self.history)
+        types, genres, schemes, *others = self.labels
+        state = _State(
+            self.spec, self.encoder_option, types, genres, schemes, self.history, *others
+        )
         history = [epoch._asdict() for epoch in self.history]
         return {name: to_json(v) for name, v in state._asdict().items()} | {"history": history}
 
@@ -83,6 +87,6 @@ class SavedRanker(NamedTuple):
         if _VECTORS in tensors:
             words = from_json(list[str], json.loads((folder / _WORDS).read_bytes()), _WORDS)
             vocabulary = Vocabulary(words, tensors[_VECTORS])
-        labels = Labels(own.non_referring_types, own.genres, own.schemes)
+        labels = Labels(own.non_referring_types, own.genres, own.schemes, own.split_antecedents)
         encoder = own.encoder, own.encoder_option, tensors[_PROBE], tuned
         return cls(*encoder, head, labels, vocabulary, own.history)

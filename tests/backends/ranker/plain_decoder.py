@@ -65,6 +65,7 @@ class PlainDecoder:
                 relations.size_codes(len(members))
                 + relations.recency_codes(min(newer, options.candidates))
                 + relations.LATEST * self.is_latest(state)
+                + relations.CLASH * any(0 < m.facts["kind"] != facts["kind"] > 0 for m in members)
                 + sum(
                     bit * any(m.facts[key] == facts[key] for m in members)
                     for key, bit in relations.KEYS.items()

@@ -39,6 +39,7 @@ def network_of(**options):
         network.solo[-1].weight.mul_(12)
         network.solo[-1].bias[NEW_ENTITY] += 2
         network.link.output[-1].weight.mul_(3)
+        network.link.output[-1].bias += 3 * options.agreement_feature
     return network
 
 
@@ -59,6 +60,7 @@ def parts(document, size=1000, *, given=False):
         {},
         {"history": False, "candidates": 4},
         {"candidates": 3, "shortlist": 5, "largest": 2, "namesakes": 1},
+        {"agreement_feature": True, "candidates": 40},
         {"filtering": "hybrid", "certainty": 0.7},
     ],
 )
@@ -86,7 +88,10 @@ def test_documents_stepped_together_end_as_they_do_one_span_at_a_time(sample, op
 @pytest.mark.parametrize("history", [True, False])
 @torch.no_grad()
 def test_the_decoder_fed_gold_decisions_scores_as_training_does(sample, history):
-    document, network = sample["dev"][0], network_of(history=history, candidates=8, shortlist=8)
+    document, network = (
+        sample["dev"][0],
+        network_of(history=history, candidates=8, shortlist=8, agreement_feature=True),
+    )
     [passage] = parts(document, given=True)
     scored = network.score(passage, next(encode([passage.text])))
     gold = Gold.of(document, TYPES, network.options)
@@ -210,3 +215,21 @@ def test_quotations_are_numbered(text, expected):
     document = marked(text)
     begins = np.isin(range(len(document.tokens)), [start for start, _ in document.sentences])
     assert "".join(map(str, quotations(document.tokens, begins))) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "clashes"),
+    [
+        ("[1 I ] told [2 her ] .", True),
+        ("[1 Mr. Arden ] met [2 Mrs. Arden ] .", True),
+        ("[1 It ] bit [2 them ] .", True),
+        ("[1 He ] hurt [2 himself ] .", False),
+        ("[1 His mother ] said [2 she ] would .", False),
+        ("[1 Mr. and Mrs. Arden ] said [2 they ] would .", False),
+        ('" [1 I ] will , " [2 she ] said .', False),
+    ],
+)
+def test_pronouns_and_titles_clash(text, clashes):
+    [passage] = parts(marked(text), given=True)
+    first, second = Spans.given(passage, passage.given).facts
+    assert bool(relations.shared_keys(first, second) & relations.CLASH) == clashes

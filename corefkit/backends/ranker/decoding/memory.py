@@ -25,6 +25,7 @@ class GrowingEntity:
     mentions: list[Mention] = field(default_factory=list)
     saliences: list[float] = field(default_factory=list)
     keys: dict[int, int] = field(default_factory=dict)  # its size when it first had each
+    kinds: dict[int, int] = field(default_factory=dict)  # likewise
     doubted_type: str | None = None  # if it stays alone, it is non-referring after all
 
 
@@ -94,6 +95,8 @@ class Memory:
         own.saliences.append(salience)
         for key in spans.keys[span]:
             own.keys.setdefault(key, len(own.mentions))
+        if kind := int(spans.facts["kind"][span]):
+            own.kinds.setdefault(kind, len(own.mentions))
         if spans.passage.is_name(last):
             self._named[spans.passage.token(last)].add(entity)
 
@@ -135,4 +138,11 @@ class Memory:
                 for each in keys.keys() & column_of.keys():
                     since[row, column_of[each]] = keys[each]
             shared += (since[owners] <= states.sizes[:, None])[:, columns] * np.uint8(bit)
+        kinds = np.arange(len(relations.KINDS))
+        since = np.full((len(entities), len(kinds)), np.inf, dtype=np.float32)
+        for row, entity in enumerate(entities.tolist()):
+            for kind, size in self.entities[entity].kinds.items():
+                since[row, kind] = size
+        clashes = (since[owners] <= states.sizes[:, None]) @ relations.clash(kinds[:, None], kinds)
+        shared += clashes[:, facts["kind"]] * np.uint8(relations.CLASH)
         return shared

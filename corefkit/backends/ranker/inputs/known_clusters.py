@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corefkit._util.arrays import Flags, Ints
 from corefkit.backends.ranker.inputs import relations
@@ -40,16 +41,14 @@ class KnownClusters:
             relations.size_codes(self.sizes)[states]
             + relations.recency_codes(np.arange(states.shape[1]))
             + relations.LATEST * (self._successors[states] >= rows)
-            + sum(
-                bit * self._shared(self.facts[key], states) for key, bit in relations.KEYS.items()
-            )
+            + np.take_along_axis(self._shared(), states, axis=1)
         )
         fixed = relations.fixed_codes(self.facts[:, None], self.facts)[rows, states].astype(int)
         return Candidates(states, fixed, moving, np.take_along_axis(open_to, order, axis=1))
 
-    def _shared(self, keys: Ints, states: Ints) -> Flags:
-        """Whether any member of each state has the span's key."""
-        row, member = np.nonzero((keys[:, None] == keys) & (self.owners >= 0))
-        earliest = np.full((len(keys), len(keys)), len(keys))  # (spans, clusters)
-        np.minimum.at(earliest, (row, self.owners[member]), member)
-        return np.take_along_axis(earliest, self.owners[states], axis=1) <= states
+    def _shared(self) -> NDArray[np.uint8]:
+        """What each span shares with any member of each state (spans, states)."""
+        shared = relations.shared_keys(self.facts[:, None], self.facts)  # (states, spans) for now
+        for state in np.flatnonzero(self._successors < len(self.owners)):
+            shared[self._successors[state]] |= shared[state]
+        return shared.T

@@ -1,4 +1,4 @@
-"""The names that a model has a row of weights for."""
+"""What a model has weights for, which follows from its training data."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -15,6 +15,7 @@ class Labels(NamedTuple):
     types: list[str]  # of non-referring mention
     genres: list[str]
     schemes: list[str]  # the first is the default
+    split_antecedents: bool = False
 
     @classmethod
     def of(cls, documents: Sequence[Document], options: OutputOptions) -> "Labels":
@@ -25,6 +26,7 @@ class Labels(NamedTuple):
             sorted(set(filter(None, types))),
             sorted({document.genre for document in full if document.genre}),
             _distinct(map(scheme_of, full or documents)),
+            any(document.split_antecedents for document in documents),
         )
 
     def adding(self, earlier: "Labels", options: OutputOptions) -> "Labels":
@@ -34,6 +36,7 @@ class Labels(NamedTuple):
             _distinct([*self.types, *types]),
             _distinct([*self.genres, *earlier.genres]),
             _distinct([*self.schemes, *earlier.schemes]),
+            self.split_antecedents or earlier.split_antecedents,
         )
 
     def genre_row(self, genre: str | None) -> int:

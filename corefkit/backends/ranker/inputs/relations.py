@@ -10,13 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corefkit._util.arrays import Floats, Ints
+from corefkit._util.arrays import Flags, Floats, Ints
 from corefkit.backends.ranker.options import FeatureOptions
 
 # A span's strings, each with its bit in the moving code. They are hashed, and only ever compared.
 KEYS = {"string": 1, "head": 2, "last_word": 4, "first_content": 8}
-_PLACES = ("sentence", "speaker", "turn", "quotation", "end")
-FACTS = np.dtype([*((name, np.int32) for name in _PLACES), *((key, np.int64) for key in KEYS)])
+# What a pronoun or title says of its referent. Two kinds clash, which is one more bit.
+KINDS = ("none", "masculine", "feminine", "neuter", "plural", "speaker or hearer", "we")
+CLASH = 16
+_SMALL = ("sentence", "speaker", "turn", "quotation", "end", "kind")
+FACTS = np.dtype([*((name, np.int32) for name in _SMALL), *((key, np.int64) for key in KEYS)])
 Facts = NDArray[np.void]
 
 # The lower edge of every bucket but the first.
@@ -31,6 +34,7 @@ class Digit(NamedTuple):
 
     values: int
     switch: str  # the option that lets the network see it
+    always_weighted: bool = True  # even while it is off. Models from before it have no weights
 
 
 FIXED = (
@@ -45,9 +49,10 @@ MOVING = (
     Digit(len(SIZE_BUCKETS) + 1, "size_feature"),
     Digit(len(RECENCY_BUCKETS) + 1, "distance_feature"),  # states since
     Digit(2, "history"),  # whether it is its cluster's latest
+    Digit(2, "agreement_feature", always_weighted=False),  # whether any member clashes
     *[Digit(2, "string_features")] * len(KEYS),  # whether any member has the span's key
 )
-LATEST = 1 << len(KEYS)
+LATEST = 2 * CLASH
 RECENCY_STEP = 2 * LATEST
 SIZE_STEP = RECENCY_STEP * MOVING[1].values
 
@@ -83,7 +88,13 @@ def recency_codes(newer: NDArray[Any]) -> Ints:
 
 def shared_keys(first: Facts, second: Facts) -> NDArray[np.uint8]:
     """The part of the moving code for two single spans. The arrays broadcast together."""
-    return np.asarray(sum((first[key] == second[key]) * np.uint8(bit) for key, bit in KEYS.items()))
+    shared = sum((first[key] == second[key]) * np.uint8(bit) for key, bit in KEYS.items())
+    return np.asarray(shared + clash(first["kind"], second["kind"]) * np.uint8(CLASH))
+
+
+def clash(first: NDArray[Any], second: NDArray[Any]) -> Flags:
+    """For places in KINDS."""
+    return np.asarray((first != second) & (first > 0) & (second > 0))
 
 
 def indicators(parts: Sequence[Digit], options: FeatureOptions) -> Floats:
@@ -94,5 +105,6 @@ def indicators(parts: Sequence[Digit], options: FeatureOptions) -> Floats:
         [
             np.eye(part.values, dtype=np.float32)[digit] * getattr(options, part.switch)
             for part, digit in zip(parts, digits, strict=True)
+            if part.always_weighted or getattr(options, part.switch)
         ]
     )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from corefkit._util.arrays import Ints
 from corefkit.backends.nesting import uncrossed
 from corefkit.backends.ranker.inputs.passages import Passage
-from corefkit.backends.ranker.inputs.relations import FACTS, KEYS
+from corefkit.backends.ranker.inputs.relations import FACTS, KEYS, KINDS
 from corefkit.document import Mention
 from corefkit.languages import Language, language_of
 
@@ -30,6 +30,8 @@ class Spans:
         self.keys = [_keys(words, language) for words in strings]
         for column, key in enumerate(KEYS):
             facts[key] = [keys[column] for keys in self.keys]
+        quoted = zip(strings, (facts["quotation"] > 0).tolist(), strict=True)
+        facts["kind"] = [KINDS.index(_kind(*each, language)) for each in quoted]
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -65,6 +67,23 @@ def _keys(words: tuple[str, ...], language: Language) -> tuple[int, ...]:
     """In the order of KEYS. No two kinds of key have a hash in common."""
     strings = words, words[language.head(words)], words[-1], language.first_content(words)
     return tuple(map(hash, enumerate(strings)))
+
+
+def _kind(words: tuple[str, ...], is_quoted: bool, language: Language) -> str:
+    """One of KINDS. A quoted "I" has none, since it may be the "she" of the story."""
+    first = words[0]
+    if len(words) > 1:
+        is_titled = first.rstrip(".") in language.people.titles
+        is_one = is_titled and language.people.conjunctions.isdisjoint(words)
+        return language.gender.get(first, "none") if is_one else "none"
+    person = language.pronoun_kinds.get(first)
+    if person in ("I", "you", "we"):
+        return "none" if is_quoted else "we" if person == "we" else "speaker or hearer"
+    if person not in ("third", "possessive", "reflexive"):
+        return "none"
+    return (
+        "plural" if language.number.get(first) == "plural" else language.gender.get(first, "none")
+    )
 
 
 def within_sentences(passage: Passage, max_span: int) -> NDArray[np.bool_]:

@@ -21,10 +21,11 @@ from corefkit.errors import CorefkitError
 _LENGTH_STEP = 8  # windows are padded to a multiple of this, and batched with their equals
 _SUBWORDS_PER_THREAD, _SUBWORDS_PER_GPU = 512, 16_384  # in a batch
 _PROBE = ("Élodie", "told", "her", "brother", "that", "it", "was", "raining", ".")
-_CALIBRATION = (
+_TYPICAL = (
     '" I do not mind , " he said , and the two of them walked to the station , where 12 trains '
     "were waiting . Il pleut sur Paris , mais elle ne le sait pas ."
 )
+TYPICAL_TEXT = _TYPICAL.split()
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ class Encoder:
             raise wrong_size(spec) from error
         network.to(device)
         self.device = device
-        window = self.layouts([_CALIBRATION.split()])[0].windows[0]
+        window = self.layouts([TYPICAL_TEXT])[0].windows[0]
         chosen = precision.reduce(network, lambda: self._run([window]), wanted, device)
         self.spec = replace(spec, precision=chosen)
 

@@ -15,7 +15,6 @@ from torch.nn import functional
 from corefkit._util.arrays import Ints
 from corefkit.backends.ranker.inputs import (
     SIZE_BUCKETS,
-    Digit,
     KnownClusters,
     Labels,
     Passage,
@@ -24,7 +23,15 @@ from corefkit.backends.ranker.inputs import (
     within_sentences,
 )
 from corefkit.backends.ranker.network.devices import on_device_of
-from corefkit.backends.ranker.network.layers import FEATURE_WIDTH, Dropout, scorer, scorer_top, take
+from corefkit.backends.ranker.network.group_layer import GroupLayer
+from corefkit.backends.ranker.network.layers import (
+    FEATURE_WIDTH,
+    Dropout,
+    RelationLayer,
+    scorer,
+    scorer_top,
+    take,
+)
 from corefkit.backends.ranker.network.token_layer import TokenLayer, TokenSources
 from corefkit.backends.ranker.options import RankerOptions
 
@@ -43,11 +50,6 @@ class ScoredSpans(NamedTuple):
     vectors: Tensor  # (spans, width)
     scores: Tensor  # (spans,)
     solo: Tensor  # (spans, choices) the choices that involve no cluster
-
-
-class Effects(NamedTuple):
-    prior: Tensor  # (codes,)
-    hidden: Tensor  # (codes, hidden)
 
 
 class Links(NamedTuple):
@@ -95,23 +97,6 @@ class SpanLayer(nn.Module):
         parts = [take(tokens, starts), take(tokens, lasts), pooled, widths]
         vectors = self.project(self.dropout(torch.cat(parts, dim=-1)))
         return functional.layer_norm(vectors, vectors.shape[1:])
-
-
-class RelationLayer(nn.Module):
-    """What each of the `relations` codes adds to the cheap score and to the hidden layer."""
-
-    indicators: Tensor
-
-    def __init__(self, parts: Sequence[Digit], options: RankerOptions) -> None:
-        super().__init__()
-        indicators = torch.as_tensor(relations.indicators(parts, options))
-        self.prior = nn.Linear(indicators.shape[1], 1, bias=False)
-        self.hidden = nn.Linear(indicators.shape[1], options.hidden, bias=False)
-        nn.init.normal_(self.hidden.weight, std=0.3)
-        self.register_buffer("indicators", indicators, persistent=False)
-
-    def forward(self) -> Effects:
-        return Effects(self.prior(self.indicators)[:, 0], self.hidden(self.indicators))
 
 
 class LinkLayer(nn.Module):
@@ -180,6 +165,7 @@ class Head(nn.Module):
         self.position = nn.Embedding(len(SIZE_BUCKETS) + 1, FEATURE_WIDTH)
         self.salience = scorer(options.width + FEATURE_WIDTH, 1, options)
         self.link = LinkLayer(len(labels.genres), options)
+        self.groups = GroupLayer(options) if labels.split_antecedents else None
 
     def inherit(self, weights: Mapping[str, Tensor], labels: Labels, scheme: str) -> None:
         """Start from another network's weights. A new scheme starts as that one's `scheme`."""

@@ -42,15 +42,15 @@ class Quantiser(threading.local):
 
 
 class Int8Linear(nn.Module):
-    def __init__(self, linear: nn.Linear, quantiser: Quantiser) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, quantiser: Quantiser) -> None:
         super().__init__()
-        weight = linear.weight
-        self.quantiser, self.offset = quantiser, linear(quantiser.centre)
+        self.quantiser = quantiser
+        self.offset = nn.functional.linear(quantiser.centre, weight, bias)
         # Without VNNI, pairs of products are added in 16 bits, which 8-bit weights would overflow.
         largest = 127 if processor_has("avx512_vnni", "avx_vnni") else 63
         self.scales = weight.abs().amax(1).clamp(min=1e-12) / largest
         self.zeros = torch.zeros_like(self.scales, dtype=torch.int64)
-        integers = (weight / self.scales[:, None]).round().to(torch.int8)
+        integers = (weight / self.scales[:, None]).round().to(torch.int8).contiguous()
         self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
 
     def forward(self, inputs: Tensor) -> Tensor:
@@ -63,9 +63,18 @@ class Int8Linear(nn.Module):
         return outputs.view(*inputs.shape[:-1], -1)
 
 
+Replacement = Callable[[nn.Linear, Quantiser], nn.Module]
+
+
+def for_prediction(linear: nn.Linear, quantiser: Quantiser) -> nn.Module:
+    return Int8Linear(linear.weight, linear.bias, quantiser)
+
+
 @torch.no_grad()
-def quantise(network: nn.Module, run: Callable[[], object]) -> Callable[[], None]:
-    """Replace the linear layers that `run` sends tokens through. Returns what undoes that."""
+def quantise(
+    network: nn.Module, run: Callable[[], object], make: Replacement
+) -> Callable[[], None]:
+    """Replace the frozen linear layers that `run` sends tokens through. Returns the undoing."""
     inputs: dict[Any, Tensor] = {}
 
     def watch(layer: nn.Module, arguments: tuple[Any, ...]) -> None:
@@ -73,6 +82,7 @@ def quantise(network: nn.Module, run: Callable[[], object]) -> Callable[[], None
             inputs[layer] = arguments[0]
 
     layers = [layer for layer in network.modules() if type(layer) is nn.Linear]
+    layers = [layer for layer in layers if not layer.weight.requires_grad]
     hooks = [layer.register_forward_pre_hook(watch) for layer in layers]
     try:
         run()
@@ -81,7 +91,7 @@ def quantise(network: nn.Module, run: Callable[[], object]) -> Callable[[], None
             hook.remove()
     quantisers = {id(each): Quantiser(each.mean((0, 1))) for each in inputs.values()}
     replacements: dict[nn.Module, nn.Module] = {
-        layer: Int8Linear(layer, quantisers[id(each)]) for layer, each in inputs.items()
+        layer: make(layer, quantisers[id(each)]) for layer, each in inputs.items()
     }
     _swap(network, replacements)
     return lambda: _swap(network, {new: old for old, new in replacements.items()})

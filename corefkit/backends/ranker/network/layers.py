@@ -1,9 +1,13 @@
 """Small parts that the network's layers share."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from corefkit.backends.ranker.inputs import Digit, relations
 from corefkit.backends.ranker.options import RankerOptions
 
 FEATURE_WIDTH = 20
@@ -41,3 +45,25 @@ def scorer_top(outputs: int, options: RankerOptions) -> nn.Sequential:
 
 def scorer(inputs: int, outputs: int, options: RankerOptions) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, options.hidden), *scorer_top(outputs, options))
+
+
+class Effects(NamedTuple):
+    prior: Tensor  # (codes,)
+    hidden: Tensor  # (codes, hidden)
+
+
+class RelationLayer(nn.Module):
+    """What each of the `relations` codes adds to the cheap score and to the hidden layer."""
+
+    indicators: Tensor
+
+    def __init__(self, parts: Sequence[Digit], options: RankerOptions) -> None:
+        super().__init__()
+        indicators = torch.as_tensor(relations.indicators(parts, options))
+        self.prior = nn.Linear(indicators.shape[1], 1, bias=False)
+        self.hidden = nn.Linear(indicators.shape[1], options.hidden, bias=False)
+        nn.init.normal_(self.hidden.weight, std=0.3)
+        self.register_buffer("indicators", indicators, persistent=False)
+
+    def forward(self) -> Effects:
+        return Effects(self.prior(self.indicators)[:, 0], self.hidden(self.indicators))

@@ -28,7 +28,11 @@ def fastest(device: str) -> Precision:
 
 
 def reduce(
-    network: nn.Module, run: Callable[[], Tensor], asked: Precision | None, device: str
+    network: nn.Module,
+    run: Callable[[], Tensor],
+    asked: Precision | None,
+    device: str,
+    in_int8: int8.Replacement = int8.for_prediction,
 ) -> Precision:
     """Convert a float32 network, and return what it now is.
 
@@ -44,7 +48,7 @@ def reduce(
         if precision != "int8":
             network.to(getattr(torch, precision))
         elif device == "cpu":
-            undo = int8.quantise(network, run)
+            undo = int8.quantise(network, run, in_int8)
         else:
             raise RuntimeError("int8 is for the CPU")
         if torch.cosine_similarity(run(), expected, dim=-1).mean() >= _LEAST_COSINE:

@@ -14,12 +14,12 @@ from torch.utils.checkpoint import checkpoint
 from corefkit._util import digest, to_json
 from corefkit.backends.ranker.inputs import Text
 from corefkit.backends.ranker.network import Encoder, EncoderSpec, TunedWeights, pooled, precision
+from corefkit.backends.ranker.network.encoder import TYPICAL_TEXT
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.cache import Cache
+from corefkit.backends.ranker.training.int8 import TwoWayLinear
 from corefkit.backends.ranker.training.tuning import FullTuning, Lora
 from corefkit.errors import CorefkitError
-
-_TRIAL = ("So", "it", "goes", ".")
 
 
 class CachedEncoder(nn.Module):
@@ -76,6 +76,8 @@ class TunedEncoder(nn.Module):
         for linear in self.network.modules() if self._reduced else ():
             if isinstance(linear, nn.Linear) and not linear.weight.requires_grad:
                 linear.bfloat16()  # once, where autocast would convert it in every step
+        if rank and options.mixed_precision and precision.fastest(device) == "int8":
+            precision.reduce(self.network, self._trial, None, device, TwoWayLinear)
 
     def train(self, mode: bool = True) -> Self:
         """Adapters are too small to need the encoder's dropout, which is slow on a CPU."""
@@ -103,15 +105,16 @@ class TunedEncoder(nn.Module):
 
     def _skip(self, layers: nn.ModuleList) -> None:
         """Make the layers read the cache, and check that the encoder's output stays the same."""
-        [layout] = self._encoder.layouts([_TRIAL])
-        [expected] = self._encoder.run([layout])
+        expected = self._trial()
         layers[0].register_forward_hook(lambda _, __, output: setattr(self, "_first", output))
         for number, layer in enumerate(layers[1:], 2):
             layer.forward = partial(self._replayed, number)
-        self._below = next(self._windows([_TRIAL]))
-        [found] = self._encoder.run([layout])
-        if torch.cosine_similarity(found, expected, dim=-1).mean() < 0.98:
+        self._below = next(self._windows([TYPICAL_TEXT]))
+        if torch.cosine_similarity(self._trial(), expected, dim=-1).mean() < 0.98:
             raise _untunable(self._encoder.spec)
+
+    def _trial(self) -> Tensor:
+        return next(self._encoder.run(self._encoder.layouts([TYPICAL_TEXT])))
 
     def _replayed(self, layer: int, states: Tensor, *_: Any, **__: Any) -> Any:
         """What that layer gives, in the form that the first one gave its own."""

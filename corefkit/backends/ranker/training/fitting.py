@@ -54,7 +54,8 @@ def fit(
     labels = labels.adding(earlier.labels, options) if earlier else labels
     words = earlier.vocabulary if earlier else _vocabulary([*train, *dev], options)
     ranker, device = Ranker.new(encoder, labels, words, options, task), encoder.device
-    golds = [Gold.of(document, labels.types, options) for document in train]
+    grouped = {mixing.corpus_of(d) for d in train if d.split_antecedents}
+    golds = [Gold.of(d, labels.types, options, mixing.corpus_of(d) in grouped) for d in train]
     lessons = mixing.lessons(train, _with_excerpts(ranker, _passages(ranker, train)), golds)
     batch_tokens = options.batch_tokens or (_TUNING_BATCH_TOKENS if options.tuned_layers else 1)
     mixer = mixing.Mixer(lessons, weights, batch_tokens, task.seed)
@@ -165,7 +166,8 @@ def _key(ranker: Ranker, tuned: TunedWeights, documents: Sequence[Document]) -> 
         labels = [
             [(m.spans, m.non_referring_type) for m in g] for g in (*d.entities, d.non_referring)
         ]
-        source = [d.genre, scheme_of(d), d.corpus, d.unmarked]
+        splits = [[m.spans for m in (a, *parts)] for a, parts in d.split_antecedents]
+        source = [d.genre, scheme_of(d), d.corpus, d.unmarked, splits]
         return digest([d.tokens, d.sentences, d.speakers, source, labels])
 
     start = [sums(ranker.head.state_dict()), sums(tuned)]

@@ -31,15 +31,25 @@ class Gold(NamedTuple):
     entities: dict[Words, int]
     types: dict[Words, int]  # of the non-referring ones
     unmarked: Unmarked
+    groups: dict[int, set[int]] | None = None  # entities' parts. None if its corpus marks none
 
     @classmethod
-    def of(cls, document: Document, types: Sequence[str], options: RankerOptions) -> "Gold":
+    def of(
+        cls, document: Document, types: Sequence[str], options: RankerOptions, groups: bool = False
+    ) -> "Gold":
         entities = [each for each in document.entities if len(each) > 1 or options.singletons]
         typed = ((m.spans, type_of(m, options)) for m in document.non_referring)
+        numbers = {m.spans: number for number, entity in enumerate(entities) for m in entity}
+        splits = {
+            numbers[anaphor.spans]: {numbers[m.spans] for m in parts if m.spans in numbers}
+            for anaphor, parts in document.split_antecedents
+            if anaphor.spans in numbers
+        }
         return cls(
-            {m.spans: number for number, entity in enumerate(entities) for m in entity},
+            numbers,
             {words: types.index(kind) for words, kind in typed if kind and kind in types},
             document.unmarked,
+            splits if groups else None,
         )
 
     def grid(self, passage: Passage, widths: int) -> tuple[Floats, Flags]:

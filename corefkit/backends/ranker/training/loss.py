@@ -5,11 +5,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from corefkit._util.arrays import Ints
 from corefkit.backends.ranker.decoding.lanes import Lane
 from corefkit.backends.ranker.decoding.lockstep import Lockstep
 from corefkit.backends.ranker.decoding.memory import Memory
-from corefkit.backends.ranker.inputs import KnownClusters, Passage
+from corefkit.backends.ranker.inputs import KnownClusters, Passage, groups
 from corefkit.backends.ranker.network import Head, Links, ScoredSpans, on_device_of
+from corefkit.backends.ranker.network.group_layer import GroupLayer
+from corefkit.backends.ranker.network.layers import take
 from corefkit.backends.ranker.training.gold import ANY_CHOICE, Gold
 
 
@@ -24,6 +27,8 @@ def passage_loss(head: Head, passage: Passage, features: Tensor, gold: Gold) -> 
     if not len(scored.spans):
         return total
     owners, alone, unknown = gold.answers(scored.spans, (scored.scores > 0).cpu().numpy())
+    if head.groups and gold.groups is not None:
+        total = total + _group_loss(head.groups, scored, owners, gold)
     clusters = KnownClusters(scored.spans.facts, owners)
     # (spans, states): a state is right if it holds a mention of the span's gold entity.
     holds, open_states = (owners[:, None] == owners) & (owners >= 0), unknown
@@ -69,4 +74,27 @@ def _mention_loss(grid: Tensor, passage: Passage, gold: Gold) -> Tensor:
     counted = grid.isfinite() & known
     return functional.binary_cross_entropy_with_logits(
         grid.masked_fill(~counted, 0), targets, counted.float(), reduction="sum"
+    )
+
+
+def _group_loss(layer: GroupLayer, scored: ScoredSpans, owners: Ints, gold: Gold) -> Tensor:
+    """Binary: on whether each entity is a group, and on the candidates of those that are."""
+    vectors, known = scored.vectors, gold.groups or {}
+    entities = np.array([gold.entities.get(m.spans, -1) for m in scored.spans.mentions()])
+    firsts = np.flatnonzero(owners == np.arange(len(owners)))
+    anaphors = firsts[np.isin(entities[firsts], list(known))]
+    parts = groups.parts(scored.spans.facts, owners, anaphors)
+    right = parts.real.copy()
+    for row, anaphor in enumerate(anaphors):
+        right[row] &= np.isin(entities[parts.spans[row]], list(known[entities[anaphor]]))
+    is_whole = right.sum(1) > 1  # a group whose parts are out of reach teaches nothing
+    judged = np.setdiff1d(firsts, anaphors[~is_whole])
+    counted = on_device_of(vectors, parts.real & is_whole[:, None])
+    odds = [
+        layer.is_group(take(vectors, on_device_of(vectors, judged))),
+        layer.is_part(vectors, anaphors, parts)[counted],
+    ]
+    targets = np.concatenate([np.isin(judged, anaphors), right[parts.real & is_whole[:, None]]])
+    return functional.binary_cross_entropy_with_logits(
+        torch.cat(odds), on_device_of(vectors, targets).float(), reduction="sum"
     )
