@@ -12,6 +12,7 @@ from corefkit._version import __version__
 if TYPE_CHECKING:
     from corefkit.api import (
         bench,
+        edits,
         load,
         mentions,
         predict_files,
@@ -58,6 +59,7 @@ __all__ = [
     "__version__",
     "bench",
     "characters",
+    "edits",
     "load",
     "mentions",
     "option",

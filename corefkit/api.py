@@ -179,6 +179,7 @@ def predict_files(
     options: Mapping[str, object] | None = None,
     to: str | None = None,
     resolved: bool = False,
+    min_probability: float | None = None,
     explain: bool = False,
     device: str = "auto",
     jobs: int = 1,
@@ -201,13 +202,26 @@ def predict_files(
         names, Output.checked(out, to, force=force, inputs=names), reading,
         Workers.checked(jobs, scheduler), model=model, options=options or {}, device=device,
         given=None if given is None else Given.parse(given), explain=explain, resolved=resolved,
-        report=lambda failure: warn(str(failure)),
+        min_probability=min_probability, report=lambda failure: warn(str(failure)),
     )[0]  # fmt: skip
 
 
-def resolve(document: Document) -> str:
-    """The document's text, with third-person pronouns replaced by their entities' names."""
-    return resolving.resolve(_one(document))
+def resolve(document: Document, *, min_probability: float = resolving.MIN_PROBABILITY) -> str:
+    """The document's text, with third-person pronouns replaced by their entities' names.
+
+    A pronoun stays if its name is less likely than `min_probability` to be right.
+    """
+    return resolving.resolve(_one(document), min_probability)
+
+
+def edits(
+    document: Document, *, min_probability: float = resolving.MIN_PROBABILITY
+) -> list[resolving.Substitution]:
+    """What `resolve` changes, in order: each a `start`, `end`, `replacement` and `probability`.
+
+    The first two count characters of the original text.
+    """
+    return resolving.edits(_one(document), min_probability)
 
 
 def mentions(documents: Documents) -> "pd.DataFrame":

@@ -137,7 +137,8 @@ def characters(
         model = SavedModel.find(model, options or {}, None, annotator).load(device)
     if model:
         reading = reading._replace(
-            fallback_language=model.language or None, annotator=annotator or model.annotator
+            fallback_language=model.language if len(model.languages) == 1 else None,
+            annotator=annotator or model.annotator,
         )
     documents = _read(
         [inputs] if isinstance(inputs, Document | str | os.PathLike) else inputs, reading

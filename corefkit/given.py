@@ -14,15 +14,19 @@ from corefkit.document import (
     Attributes,
     Bridge,
     Document,
+    EmptyNode,
     Entity,
     Mention,
+    NodeId,
     Span,
     SplitAntecedent,
     Unmarked,
+    Word,
+    with_mentions,
 )
 from corefkit.errors import CorefkitError, unknown
 
-GOLD_LAYERS = ("mentions", "attributes", "new", "syntax")
+GOLD_LAYERS = ("mentions", "attributes", "new", "syntax", "zeros")
 
 ONTONOTES_MARKS = {
     "-LRB-": "(", "-RRB-": ")", "-LCB-": "{", "-RCB-": "}", "-LSB-": "[", "-RSB-": "]",
@@ -48,6 +52,7 @@ class Given(NamedTuple):
     attributes: bool = False
     new: bool = False
     syntax: bool = False
+    zeros: bool = False  # where the empty nodes are, and what they depend on
 
     @classmethod
     def parse(cls, names: str | Iterable[str]) -> "Given":
@@ -83,6 +88,8 @@ class _Mentions(NamedTuple):
 class Prediction(_Mentions):
     """A back-end's answer for one document. Its links join mentions that it lists.
 
+    `empty_nodes` are those that it adds to the document, for its zeros.
+
     As a tuple, it is its `entities` and `non_referring` alone.
     """
 
@@ -90,6 +97,7 @@ class Prediction(_Mentions):
     non_referring: Sequence[Mention]
     split_antecedents: Sequence[SplitAntecedent] = ()
     bridging: Sequence[Bridge] = ()
+    empty_nodes: Sequence[EmptyNode] = ()
 
     def __new__(
         cls,
@@ -97,9 +105,11 @@ class Prediction(_Mentions):
         non_referring: Sequence[Mention] = (),
         split_antecedents: Sequence[SplitAntecedent] = (),
         bridging: Sequence[Bridge] = (),
+        empty_nodes: Sequence[EmptyNode] = (),
     ) -> Self:
         self = super().__new__(cls, entities, non_referring)
         self.split_antecedents, self.bridging = split_antecedents, bridging
+        self.empty_nodes = empty_nodes
         return self
 
     def _replace(self, **changes: Any) -> Self:
@@ -116,6 +126,7 @@ def strip(document: Document, given: Given) -> Document:
             markables.setdefault(markable.spans, Mention(markable.spans, attributes=attributes))
     # Enhanced dependencies point at empty nodes, and from a relative pronoun to its antecedent.
     syntax = tuple(word._replace(deps="_") for word in document.syntax) if given.syntax else ()
+    nodes = document.empty_nodes if given.zeros else ()
     if document.text is None:  # e2e-coref's JSON Lines keep OntoNotes' spelling
         tokens = tuple(map(ONTONOTES_MARKS.get, document.tokens, document.tokens))
     else:
@@ -129,6 +140,8 @@ def strip(document: Document, given: Given) -> Document:
         genre=document.genre,
         entities=tuple(Entity([markable]) for markable in markables.values()),
         syntax=syntax,
+        # A node's form and features would tell its antecedent.
+        empty_nodes=tuple(EmptyNode(n.id, word=Word(deps=n.word.deps)) for n in nodes),
     )
 
 
@@ -148,8 +161,9 @@ def graft(original: Document, prediction: Prediction, scheme: str | None = None)
         tuple(comment for comment in sentence if not comment.startswith(_COREFERENCE_COMMENT))
         for sentence in original.carried.comments
     )
-    return replace(
+    grafted = replace(
         original,
+        empty_nodes=tuple(prediction.empty_nodes) or original.empty_nodes,
         carried=original.carried._replace(comments=comments),
         entities=tuple(map(Entity, prediction.entities)),
         non_referring=tuple(prediction.non_referring),
@@ -159,6 +173,32 @@ def graft(original: Document, prediction: Prediction, scheme: str | None = None)
         unmarked=Unmarked(),
         fields={k: v for k, v in original.fields.items() if k not in _COREFERENCE_FIELDS},
     )
+    return _among_nodes(grafted, original.empty_nodes) if prediction.empty_nodes else grafted
+
+
+def _among_nodes(document: Document, earlier: Sequence[EmptyNode]) -> Document:
+    """With the `earlier` nodes back. One of the same dependency stands in for a predicted one."""
+    free = {(n.id.sentence, dep): n.id for n in earlier for dep in n.word.deps.split("|")}
+    ranks = {node.id[:2]: node.id.rank for node in earlier}  # the last at each place
+    nodes, ids, taken = list(earlier), {}, set[NodeId]()
+    for node in document.empty_nodes:
+        place, found = node.id[:2], free.get((node.id.sentence, node.word.deps))
+        if found is None or found in taken:
+            ranks[place] = ranks.get(place, 0) + 1
+            nodes.append(node._replace(id=(found := NodeId(*place, ranks[place]))))
+        ids[node.id] = found
+        taken.add(found)
+
+    def moved(mention: Mention) -> Mention:
+        if not mention.empty_nodes:
+            return mention
+        head = ids[mention.head] if isinstance(mention.head, NodeId) else mention.head
+        return replace(
+            mention, empty_nodes=tuple(map(ids.__getitem__, mention.empty_nodes)), head=head
+        )
+
+    bare = replace(document, entities=(), non_referring=(), empty_nodes=tuple(nodes))
+    return with_mentions(bare, document, {m.extent: moved(m) for m in document.markables})
 
 
 def missing_layers(documents: Sequence[Document], given: Given) -> Given:
@@ -171,4 +211,5 @@ def missing_layers(documents: Sequence[Document], given: Given) -> Given:
         attributes=given.attributes and not any(any(a._replace(new=None)) for a in attributes),
         new=given.new and all(each.new is None for each in attributes),
         syntax=given.syntax and not any(document.syntax for document in documents),
+        zeros=given.zeros and not any(document.empty_nodes for document in documents),
     )

@@ -5,9 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+from corefkit._util import digest
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.given import Given, Prediction, graft, strip
+from corefkit.languages import base_language, guess_language
 from corefkit.postprocess.heads import with_heads
 from corefkit.scoring import Match, Scores, Singletons, score
 
@@ -19,6 +21,21 @@ def scheme_of(document: Document) -> str:
     return document.scheme or document.corpus or "own"
 
 
+def fingerprint(documents: Sequence[Document]) -> str:
+    """A hash of everything in the documents that a model can see, or be scored on."""
+
+    def content(d: Document) -> list[object]:
+        groups = (*d.entities, d.non_referring)
+        labels = [
+            [(m.extent, m.head, m.non_referring_type, m.attributes) for m in g] for g in groups
+        ]
+        seen = [d.tokens, d.sentences, d.speakers, d.language, d.genre, d.syntax]
+        splits = [[m.extent for m in (anaphor, *parts)] for anaphor, parts in d.split_antecedents]
+        return [d.name, seen, scheme_of(d), labels, d.unmarked, splits, d.empty_nodes]
+
+    return digest([digest(content(document)) for document in documents])
+
+
 class Task(NamedTuple):
     """What a model is trained to do, whichever back-end does it."""
 
@@ -27,6 +44,13 @@ class Task(NamedTuple):
     singletons: Singletons  # with `match`, the scoring setting that it is tuned for
     seed: int
     match: Match = "exact"
+    languages: tuple[str, ...] = ()  # where it learns several. `language` is the commonest
+
+    def language_of(self, document: Document) -> str:
+        """The language whose rules a model reads the document by."""
+        if not self.languages:
+            return self.language
+        return base_language(document.language or guess_language(document.tokens))
 
     def inputs(self, documents: Iterable[Document]) -> list[Document]:
         return [strip(document, self.given) for document in documents]

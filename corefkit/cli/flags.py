@@ -14,6 +14,7 @@ from corefkit.backends.registry import backends
 from corefkit.errors import CorefkitError, reason, warn
 from corefkit.formats import FORMATS, READER_KEYS, WRITTEN, ReadOptions
 from corefkit.given import GOLD_LAYERS
+from corefkit.postprocess.resolving import MIN_PROBABILITY
 from corefkit.text.annotator import ANNOTATORS
 
 
@@ -117,3 +118,8 @@ to = click.option(
     help=f"The output's format, if its name does not say: {', '.join(WRITTEN)}.",
 )
 force = click.option("--force", is_flag=True, help="Overwrite what is there.")
+min_probability = click.option(
+    "--min-probability", type=click.FloatRange(0, 1), metavar="P",
+    help="In resolved text, leave a pronoun whose name is less likely than this to be right.  "
+    f"[default: {MIN_PROBABILITY}]",
+)  # fmt: skip

@@ -29,8 +29,10 @@ from corefkit.models import ready
 @flags.to
 @click.option(
     "--resolved", is_flag=True,
-    help='Add the field "resolved" to jsonl or parquet: the text with names for pronouns.',
+    help='Add the fields "resolved" and "edits" to jsonl or parquet: the text with names for '
+    "pronouns, and where each was put.",
 )  # fmt: skip
+@flags.min_probability
 @click.option(
     "--explain", is_flag=True,
     help="Give each link's antecedent and score, with a pair model's weightiest features or the "
@@ -53,6 +55,7 @@ def predict(
     options: dict[str, str],
     to: str | None,
     resolved: bool,
+    min_probability: float | None,
     explain: bool,
     device: str,
     workers: Workers,
@@ -80,7 +83,7 @@ def predict(
         failures, count = job.run(
             inputs, output, reading, workers, model=model, options=options, device=device,
             given=None if given is None else Given.parse(given), explain=explain, resolved=resolved,
-            report=lambda failure: terminal.error(str(failure)),
+            min_probability=min_probability, report=lambda failure: terminal.error(str(failure)),
             show=show if on_screen and not to and not resolved else None,
         )  # fmt: skip
     if failures:

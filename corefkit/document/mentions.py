@@ -81,6 +81,8 @@ class Mention:
     reasons: tuple[Reason, ...] = field(default=(), compare=False)
     probability: float | None = field(default=None, compare=False)
     attention: float | None = field(default=None, compare=False)
+    # On a predicted pronoun: the calibrated probability that its entity's name is right for it.
+    name_probability: float | None = field(default=None, compare=False)
     # Its document fills these in. The range is in the document's raw text, if it has one.
     text: str = field(default="", init=False, compare=False)
     start_char: int | None = field(default=None, init=False, compare=False)

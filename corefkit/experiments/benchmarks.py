@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from corefkit import corpora
 from corefkit._util import digest
+from corefkit.backends.protocol import fingerprint
 from corefkit.corpora import Shelf, Splits, sources
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some
@@ -17,7 +18,6 @@ from corefkit.models import (
     Data,
     SavedModel,
     TrainingData,
-    fingerprint,
     official_singletons,
     record_of,
     token_hash,

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from corefkit import corpora
 from corefkit._util import code_digest, digest
-from corefkit.backends.protocol import device_of
+from corefkit.backends.protocol import device_of, fingerprint
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some
 from corefkit.formats import ReadOptions
 from corefkit.given import Given
-from corefkit.models import SavedModel, fingerprint
+from corefkit.models import SavedModel
 
 
 class FixedSystem(NamedTuple):

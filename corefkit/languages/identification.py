@@ -23,10 +23,14 @@ _OTHERS = {
     "it": "il la lo gli le e è di che un una per con non del della si ha sono lei suo sua",
     "pt": "o a os as e é de que um uma não com para do da em ele ela seu sua se",
     "nl": "de het een en van is dat niet ze zij hij ik op met voor zijn haar te",
+    "no": "og i det er ikke ikkje som på en ein et eit å til av han hun ho jeg eg har med var at",
 }
 _TELLING = {code: each.own_words | each.shared_words for code, each in LANGUAGES.items()}
 _TELLING |= {code: word_set(words) for code, words in _OTHERS.items()}
-_TITLES = {"de": "German", "es": "Spanish", "it": "Italian", "pt": "Portuguese", "nl": "Dutch"}
+_TITLES = {
+    "de": "German", "es": "Spanish", "it": "Italian", "pt": "Portuguese", "nl": "Dutch",
+    "no": "Norwegian",
+}  # fmt: skip
 _CODES |= {title.lower(): code for code, title in _TITLES.items()}
 _SAMPLE = 300  # tokens
 
@@ -54,9 +58,12 @@ def language_name(code: str) -> str:
 
 
 def guess_language(words: Iterable[str]) -> str:
-    """The likeliest of our languages, or `xx` for a long text that has few words of any."""
-    votes = Counter(_LANGUAGE_OF.get(word.lower()) for word in words if word.isalpha())
+    """The likeliest language that we can tell, or `xx` for a text that has few words of any."""
+    tokens = list(words)
+    votes = Counter(_LANGUAGE_OF.get(word.lower()) for word in tokens if word.isalpha())
     best = max(LANGUAGES, key=votes.__getitem__)
+    if (other := other_language(tokens, best)) in _OTHERS:
+        return other
     return OTHER_LANGUAGE if votes.total() > 200 and votes[best] < 0.12 * votes.total() else best
 
 

@@ -54,6 +54,7 @@ class Language:
 
     # For putting a name in a pronoun's place.
     replaceable: Set[str] = frozenset()
+    conjunction: str = "&"  # before the last of a group's names
     personal: Set[str] = frozenset()  # one word that these stand for is a name
     copulas: Set[str] = frozenset()  # and the words that may stand between one and its predicate
     name_articles: Set[str] = frozenset()  # before a capital, they are mostly part of a name

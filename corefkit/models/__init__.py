@@ -5,4 +5,4 @@ from corefkit.models.folder import check_place, holds_run
 from corefkit.models.saved import SavedModel
 from corefkit.models.trained import TrainedModel, answers, description, in_scheme
 from corefkit.models.training import Training
-from corefkit.models.training_data import Data, fingerprint, official_singletons, record_of
+from corefkit.models.training_data import Data, official_singletons, record_of

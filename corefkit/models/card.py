@@ -45,6 +45,7 @@ class Card(NamedTuple):
     fault: str | None = None  # why its training stopped short
     state_version: int = 1
     match: Match = "exact"
+    languages: tuple[str, ...] = ()  # where it has several. `language` is the commonest
 
     @classmethod
     def blank(cls, backend: str, options: Any, task: Task, annotator: str | None) -> "Card":
@@ -55,12 +56,22 @@ class Card(NamedTuple):
             given=gold.layers, annotator=annotator, language=task.language, scheme=None,
             singletons=task.singletons, predicts_singletons=True, seed=task.seed, dev_scores={},
             state={}, files=[], training_data=TrainingData([], []), match=task.match,
+            languages=task.languages,
         )  # fmt: skip
 
     @property
     def task(self) -> Task:
         given = Given.parse(self.given).with_parses(self.annotator)
-        return Task(given, self.language, self.singletons, self.seed, self.match)
+        return Task(given, self.language, self.singletons, self.seed, self.match, self.languages)
+
+    @property
+    def all_languages(self) -> list[str]:
+        return [*self.languages] or [self.language] * bool(self.language)
+
+    @property
+    def only_language(self) -> str | None:
+        """What raw text is taken to be in. None where that must be guessed."""
+        return None if self.languages else self.language or None
 
 
 def token_hash(document: Document) -> str:

@@ -1,6 +1,6 @@
 """Noticing input that is not what a model was made for."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, some, warn
@@ -10,26 +10,33 @@ from corefkit.models import ready
 from corefkit.models.card import Card
 
 
-def warning_of_languages(documents: Iterable[Document], own: str) -> Iterator[Document]:
-    met = {own}
+def warning_of_languages(documents: Iterable[Document], own: Sequence[str]) -> Iterator[Document]:
+    """`own` are the model's languages, the commonest first."""
+    met = set(own)
     for document in documents:
-        stated = base_language(document.language or own)
-        language = stated if stated != own else other_language(document.tokens, own) or own
-        if own and language not in met:
+        if own and (language := _language(document, own)) not in met:
             met.add(language)
-            verb = "is" if language == stated else "seems to be"
+            verb = "is" if language == base_language(document.language or "") else "seems to be"
+            names = ", ".join(map(language_name, own))
             advice = f' Use the model "{language}".' if language in ready.MODELS else ""
             warn(
                 f'"{document.name}" {verb} in {language_name(language)}, but the model is for '
-                f"{language_name(own)}.{advice}"
+                f"{names}.{advice}"
             )
         yield document
+
+
+def _language(document: Document, own: Sequence[str]) -> str:
+    """Raw text is labelled with a model's only language, so that label may be wrong."""
+    stated = base_language(document.language or own[0])
+    is_doubtful = stated in own and not (document.language and len(own) > 1)
+    return (is_doubtful and other_language(document.tokens, stated)) or stated
 
 
 def checked(documents: Iterable[Document], card: Card) -> Iterator[Document]:
     """The documents. After the last, an error if none has a gold layer that the model needs."""
     missing, unmarked, empty = Given.parse(card.given), [], []
-    for document in warning_of_languages(documents, card.language):
+    for document in warning_of_languages(documents, card.all_languages):
         missing = missing_layers([document], missing)
         if not document.tokens:
             empty.append(document.name)

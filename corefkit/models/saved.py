@@ -85,8 +85,12 @@ class SavedModel(NamedTuple):
     ) -> "SavedModel":
         """With the changes that can be made after training."""
         card, trained = self.card, Given.parse(self.card.given)
-        # Any model can skip finding mentions. None can use, or do without, another layer.
-        if given not in (None, trained, trained._replace(mentions=True)):
+        # Any model can skip finding mentions and zeros. None can use, or do without, another layer.
+        if given and not {*trained.layers} <= {*given.layers} <= {
+            *trained.layers,
+            "mentions",
+            "zeros",
+        }:
             raise CorefkitError(
                 f"this model was trained with --given {trained}, and cannot take --given {given}.\n"
                 "Leave --given out, or train a model with it."

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate, chain, pairwise, tee, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -24,7 +25,7 @@ from corefkit.languages import language_code
 from corefkit.models.card import Card, write_card
 from corefkit.models.folder import check_place
 from corefkit.models.misfits import warning_of_languages
-from corefkit.postprocess.heads import with_heads
+from corefkit.postprocess.heads import HeadFinder
 from corefkit.text import dialogue, from_text
 from corefkit.text.annotator import parsed
 from corefkit.text.tokeniser import sentence_starts
@@ -51,7 +52,7 @@ class TrainedModel:
         self._card = card._replace(scheme=describe(model).scheme or card.scheme)
 
     def __repr__(self) -> str:
-        return f"<TrainedModel {self.backend}: {self.language}, given {self._gold}>"
+        return f"<TrainedModel {self.backend}: {' '.join(self.languages)}, given {self._gold}>"
 
     @property
     def backend(self) -> str:
@@ -60,6 +61,11 @@ class TrainedModel:
     @property
     def language(self) -> str:
         return self._card.language
+
+    @property
+    def languages(self) -> list[str]:
+        """All that it was trained on. With several, it reads each document in its own."""
+        return self._card.all_languages
 
     @property
     def given(self) -> list[str]:
@@ -123,7 +129,7 @@ class TrainedModel:
     def _document(self, item: object, name: str, markup: str | None) -> Document:
         if isinstance(item, _Labelled):
             if item.item is None:
-                return Document(name, (), language=self.language or None, fields=item.labels)
+                return Document(name, (), language=self._card.only_language, fields=item.labels)
             document = self._document(item.item, name, markup)
             return with_fields(document, item.labels | dict(document.fields), like=document)
         if isinstance(item, Document):
@@ -138,7 +144,7 @@ class TrainedModel:
                 f"this model takes {self._gold} from its input, and raw text has none.\n"
                 "Give it annotated documents, or train a model from text."
             )
-        language = self.language or None
+        language = self._card.only_language
         if not isinstance(item, str) and (tokenised := _of_tokens(item, name, language)):
             return tokenised
         if language:
@@ -152,7 +158,7 @@ class TrainedModel:
 
     def _warning_of_misfits(self, documents: Iterable[Document]) -> Iterator[Document]:
         lacking = self._gold
-        for document in warning_of_languages(documents, self.language):
+        for document in warning_of_languages(documents, self.languages):
             lacking = missing_layers([document], lacking)
             yield document
         if lacking.layers:
@@ -239,12 +245,18 @@ def answers(
             prediction = prediction._replace(entities=chains)
         original, seen = pair
         if seen.syntax:  # heads by rule can be found later, but only here is the parse known fair
-            headed = with_heads(graft(seen, prediction), parse=True)
-            prediction = prediction._replace(
-                entities=headed.entities, non_referring=headed.non_referring
-            )
+            prediction = _with_parsed_heads(prediction, seen)
         answer = graft(original, prediction, model._card.scheme)
         yield with_fields(answer, answer.fields, like=original)
+
+
+def _with_parsed_heads(prediction: Prediction, seen: Document) -> Prediction:
+    find = HeadFinder(seen, parse=True)
+    *entities, non_referring = (
+        [replace(m, head=find(m)) if m.head is None else m for m in group]
+        for group in (*prediction.entities, prediction.non_referring)
+    )
+    return prediction._replace(entities=entities, non_referring=non_referring)
 
 
 def description(model: TrainedModel) -> Description:

@@ -50,7 +50,7 @@ class Training:
     def task(self) -> Task:
         data = self.data
         given = data.given.with_parses(data.annotator)
-        return Task(given, data.language, data.singletons, self.seed, data.match)
+        return Task(given, data.language, data.singletons, self.seed, data.match, data.languages)
 
     @property
     def variant(self) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from corefkit import corpora
 from corefkit._util import digest, track
-from corefkit.backends.protocol import scheme_of
+from corefkit.backends.protocol import fingerprint
 from corefkit.corpora import Corpus, sources
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, warn
@@ -75,10 +75,19 @@ class Data:
         return cls(train, dev, given, annotator)
 
     @cached_property
-    def language(self) -> str:
+    def _stated(self) -> tuple[str, ...]:
         stated = Counter(base_language(d.language) for d in self.train if d.language)
-        if stated:
-            return stated.most_common(1)[0][0]
+        return tuple(code for code, _ in stated.most_common())
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """Empty unless there are several."""
+        return self._stated if len(self._stated) > 1 else ()
+
+    @cached_property
+    def language(self) -> str:
+        if self._stated:
+            return self._stated[0]
         return guess_language(token for document in self.train for token in document.tokens)
 
     @cached_property
@@ -132,17 +141,3 @@ def official_match(documents: Sequence[Document]) -> Match:
 
 def has_singletons(documents: Sequence[Document]) -> bool:
     return any(len(entity) == 1 for document in documents for entity in document.entities)
-
-
-def fingerprint(documents: Sequence[Document]) -> str:
-    """A hash of everything in the documents that a model can see, or be scored on."""
-
-    def content(d: Document) -> list[object]:
-        groups = (*d.entities, d.non_referring)
-        labels = [
-            [(m.extent, m.head, m.non_referring_type, m.attributes) for m in g] for g in groups
-        ]
-        seen = [d.tokens, d.sentences, d.speakers, d.language, d.genre, d.syntax]
-        return [d.name, seen, scheme_of(d), labels, d.unmarked]
-
-    return digest([digest(content(document)) for document in documents])

@@ -11,8 +11,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from corefkit.document import Document, Mention, Span
+from corefkit.errors import CorefkitError
 from corefkit.languages import (
     Edit,
     Language,
@@ -27,6 +29,8 @@ from corefkit.languages import (
 from corefkit.text.quotations import marks_before
 from corefkit.text.standoff import with_text
 
+MIN_PROBABILITY = 0.7  # on dev, nine in ten of the names that reach it are right
+
 _LONGEST_NAME = 12  # words, beyond which a pronoun stands for a clause or a list
 _DEEPEST = 3  # names within names, as in "Ann's brother's wife"
 _TAG, _SPACE = re.compile(r"<(?!br\b)[^>]*>|\]\([^)]*\)"), re.compile(r"\s|&nbsp;|<br")
@@ -35,20 +39,54 @@ _MARKUP = re.compile(r"[<>*`\[\]\\|~$]|(?<![^\W_])_|_(?![^\W_])")
 _JOINERS = frozenset("/\\=@#_")  # as in he/she, or a path
 
 
-def resolve(document: Document) -> str:
+class Substitution(NamedTuple):
+    """A name for the characters from `start` up to `end` of the original text."""
+
+    start: int
+    end: int
+    replacement: str
+    probability: float | None  # that the name is right. None if the entities came with none
+
+
+class Edits(list[Substitution]):
+    """A document's, in text order. None overlaps another."""
+
+
+def resolve(document: Document, min_probability: float = MIN_PROBABILITY) -> str:
     """The document's text, with third-person pronouns replaced by their entities' names.
 
     A document with no raw text is first laid out a sentence a line. Only English and French change.
     """
     document = with_text(document)
-    language = language_of(base_language(document.language or guess_language(document.tokens)))
-    text, offsets, prose = document.text or "", document.offsets, _prose(document)
-    changes = []
-    for (first, end), replacement in _Resolver(prose, language).edits(0, len(text), ()):
-        gaps = (text[offsets[n - 1].end : offsets[n].start] for n in range(first + 1, end))
-        if not any(map(str.strip, gaps)):  # or markup would go with the pronoun
-            changes.append((Span(offsets[first].start, offsets[end - 1].end), replacement))
+    return edited(document, edits(document, min_probability))
+
+
+def edited(document: Document, substitutions: Iterable[Substitution]) -> str:
+    text = with_text(document).text or ""
+    changes = ((Span(start, end), new) for start, end, new, _ in substitutions)
     return _changed(text, Span(0, len(text)), changes)
+
+
+def edits(document: Document, min_probability: float = MIN_PROBABILITY) -> Edits:
+    document = with_text(document)
+    language = language_of(base_language(document.language or guess_language(document.tokens)))
+    text, offsets, found = document.text or "", document.offsets, Edits()
+    resolver = _Resolver(_prose(document), language, checked_probability(min_probability))
+    for (first, end), replacement, probability in resolver.edits(0, len(text), set()):
+        gaps = (text[offsets[n - 1].end : offsets[n].start] for n in range(first + 1, end))
+        start = offsets[first].start
+        # Markup between its tokens would go with the pronoun.
+        if not any(map(str.strip, gaps)) and not (found and start < found[-1].end):
+            found.append(Substitution(start, offsets[end - 1].end, replacement, probability))
+    return found
+
+
+def checked_probability(probability: float) -> float:
+    if not 0 <= probability <= 1:
+        raise CorefkitError(
+            f"the least probability cannot be {probability}.\nGive one from 0 to 1."
+        )
+    return probability
 
 
 def _changed(text: str, part: Span, changes: Iterable[tuple[Span, str]]) -> str:
@@ -74,26 +112,36 @@ def _prose(document: Document) -> Document:
 
 
 class _Resolver:
-    def __init__(self, document: Document, language: Language) -> None:
+    def __init__(self, document: Document, language: Language, least: float) -> None:
         self.document, self.text, self.language = document, document.text or "", language
         self.words = [plain(html.unescape(token)) for token in document.tokens]
         self.names = [best_name([m.text for m in entity]) for entity in document.entities]
-        self.entity_at = {
-            mention.start: number
+        pronouns = [
+            (mention, number)
             for number, entity in enumerate(document.entities)
             for mention in entity
             if mention.end - mention.start == 1
             and self.words[mention.start] in self.language.replaceable
-        }
+            and (mention.name_probability is None or mention.name_probability >= least)
+        ]
+        self.entity_at = {mention.start: number for mention, number in pronouns}
+        self.probabilities = {mention.start: mention.name_probability for mention, _ in pronouns}
         self.pronouns = sorted(self.entity_at)
         self.spans = {m.hull: n for n, entity in enumerate(document.entities) for m in entity}
+        self.parts = {
+            self.spans[anaphor.hull]: [self.spans[m.hull] for m in parts]
+            for anaphor, parts in document.split_antecedents
+            if len(parts) > 1 and all(m.hull in self.spans for m in (anaphor, *parts))
+        }
         self.starts = [[mention.start for mention in entity] for entity in document.entities]
         self.phrase_starts = {m.start for m in document.markables if m.end - m.start > 1}
         self.mention_starts = {m.start for m in document.markables}
         self.quotes_before = marks_before(document.tokens)
         self.apostrophe = "’" if self.text.count("’") > self.text.count("'") else "'"
 
-    def edits(self, start: int, end: int, within: tuple[int, ...]) -> Iterator[tuple[Span, str]]:
+    def edits(
+        self, start: int, end: int, within: set[int]
+    ) -> Iterator[tuple[Span, str, float | None]]:
         """Tokens and their replacements, in characters that lie in the names of those `within`."""
         offsets = self.document.offsets
         low, high = (
@@ -102,14 +150,14 @@ class _Resolver:
         for index in self.pronouns[low:high] if len(within) < _DEEPEST else ():
             if self.entity_at[index] not in within and (edit := self._edit(index, within)):
                 first, last = index - edit.before, index + edit.after
-                yield Span(first, last + 1), _cased_as(self.document.tokens[first], edit.text)
+                text = _cased_as(self.document.tokens[first], edit.text)
+                yield Span(first, last + 1), text, self.probabilities[index]
 
-    def _edit(self, index: int, within: tuple[int, ...]) -> Edit | None:
+    def _edit(self, index: int, within: set[int]) -> Edit | None:
         number = self.entity_at[index]
-        if (name := self.names[number]) is None:
-            return None
-        source = self.document.entities[number][name.mention]
-        if self._is_joined(index) or not self._suits(name, source, index):
+        named = [number] if self.names[number] else self.parts.get(number, [])
+        names = [self._name(each, index, within | {number, each}) for each in named]
+        if not names or None in names or self._is_joined(index):
             return None
         first = self._sentence(index).start
         place = Place(
@@ -125,14 +173,25 @@ class _Resolver:
         # In "Paul, il dort" the name is there already.
         if place.previous == "," and self.spans.get(Span(first, index - 1)) == number:
             return None
-        text = self._spelled(name, source, (*within, number))
+        *others, last = filter(None, names)
+        text = f"{', '.join(others)} {self.language.conjunction} {last}" if others else last
+        return self.language.replaced(place, text.removesuffix("." * (place.next == ".")))
+
+    def _name(self, entity: int, index: int, within: set[int]) -> str | None:
+        """The entity's, as it would stand in that pronoun's place."""
+        if (name := self.names[entity]) is None:
+            return None
+        source, pronoun = self.document.entities[entity][name.mention], self.words[index]
+        if not self._suits(name, source, index):
+            return None
+        text = self._spelled(name, source, within)
         if _MARKUP.search(_CODE.sub("", text)):
             return None
-        if self._is_common(text, number, place.word):
+        if self._is_common(text, entity, pronoun):
             text = text[0].lower() + text[1:]
-        if self._owns_its_ending(name, source, place.word):
+        if self._owns_its_ending(name, source, pronoun):
             text += self.text[_end(name, source) : source.end_char]
-        return self.language.replaced(place, text.removesuffix("." * (place.next == ".")))
+        return text
 
     def _is_joined(self, index: int) -> bool:
         offsets, tokens = self.document.offsets, self.document.tokens
@@ -182,11 +241,11 @@ class _Resolver:
             re.findall(r"\w+", name.text.lower())
         )
 
-    def _spelled(self, name: Name, source: Mention, within: tuple[int, ...]) -> str:
+    def _spelled(self, name: Name, source: Mention, within: set[int]) -> str:
         """With its own pronouns resolved."""
         start, end = (source.start_char or 0) + name.start, _end(name, source)
         offsets, edits = self.document.offsets, self.edits(start, end, within)
-        changes = ((Span(offsets[a].start, offsets[b - 1].end), new) for (a, b), new in edits)
+        changes = ((Span(offsets[a].start, offsets[b - 1].end), new) for (a, b), new, _ in edits)
         text = _changed(self.text, Span(start, end), changes if len(source.spans) == 1 else ())
         return name.text if text == self.text[start:end] else " ".join(text.split())
 

@@ -196,6 +196,7 @@ def test_fields_pass_through_beside_the_resolved_text(predict, here):
     assert (status, record["sentences_"], record["resolved_"]) == (0, 1, True)
     assert record.items() >= own.items()
     assert record["resolved"] == corefkit.resolve(corefkit.read("out.jsonl")[0])
+    assert record["edits"] == [list(each) for each in corefkit.edits(corefkit.read("out.jsonl")[0])]
     assert 'written as "resolved_"' in messages
     assert predict("a.jsonl", "--resolved", "--to", "csv")[0] == 2
 

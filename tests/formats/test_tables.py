@@ -74,7 +74,14 @@ def test_columns_keep_their_types(command, predict, tiny, monkeypatch, way):
     else:
         assert predict("a.parquet", "--resolved", "--out", "b.parquet")[0] == 0
     after = pq.read_table("b.parquet")
-    assert after.schema.names == [*OURS, *COLUMNS, *["resolved"] * (way == "command")]
+    assert after.schema.names == [*OURS, *COLUMNS, *["resolved", "edits"] * (way == "command")]
+    if way == "command":
+        assert after["edits"].type.value_type.names == [
+            "start",
+            "end",
+            "replacement",
+            "probability",
+        ]
     assert pq.ParquetFile("b.parquet").num_row_groups == 2
     for name in COLUMNS:
         assert after[name].type == before[name].type, name

@@ -30,7 +30,7 @@ class ClusterRanker:
         self.device = choose_device(self.device)
         if self._saved:
             return self._saved.load_encoder(self.options, self.device)
-        spec = EncoderSpec.of(self.options, self.task.language)
+        spec = EncoderSpec.of(self.options, "" if self.task.languages else self.task.language)
         return Encoder(spec, self.options.precision, self.device)
 
     def prepare(self) -> None:
@@ -45,7 +45,7 @@ class ClusterRanker:
         self._saved = saved = SavedRanker.read(folder, state)
         self.ranker = Ranker.new(
             self.encoder, saved.labels, saved.vocabulary, self.options, self.task
-        )
+        )._replace(calibration=saved.calibration)
         try:
             self.ranker.head.load_state_dict(saved.head)
         except RuntimeError as error:
@@ -74,7 +74,8 @@ class ClusterRanker:
 
     def describe(self) -> Description:
         curve = tuple(epoch.dev_conll for epoch in self._saved.history) if self._saved else ()
-        return Description(self.ranker.scheme, self.task.singletons, curve)
+        first = None if self.task.languages else self.ranker.head.labels.schemes[0]
+        return Description(self.ranker.scheme or first, self.task.singletons, curve)
 
     def in_scheme(self, scheme: str) -> Self:
         other = copy(self)

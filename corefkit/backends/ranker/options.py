@@ -140,6 +140,9 @@ class OutputOptions:
     expletives: bool = option(
         False, 'Also learn as non-referring the words that the training parses mark "expl".'
     )
+    heads: bool | None = option(
+        None, "Learn mentions' heads, from those marked or from parses. auto: for head match."
+    )
     filtering: Literal["prefilter", "hybrid"] = option(
         "prefilter",
         "prefilter, or hybrid: a doubtful non-referring span may still join a cluster.",
@@ -161,7 +164,10 @@ class TrainingOptions:
     """How the head's weights, and any of the encoder's, are learned."""
 
     epochs: int | None = option(
-        None, "Passes over the data. auto: 6 to 30, by its size.", 1, on_init="reset"
+        None,
+        "Passes over the data. auto: 6 to 30, by its size. 0: only calibrate --init.",
+        0,
+        on_init="reset",
     )
     steps: int | None = option(
         None, "Steps to take in all, in place of epochs.", 1, on_init="reset"

@@ -32,7 +32,11 @@ class _State(NamedTuple):
     genres: list[str]
     schemes: list[str]
     history: list[Epoch]
+    calibration: list[float] | None = None
     split_antecedents: bool = False
+    heads: bool = False
+    zeros: tuple[str, ...] = ()
+    first_schemes: dict[str, str] = {}  # noqa: RUF012 - never changed
 
 
 class SavedRanker(NamedTuple):
@@ -44,6 +48,7 @@ class SavedRanker(NamedTuple):
     labels: Labels
     vocabulary: Vocabulary | None
     history: list[Epoch]
+    calibration: list[float] | None
 
     def load_encoder(self, options: RankerOptions, device: str) -> Encoder:
         """The one that it was trained on, or the copy that the options now point at."""
@@ -69,10 +74,11 @@ class SavedRanker(NamedTuple):
             tensors[_VECTORS] = self.vocabulary.vectors
             write_json(folder / _WORDS, self.vocabulary.words)
         (folder / _WEIGHTS).write_bytes(save(tensors))
-        types, genres, schemes, *others = self.labels
+        labels = self.labels._asdict()
         state = _State(
-            self.spec, self.encoder_option, types, genres, schemes, self.history, *others
-        )
+            self.spec, self.encoder_option, labels.pop("types"), **labels, history=self.history,
+            calibration=self.calibration,
+        )  # fmt: skip
         history = [epoch._asdict() for epoch in self.history]
         return {name: to_json(v) for name, v in state._asdict().items()} | {"history": history}
 
@@ -87,6 +93,6 @@ class SavedRanker(NamedTuple):
         if _VECTORS in tensors:
             words = from_json(list[str], json.loads((folder / _WORDS).read_bytes()), _WORDS)
             vocabulary = Vocabulary(words, tensors[_VECTORS])
-        labels = Labels(own.non_referring_types, own.genres, own.schemes, own.split_antecedents)
+        labels = Labels(own.non_referring_types, *(getattr(own, n) for n in Labels._fields[1:]))
         encoder = own.encoder, own.encoder_option, tensors[_PROBE], tuned
-        return cls(*encoder, head, labels, vocabulary, own.history)
+        return cls(*encoder, head, labels, vocabulary, own.history, own.calibration)

@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
@@ -29,8 +30,10 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import registry
 from corefkit.formats.layers import IMPLIED_BY, LAYER_TESTS
+from corefkit.formats.raw.text import write_each_resolved, write_resolved
 from corefkit.formats.raw.typed_fields import pyarrow, with_plain_fields
 from corefkit.formats.registry import Format
+from corefkit.postprocess.resolving import checked_probability
 
 _GIVE_A_FOLDER = "Give a folder to write, with a name that has no ending"
 _UNSAFE_IN_NAMES = re.compile(r'[%/\\:*?"<>|\x00-\x1f\ud800-\udc7f\udd00-\udfff]|^\.')
@@ -66,6 +69,19 @@ class Output(NamedTuple):
         is_folder = _is_folder(typed, chosen)
         (_check_folder if is_folder else check_vacant)(Path(path), force=force)
         return cls(Path(path), chosen, force, is_folder)
+
+    def resolving_from(self, min_probability: float | None) -> "Output":
+        """As it leaves less likely names out of resolved text."""
+        if min_probability is None:
+            return self
+        if self.format.name != "resolved":
+            raise CorefkitError(
+                "--min-probability is for resolved text.\nAsk for that, or leave it out."
+            )
+        least = checked_probability(min_probability)
+        write = partial(write_resolved, min_probability=least)
+        each = partial(write_each_resolved, min_probability=least)
+        return self._replace(format=replace(self.format, write=write, write_each=each))
 
     @property
     def lasting_path(self) -> Path | None:

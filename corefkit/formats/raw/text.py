@@ -7,7 +7,7 @@ from pathlib import PurePath
 from corefkit.document import Document, Span
 from corefkit.formats.assembly import Located
 from corefkit.formats.io.source_text import Source
-from corefkit.postprocess.resolving import resolve
+from corefkit.postprocess.resolving import MIN_PROBABILITY, resolve
 from corefkit.text.dialogue import Turn
 
 MARKUPS = {".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html"}
@@ -38,13 +38,17 @@ def read_dialogue(source: Source) -> Located:
     yield 1, source.raw_text(text, turns=list(map(Turn, speakers, map(Span, starts, ends))))
 
 
-def write_resolved(documents: Iterable[Document]) -> Iterator[str]:
+def write_resolved(
+    documents: Iterable[Document], min_probability: float = MIN_PROBABILITY
+) -> Iterator[str]:
     """One document is its text and no more. Between several stands a blank line."""
     gap = ""
-    for text in map(resolve, documents):
+    for text in (resolve(document, min_probability) for document in documents):
         yield gap + text
         gap = "\n" if text.endswith("\n") else "\n\n"
 
 
-def write_each_resolved(document: Document) -> dict[str, str]:
-    return {".txt": resolve(document)}
+def write_each_resolved(
+    document: Document, min_probability: float = MIN_PROBABILITY
+) -> dict[str, str]:
+    return {".txt": resolve(document, min_probability)}

@@ -11,6 +11,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats.raw.typed_fields import TypedFields, as_text, cells, pyarrow
 from corefkit.formats.views import mention_table
+from corefkit.postprocess.resolving import Edits, Substitution
 
 # A row group ends at whichever comes first.
 GROUP_ROWS = 2048
@@ -99,6 +100,10 @@ def _row(ours: dict[str, object], others: Mapping[str, Any], arrow: bytes | None
 def _cell(value: object) -> Any:
     """A list or an object that came with no type is JSON text, since the next may be any shape."""
     pa = pyarrow()
+    if isinstance(value, Edits):
+        types = pa.int64(), pa.int64(), pa.string(), pa.float64()
+        edit = pa.struct(zip(Substitution._fields, types, strict=True))
+        return pa.array([[tuple(map(_sound, each)) for each in value]], pa.list_(edit))
     if not isinstance(value, str | list | tuple | Mapping):
         with suppress(pa.ArrowException, OverflowError):
             return pa.array([value])

@@ -66,6 +66,7 @@ WORDS = Language(
     pointing_words=word_set(_DEMONSTRATIVE),  # a name can take a possessive's place
     relatives=word_set(f"{_RELATIVE} where"),
     replaceable=word_set("he him his she her hers it its they them their theirs"),
+    conjunction="and",
     personal=word_set("he him his she her hers"),  # even if it is a common word: Bill, Will
     copulas=word_set(
         "is are was were 's 're be been being became become becomes will would 'll has have had "

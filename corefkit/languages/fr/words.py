@@ -73,6 +73,7 @@ WORDS = Language(
     copulas=word_set("est sont était étaient sera seront fut furent a ont été ne n' pas aussi"),
     name_articles=word_set("le la"),
     replaceable=word_set(_THIRD),
+    conjunction="et",
     personal=word_set(_THIRD),  # a noun with no determiner is a name
     participants=word_set(_OURS),
 )

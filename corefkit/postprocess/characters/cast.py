@@ -135,6 +135,7 @@ def _with_characters(
                 score=None,
                 reasons=(),
                 probability=None,
+                name_probability=None,
                 attention=None,
                 extra={},
             )

@@ -19,6 +19,7 @@ from corefkit.backends.ranker.network.token_layer import TokenSources
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import loss
 from corefkit.backends.ranker.training.gold import Gold
+from corefkit.given import Given
 from corefkit.text.quotations import quotations
 from tests.backends.ranker.plain_decoder import PlainDecoder
 from tests.documents import marked
@@ -50,7 +51,7 @@ def encode(texts):
 
 
 def parts(document, size=1000, *, given=False):
-    return passages(document, Setting("en", 1, 0), size, 2, mentions_given=given)
+    return passages(document, Setting("en", 1, 0), size, 2, Given(mentions=given))
 
 
 @pytest.mark.parametrize("given", [False, True])
@@ -94,7 +95,7 @@ def test_the_decoder_fed_gold_decisions_scores_as_training_does(sample, history)
     )
     [passage] = parts(document, given=True)
     scored = network.score(passage, next(encode([passage.text])))
-    gold = Gold.of(document, TYPES, network.options)
+    gold = Gold.of(document, network.labels, network.options)
     answers = gold.answers(scored.spans, np.ones(len(scored.spans), bool))
     clusters = KnownClusters(scored.spans.facts, answers.owners)
     parallel = loss.oracle_links(network, scored, clusters)
@@ -178,7 +179,7 @@ SWITCHES = [
 def test_each_feature_can_be_switched_off(sample, switch):
     document, network = sample["dev"][0], network_of()
     [passage] = parts(document, given=True)
-    gold, [features] = Gold.of(document, TYPES, network.options), encode([passage.text])
+    gold, [features] = Gold.of(document, network.labels, network.options), encode([passage.text])
     on, off = (
         loss.passage_loss(n, passage, features, gold)
         for n in (network, network_of(**{switch: False}))

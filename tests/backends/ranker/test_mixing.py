@@ -10,16 +10,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corefkit import CorefkitError
+from corefkit.backends.protocol import Task
 from corefkit.backends.ranker.inputs import Labels, Spans
 from corefkit.backends.ranker.inputs.passages import Setting, excerpts, passages
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import loss, mixing
 from corefkit.backends.ranker.training.gold import Gold
 from corefkit.document import Unmarked
+from corefkit.given import Given
 from tests.backends.ranker.test_decoding import encode, network_of, parts
 from tests.documents import marked
 
 FULL = [marked("[1 the captain ] saw [2 a robot ] | [1 she ] hid [2 it ]")]
+TASK = Task(Given(), "en", "keep", 0)
 PARTIAL = marked("[1 Bo ] told [2 Ann ] about Rome and [2 she ] liked it")
 SPANS = {"Bo": 0, "Ann": 2, "Rome": 4, "she": 6, "it": 8}
 
@@ -37,7 +40,7 @@ def pressures(monkeypatch, unmarked):
     monkeypatch.setattr(loss, "oracle_links", watched)
     network, [passage] = network_of(), parts(PARTIAL)
     network.spans.mention.bias.data.fill_(3)
-    gold = Gold.of(replace(PARTIAL, unmarked=unmarked), [], network.options)
+    gold = Gold.of(replace(PARTIAL, unmarked=unmarked), network.labels, network.options)
     loss.passage_loss(network, passage, next(encode([passage.text])), gold).backward()
     names, (states, scores) = list(SPANS), seen["links"]
     links = {
@@ -75,8 +78,8 @@ def test_where_anything_may_be_unmarked_only_marked_mentions_are_compared(monkey
 
 def test_a_sparse_corpus_teaches_the_default_scheme():
     sparse = replace(PARTIAL, scheme="few", genre="wiki", unmarked=Unmarked(others=True))
-    assert Labels.of([sparse, *FULL], RankerOptions()) == ([], [], ["own"])
-    assert Labels.of([sparse], RankerOptions()).schemes == ["few"]
+    assert Labels.of([sparse, *FULL], RankerOptions(), TASK) == Labels([], [], ["own"])
+    assert Labels.of([sparse], RankerOptions(), TASK).schemes == ["few"]
 
 
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=30), st.integers(1, 80), st.integers())
@@ -105,7 +108,7 @@ def test_a_wrong_mix_is_explained(mix, message):
 
 def test_excerpts_are_whole_sentences_with_their_own_mentions():
     document = marked(" | ".join(f"[{n} w{n} ] saw a b c ." for n in range(1, 120)))
-    _, passage = passages(document, Setting("en", 0, 0), 400, 16, mentions_given=True)
+    _, passage = passages(document, Setting("en", 0, 0), 400, 16, Given(mentions=True))
     pieces = list(excerpts(passage, random.Random(0)))
     assert len(pieces) > 2
     for piece in pieces:

@@ -9,14 +9,20 @@ import torch
 from torch import Tensor
 
 from corefkit.backends.batching import batches
+from corefkit.backends.ranker.decoding.confidence import (
+    Calibration,
+    evidence,
+    with_name_probabilities,
+)
+from corefkit.backends.ranker.decoding.grouping import found_groups
 from corefkit.backends.ranker.decoding.lanes import Lane
 from corefkit.backends.ranker.decoding.lockstep import Decided, Lockstep
 from corefkit.backends.ranker.decoding.memory import GrowingEntity, Memory, States
 from corefkit.backends.ranker.inputs import Passage, Text
 from corefkit.backends.ranker.network import FIRST_TYPE, Head, ScoredSpans, on_device_of
-from corefkit.backends.ranker.options import RankerOptions
-from corefkit.document import Mention
+from corefkit.document import Mention, SplitAntecedent
 from corefkit.given import Prediction
+from corefkit.languages import language_of
 
 Encode = Callable[[Sequence[Text]], Iterable[Tensor]]
 
@@ -30,6 +36,7 @@ def decode(
     encode: Encode,
     *,
     explain: bool = False,
+    calibration: Calibration | None = None,
 ) -> list[Prediction]:
     memories = [Memory(head.options, head.link.no_state()) for _ in documents]
     turns = [[each for each in turn if each] for turn in zip_longest(*documents)]
@@ -47,8 +54,11 @@ def decode(
             group, waiting = waiting[:count], waiting[count:]
             decided = Lockstep(head, [lane for _, lane in group]).decode()
             for (memory, lane), each in zip(group, decided, strict=True):
-                _record(memory, lane, each, head.labels.types, explain=explain)
-    return [_prediction(memory, head.options, explain=explain) for memory in memories]
+                _record(memory, lane, each, head, explain=explain)
+    return [
+        _prediction(memory, parts, calibration, explain=explain)
+        for memory, parts in zip(memories, documents, strict=True)
+    ]
 
 
 def _scored_passages(
@@ -67,16 +77,28 @@ def _scored_passages(
         yield from (scored_passages[number] for number in range(len(batch)))
 
 
-def _prediction(memory: Memory, options: RankerOptions, *, explain: bool) -> Prediction:
-    entities, non_referring = [], memory.non_referring
+def _prediction(
+    memory: Memory, passages: Sequence[Passage], calibration: Calibration | None, *, explain: bool
+) -> Prediction:
+    entities, non_referring, splits = [], memory.non_referring, []
+    tokens = [token for passage in passages for token in passage.text[-len(passage) :]]
     for entity in memory.entities:
-        if len(entity.mentions) == 1 and entity.doubted_type:
+        mentions, group = _attending(entity) if explain else entity.mentions, entity.group
+        if len(mentions) == 1 and entity.doubted_type:
             non_referring.append(
                 replace(entity.mentions[0], non_referring_type=entity.doubted_type)
             )
-        elif len(entity.mentions) > 1 or options.singletons:
-            entities.append(_attending(entity) if explain else entity.mentions)
-    return Prediction(entities, non_referring)
+        elif len(mentions) > 1 or memory.options.singletons:
+            if calibration and (len(mentions) > 1 or group):
+                language, sure = language_of(passages[0].language), group and group.probability
+                found = evidence(mentions, entity.probabilities, tokens, language, sure)
+                mentions = with_name_probabilities(mentions, found, calibration)
+            entities.append(mentions)
+            splits += [SplitAntecedent(mentions[0], group.parts)] if group else []
+    listed = chain(*entities, non_referring) if memory.empty_nodes else ()
+    used = {node for mention in listed for node in mention.empty_nodes}
+    nodes = [node for node in memory.empty_nodes if node.id in used]
+    return Prediction(entities, non_referring, splits, empty_nodes=nodes)
 
 
 def _group_size(spans: Sequence[int], head: Head) -> int:
@@ -85,15 +107,12 @@ def _group_size(spans: Sequence[int], head: Head) -> int:
     return max(1, min(room, sum(8 * each >= spans[0] for each in spans)))
 
 
-def _record(
-    memory: Memory, lane: Lane, decided: Decided, types: Sequence[str], *, explain: bool
-) -> None:
+def _record(memory: Memory, lane: Lane, decided: Decided, head: Head, *, explain: bool) -> None:
     spans, owners = lane.scored.spans, lane.recalled.states.owners.tolist()
     added, sizes = [], []
     columns = decided.extended, decided.choices, decided.added, decided.saliences
-    decisions = zip(spans.mentions(), *(each.tolist() for each in columns), strict=True)
-    for span, (found, extended, choice, is_added, salience) in enumerate(decisions):
-        mention = found if spans.passage.given is None else Mention(found.spans)
+    decisions = zip(_mentions(lane.scored), *(each.tolist() for each in columns), strict=True)
+    for span, (mention, extended, choice, is_added, salience) in enumerate(decisions):
         owner = owners[extended] if extended >= 0 else len(memory.entities)
         if explain:
             mention = replace(mention, probability=round(float(decided.probabilities[span]), 4))
@@ -102,21 +121,44 @@ def _record(
             mention = replace(
                 mention, antecedent=antecedent, score=round(float(decided.margins[span]), 4)
             )
-        kind = types[choice - FIRST_TYPE] if choice >= FIRST_TYPE else None
+        kind = head.labels.types[choice - FIRST_TYPE] if choice >= FIRST_TYPE else None
         if is_added:
             memory.add(owner, mention, salience, spans, span)
             memory.entities[owner].doubted_type = kind
+            memory.entities[owner].probabilities.append(float(decided.probabilities[span]))
             added.append(span)
             sizes.append(len(memory.entities[owner].mentions))
         elif kind:
             memory.non_referring.append(replace(mention, non_referring_type=kind))
         owners.append(owner)
+    memory.empty_nodes += spans.new_nodes().values()
     rows = np.array(added, dtype=np.int64)
+    if head.groups:
+        entities = np.where(decided.added, owners[-len(spans) :], -1)
+        firsts = rows[decided.extended[rows] < 0]
+        for span, group in found_groups(head.groups, lane.scored, entities, firsts):
+            memory.entities[entities[span]].group = group
     index, own = on_device_of(decided.vectors, rows), np.array(owners[-len(spans) :])[rows]
     sized = np.array(sizes, dtype=np.int64)
     memory.keep(
         States(decided.vectors[index], decided.masses[index], own, sized, spans.facts[rows])
     )
+
+
+def _mentions(scored: ScoredSpans) -> list[Mention]:
+    """With their heads, where those are learned, and nothing else that was given."""
+    mentions = scored.spans.mentions()
+    if scored.spans.passage.given is not None:
+        mentions = [Mention(each.spans, each.empty_nodes) for each in mentions]
+    if scored.head_words is None:
+        return mentions
+    heads = (
+        m.start + n for m, n in zip(mentions, scored.head_words.argmax(1).tolist(), strict=True)
+    )
+    return [
+        replace(mention, head=head) if head in mention.indices else mention
+        for mention, head in zip(mentions, heads, strict=True)
+    ]
 
 
 def _attending(entity: GrowingEntity) -> list[Mention]:

@@ -17,16 +17,25 @@ from corefkit._util.arrays import Flags, Ints
 from corefkit.backends.ranker.inputs import FACTS, Facts, Spans, relations
 from corefkit.backends.ranker.network import on_device_of
 from corefkit.backends.ranker.options import RankerOptions
-from corefkit.document import Mention
+from corefkit.document import EmptyNode, Mention
+
+
+class Group(NamedTuple):
+    """The earlier entities that one stands for together."""
+
+    parts: tuple[Mention, ...]
+    probability: float
 
 
 @dataclass(slots=True)
 class GrowingEntity:
     mentions: list[Mention] = field(default_factory=list)
     saliences: list[float] = field(default_factory=list)
+    probabilities: list[float] = field(default_factory=list)  # of each one's link
     keys: dict[int, int] = field(default_factory=dict)  # its size when it first had each
     kinds: dict[int, int] = field(default_factory=dict)  # likewise
     doubted_type: str | None = None  # if it stays alone, it is non-referring after all
+    group: Group | None = None
 
 
 class States(NamedTuple):
@@ -64,6 +73,7 @@ class Memory:
         self.options = options
         self.entities: list[GrowingEntity] = []
         self.non_referring: list[Mention] = []
+        self.empty_nodes: list[EmptyNode] = []  # of the zeros that were considered
         self._named: dict[str, set[int]] = defaultdict(set)
         none = np.zeros(0, dtype=np.int64)
         self._states = States(
@@ -97,7 +107,7 @@ class Memory:
             own.keys.setdefault(key, len(own.mentions))
         if kind := int(spans.facts["kind"][span]):
             own.kinds.setdefault(kind, len(own.mentions))
-        if spans.passage.is_name(last):
+        if spans.passage.is_name(last) and span not in spans.zeros:
             self._named[spans.passage.token(last)].add(entity)
 
     def keep(self, new: States) -> None:

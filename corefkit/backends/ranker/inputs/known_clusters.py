@@ -41,7 +41,7 @@ class KnownClusters:
             relations.size_codes(self.sizes)[states]
             + relations.recency_codes(np.arange(states.shape[1]))
             + relations.LATEST * (self._successors[states] >= rows)
-            + np.take_along_axis(self._shared(), states, axis=1)
+            + np.take_along_axis(self._shared(), states, axis=1).astype(int)
         )
         fixed = relations.fixed_codes(self.facts[:, None], self.facts)[rows, states].astype(int)
         return Candidates(states, fixed, moving, np.take_along_axis(open_to, order, axis=1))

@@ -1,14 +1,17 @@
 """What a model has weights for, which follows from its training data."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from corefkit.backends.protocol import scheme_of
+from corefkit.backends.protocol import Task, scheme_of
+from corefkit.backends.ranker.inputs.zeros import zero_mentions
 from corefkit.backends.ranker.options import OutputOptions
 from corefkit.document import Document, Mention
 from corefkit.errors import unknown
 
 UNTYPED = "unknown"
+_RAREST_ZERO = 0.002  # of all mentions
 
 
 class Labels(NamedTuple):
@@ -16,17 +19,26 @@ class Labels(NamedTuple):
     genres: list[str]
     schemes: list[str]  # the first is the default
     split_antecedents: bool = False
+    heads: bool = False
+    zeros: tuple[str, ...] = ()  # the relations of those that it finds
+    first_schemes: Mapping[str, str] = {}  # the default for each language, where it has several
 
     @classmethod
-    def of(cls, documents: Sequence[Document], options: OutputOptions) -> "Labels":
+    def of(cls, documents: Sequence[Document], options: OutputOptions, task: Task) -> "Labels":
         types = (type_of(m, options) for document in documents for m in document.non_referring)
         # A few marked words make no scheme, so they teach the default one.
         full = [document for document in documents if not document.unmarked.is_sparse]
+        wants_heads = task.match == "head" if options.heads is None else options.heads
+        zeros = Counter(z.relation for d in documents for z in zero_mentions(d).values())
+        mentions = sum(len(entity) for document in documents for entity in document.entities)
         return cls(
             sorted(set(filter(None, types))),
             sorted({document.genre for document in full if document.genre}),
             _distinct(map(scheme_of, full or documents)),
             any(document.split_antecedents for document in documents),
+            wants_heads and any(map(shows_heads, documents)),
+            tuple(each for each, count in zeros.most_common() if count > _RAREST_ZERO * mentions),
+            {task.language_of(d): scheme_of(d) for d in reversed(full) if task.languages},
         )
 
     def adding(self, earlier: "Labels", options: OutputOptions) -> "Labels":
@@ -37,6 +49,9 @@ class Labels(NamedTuple):
             _distinct([*self.genres, *earlier.genres]),
             _distinct([*self.schemes, *earlier.schemes]),
             self.split_antecedents or earlier.split_antecedents,
+            self.heads or earlier.heads,
+            tuple(_distinct([*self.zeros, *earlier.zeros])),
+            {**earlier.first_schemes, **self.first_schemes} if self.first_schemes else {},
         )
 
     def genre_row(self, genre: str | None) -> int:
@@ -47,6 +62,11 @@ class Labels(NamedTuple):
         if scheme and scheme not in self.schemes:
             raise unknown("scheme for this model", scheme, self.schemes)
         return self.schemes.index(scheme) if scheme else 0
+
+
+def shows_heads(document: Document) -> bool:
+    is_parsed = any(word.head is not None for word in document.syntax)
+    return is_parsed or any(mention.head is not None for mention in document.mentions)
 
 
 def type_of(mention: Mention, options: OutputOptions) -> str | None:

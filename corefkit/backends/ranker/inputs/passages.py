@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from corefkit._util.arrays import Ints, numbered
-from corefkit.document import Document, Mention
+from corefkit.backends.ranker.inputs.zeros import Zero, zeros_of
+from corefkit.document import Document, Mention, NodeId
+from corefkit.given import Given
 from corefkit.languages import plain
 from corefkit.text.quotations import quotations
 
@@ -35,6 +37,8 @@ class Passage:
     boundaries: Ints  # (tokens,) 0 within a sentence, 1 where one begins, 2 where a turn does
     given: list[Mention] | None  # those that start here. None where the ranker finds them itself
     offset: int  # of its first token in the document
+    sentence_starts: Ints  # (tokens,) where in the document each one's sentence begins
+    zeros: dict[Zero, NodeId] | None  # those that depend on its words. None unless they are given
     language: str
     genre: int
     scheme: int
@@ -53,7 +57,7 @@ class Passage:
 
 
 def passages(
-    document: Document, setting: Setting, size: int, context: int, *, mentions_given: bool
+    document: Document, setting: Setting, size: int, context: int, given: Given
 ) -> list[Passage]:
     """Parts of about equal length, cut where a sentence begins if one does nearby."""
     tokens, markables = document.tokens, document.markables
@@ -63,7 +67,8 @@ def passages(
     turns = np.diff(speakers, prepend=speakers[:1]) != 0
     boundaries = np.where(turns, 2, np.diff(sentences, prepend=-1) != 0)
     turn_numbers, quoted = turns.cumsum(), quotations(tokens, boundaries > 0)
-    starts = [mention.start for mention in markables]
+    starts, zeros = [mention.start for mention in markables], list(zeros_of(document))
+    sentence_starts = np.repeat([start for start, _ in document.sentences], lengths)
     return [
         Passage(
             text=tokens[max(0, start - context) : end],
@@ -74,9 +79,11 @@ def passages(
             quotations=quoted[start:end],
             boundaries=boundaries[start:end],
             given=markables[bisect_left(starts, start) : bisect_left(starts, end)]
-            if mentions_given
+            if given.mentions
             else None,
             offset=start,
+            sentence_starts=sentence_starts[start:end],
+            zeros={z: node for z, node in zeros if start <= z.word < end} if given.zeros else None,
             **setting._asdict(),
         )
         for start, end in pairwise(_cuts(boundaries, size))
@@ -91,13 +98,22 @@ def excerpts(passage: Passage, draws: random.Random) -> Iterator[Passage]:
     for end in [*np.flatnonzero(passage.boundaries).tolist(), len(passage)]:
         if end - start < least:
             continue
-        layers = ("words", "sentences", "speakers", "turns", "quotations", "boundaries")
+        layers = (
+            "words",
+            "sentences",
+            "speakers",
+            "turns",
+            "quotations",
+            "boundaries",
+            "sentence_starts",
+        )
         within = range(passage.offset + start, passage.offset + end)
         yield replace(
             passage,
             text=passage.text[-len(passage) :][start:end],
             given=passage.given and [each for each in passage.given if each.start in within],
             offset=within.start,
+            zeros=passage.zeros and {z: n for z, n in passage.zeros.items() if z.word in within},
             **{name: getattr(passage, name)[start:end] for name in layers},
         )
         start, least = end, draws.randint(*_EXCERPT_TOKENS)

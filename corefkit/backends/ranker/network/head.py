@@ -24,6 +24,7 @@ from corefkit.backends.ranker.inputs import (
 )
 from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.network.group_layer import GroupLayer
+from corefkit.backends.ranker.network.head_word_layer import HeadWordLayer
 from corefkit.backends.ranker.network.layers import (
     FEATURE_WIDTH,
     Dropout,
@@ -33,6 +34,7 @@ from corefkit.backends.ranker.network.layers import (
     take,
 )
 from corefkit.backends.ranker.network.token_layer import TokenLayer, TokenSources
+from corefkit.backends.ranker.network.zero_layer import ZeroLayer
 from corefkit.backends.ranker.options import RankerOptions
 
 NOT_A_MENTION, NEW_ENTITY, FIRST_TYPE = 0, 1, 2
@@ -50,6 +52,8 @@ class ScoredSpans(NamedTuple):
     vectors: Tensor  # (spans, width)
     scores: Tensor  # (spans,)
     solo: Tensor  # (spans, choices) the choices that involve no cluster
+    zero_grid: Tensor | None = None  # (tokens, relations) every zero's mention score
+    head_words: Tensor | None = None  # (spans, widths)
 
 
 class Links(NamedTuple):
@@ -166,19 +170,23 @@ class Head(nn.Module):
         self.salience = scorer(options.width + FEATURE_WIDTH, 1, options)
         self.link = LinkLayer(len(labels.genres), options)
         self.groups = GroupLayer(options) if labels.split_antecedents else None
+        self.head_words = HeadWordLayer(options) if labels.heads else None
+        self.zeros = ZeroLayer(labels.zeros, options) if labels.zeros else None
 
     def inherit(self, weights: Mapping[str, Tensor], labels: Labels, scheme: str) -> None:
         """Start from another network's weights. A new scheme starts as that one's `scheme`."""
-        own, new, last = self.state_dict(), self.labels, f"solo.{len(self.solo) - 1}"
+        own, new, last = self.state_dict(), self.labels, len(self.solo) - 1
         own["tokens.scheme.weight"][:] = weights["tokens.scheme.weight"][labels.scheme_row(scheme)]
-        own[f"{last}.bias"][FIRST_TYPE:] = -3.0  # and a new type as a rare one
+        own[f"solo.{last}.bias"][FIRST_TYPE:] = -3.0  # and a new type as a rare one
         choices = [NOT_A_MENTION, NEW_ENTITY]
         rows: dict[str, tuple[Sequence[object], Sequence[object]]] = {
             "tokens.scheme.weight": (new.schemes, labels.schemes),
             "link.genre": (new.genres, labels.genres),
+            "zeros.relation.weight": (new.zeros, labels.zeros),
         }
-        for part in "weight", "bias":
-            rows[f"{last}.{part}"] = [*choices, *new.types], [*choices, *labels.types]
+        for part in f"{last}.weight", f"{last}.bias":
+            rows[f"solo.{part}"] = [*choices, *new.types], [*choices, *labels.types]
+            rows[f"zeros.mention.{part}"] = new.zeros, labels.zeros
         for name, value in weights.items():
             if name not in rows:
                 own[name].copy_(value)
@@ -196,9 +204,9 @@ class Head(nn.Module):
         return list(map(self._scored, passages, self.tokens(passages, features)))
 
     def _scored(self, passage: Passage, tokens: Tensor) -> ScoredSpans:
+        least = _LEAST_IN_TRAINING if self.training else self.options.least_probability
         if passage.given is None:
             grid = self.spans.grid(tokens, passage)
-            least = _LEAST_IN_TRAINING if self.training else self.options.least_probability
             spans = Spans.pruned(
                 passage, grid.detach().cpu().numpy(), self.options.spans_per_token, least
             )
@@ -209,10 +217,20 @@ class Head(nn.Module):
             grid, spans = tokens[:, :0], Spans.given(passage, passage.given)
             scores = tokens.new_zeros(len(spans))
             rejection = torch.full_like(scores, -torch.inf)
-        vectors = self.spans(tokens, spans)
+        vectors, zero_grid = self.spans(tokens, spans), None
+        if self.zeros:
+            zero_grid = self.zeros.grid(tokens)
+            if zeros := self.zeros.kept(zero_grid, passage, least):
+                spans, order = spans.with_zeros(zeros)
+                added = *self.zeros(tokens, zero_grid, passage, zeros), scores.new_zeros(len(zeros))
+                vectors, scores, rejection = (
+                    take(torch.cat(pair), on_device_of(tokens, order))
+                    for pair in zip((vectors, scores, rejection), added, strict=True)
+                )
         solo = self.solo(vectors)
         solo = solo + torch.stack([rejection, *[scores] * (solo.shape[1] - 1)], dim=1)
-        return ScoredSpans(spans, grid, vectors, scores, solo)
+        head_words = self.head_words(tokens, vectors, spans) if self.head_words else None
+        return ScoredSpans(spans, grid, vectors, scores, solo, zero_grid, head_words)
 
     def saliences(self, vectors: Tensor, positions: Ints) -> Tensor:
         """How much each span counts in its cluster, where it is member number `positions`."""

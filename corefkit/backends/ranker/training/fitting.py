@@ -12,7 +12,8 @@ from torch import Tensor
 
 from corefkit._util import digest, note, to_json, track
 from corefkit._version import __version__
-from corefkit.backends.protocol import Task, scheme_of
+from corefkit.backends.protocol import Task, fingerprint, scheme_of
+from corefkit.backends.ranker.decoding.confidence import Calibration
 from corefkit.backends.ranker.decoding.decoder import Encode
 from corefkit.backends.ranker.inputs import Labels, Passage, Text
 from corefkit.backends.ranker.inputs.passages import excerpts
@@ -21,6 +22,7 @@ from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.predictor import Ranker
 from corefkit.backends.ranker.saved_ranker import SavedRanker
 from corefkit.backends.ranker.training import loss, mixing
+from corefkit.backends.ranker.training.calibration import calibrated
 from corefkit.backends.ranker.training.checkpoint import Checkpoint
 from corefkit.backends.ranker.training.encoders import CachedEncoder, TunedEncoder, sums
 from corefkit.backends.ranker.training.gold import Gold, with_expletives
@@ -39,6 +41,11 @@ class Fitted(NamedTuple):
     fault: str | None  # why it stopped short
 
 
+class _Judged(NamedTuple):
+    scores: Scores
+    calibration: Calibration | None
+
+
 def fit(
     encoder: Encoder,
     earlier: SavedRanker | None,
@@ -48,23 +55,25 @@ def fit(
     task: Task,
 ) -> Fitted:
     """Training starts from the `earlier` model, if there is one, and ends no worse on dev."""
+    if options.epochs == 0:
+        return _recalibrated(encoder, earlier, dev, options, task)
     weights = mixing.parse_mix(options.mix, train)
     train = list(map(with_expletives, train)) if options.expletives else train
-    labels, tuned = Labels.of(train, options), earlier.tuned if earlier else {}
+    labels, tuned = Labels.of(train, options, task), earlier.tuned if earlier else {}
     labels = labels.adding(earlier.labels, options) if earlier else labels
     words = earlier.vocabulary if earlier else _vocabulary([*train, *dev], options)
     ranker, device = Ranker.new(encoder, labels, words, options, task), encoder.device
     grouped = {mixing.corpus_of(d) for d in train if d.split_antecedents}
-    golds = [Gold.of(d, labels.types, options, mixing.corpus_of(d) in grouped) for d in train]
+    golds = [Gold.of(d, labels, options, mixing.corpus_of(d) in grouped) for d in train]
     lessons = mixing.lessons(train, _with_excerpts(ranker, _passages(ranker, train)), golds)
     batch_tokens = options.batch_tokens or (_TUNING_BATCH_TOKENS if options.tuned_layers else 1)
     mixer = mixing.Mixer(lessons, weights, batch_tokens, task.seed)
-    held_out, scored = _passages(ranker, dev), dict[float, Scores]()
+    held_out, scored = _passages(ranker, dev), dict[float, _Judged]()
 
     def evaluate(encode: Encode) -> float:
-        scores = task.score(dev, ranker.decoded(track(held_out, "Scoring dev"), encode))
-        scored[scores.conll] = scores
-        return scores.conll
+        judged = _judged(ranker, dev, held_out, encode)
+        scored[judged.scores.conll] = judged
+        return judged.scores.conll
 
     def one_by_one(texts: Sequence[Text]) -> Iterator[Tensor]:
         return (source([text])[0] for text in texts)
@@ -109,12 +118,44 @@ def fit(
                 tuned = source.tuning.weights()
                 encoder = Encoder(encoder.spec, options.precision, device, tuned)
                 best = best if fault else evaluate(encoder.encode)  # in its own precision
-            scores = scored[best if best in scored else from_cache()]
+            scores, calibration = scored[best if best in scored else from_cache()]
     if not fault:
         checkpoint.remove()
     about_encoder = encoder.spec, options.encoder, encoder.probe(), tuned
-    saved = SavedRanker(*about_encoder, ranker.head.state_dict(), labels, words, history)
-    return Fitted(ranker._replace(encoder=encoder), saved, scores, fault)
+    calibration = calibration or (earlier and earlier.calibration)
+    head = ranker.head.state_dict()
+    saved = SavedRanker(*about_encoder, head, labels, words, history, calibration)
+    return Fitted(ranker._replace(encoder=encoder, calibration=calibration), saved, scores, fault)
+
+
+def _judged(
+    ranker: Ranker, dev: Sequence[Document], passages: list[list[Passage]], encode: Encode
+) -> _Judged:
+    predictions = list(ranker.decoded(track(passages, "Scoring dev"), encode, explain=True))
+    languages = (parts[0].language if parts else "" for parts in passages)
+    return _Judged(ranker.task.score(dev, predictions), calibrated(dev, predictions, languages))
+
+
+def _recalibrated(
+    encoder: Encoder,
+    earlier: SavedRanker | None,
+    dev: Sequence[Document],
+    options: RankerOptions,
+    task: Task,
+) -> Fitted:
+    """The earlier model, whose probabilities alone are fitted anew."""
+    if not earlier:
+        raise CorefkitError("epochs=0 only calibrates a trained model.\nName one with --init.")
+    ranker = Ranker.new(encoder, earlier.labels, earlier.vocabulary, options, task)
+    ranker.head.load_state_dict(earlier.head)
+    scores, calibration = _judged(ranker, dev, _passages(ranker, dev), encoder.encode)
+    if not calibration:
+        raise CorefkitError(
+            "dev has too few pronouns, named rightly and wrongly, to calibrate on.\n"
+            "Give more documents with --dev."
+        )
+    saved = earlier._replace(calibration=calibration)
+    return Fitted(ranker._replace(calibration=calibration), saved, scores, None)
 
 
 def _inherit(
@@ -162,14 +203,14 @@ def _with_excerpts(ranker: Ranker, documents: list[list[Passage]]) -> list[list[
 def _key(ranker: Ranker, tuned: TunedWeights, documents: Sequence[Document]) -> str:
     """A hash of all that determines the training, under which its checkpoint is kept."""
 
-    def content(d: Document) -> str:
-        labels = [
-            [(m.spans, m.non_referring_type) for m in g] for g in (*d.entities, d.non_referring)
-        ]
-        splits = [[m.spans for m in (a, *parts)] for a, parts in d.split_antecedents]
-        source = [d.genre, scheme_of(d), d.corpus, d.unmarked, splits]
-        return digest([d.tokens, d.sentences, d.speakers, source, labels])
-
     start = [sums(ranker.head.state_dict()), sums(tuned)]
     system = [to_json(ranker.head.options), to_json(ranker.encoder.spec), ranker.task, start]
-    return digest([__version__, system, list(map(content, documents)), ranker.encoder.device])
+    return digest(
+        [
+            __version__,
+            system,
+            fingerprint(documents),
+            [d.corpus for d in documents],
+            ranker.encoder.device,
+        ]
+    )

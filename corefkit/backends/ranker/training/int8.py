@@ -18,7 +18,7 @@ class _Product(torch.autograd.Function):
         return ahead(inputs)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Any:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> Any:
         return ctx.back(gradient), None, None
 
 

@@ -9,11 +9,13 @@ from corefkit._util.arrays import Ints
 from corefkit.backends.ranker.decoding.lanes import Lane
 from corefkit.backends.ranker.decoding.lockstep import Lockstep
 from corefkit.backends.ranker.decoding.memory import Memory
-from corefkit.backends.ranker.inputs import KnownClusters, Passage, groups
+from corefkit.backends.ranker.inputs import KnownClusters, Passage, Spans, groups
 from corefkit.backends.ranker.network import Head, Links, ScoredSpans, on_device_of
 from corefkit.backends.ranker.network.group_layer import GroupLayer
 from corefkit.backends.ranker.network.layers import take
 from corefkit.backends.ranker.training.gold import ANY_CHOICE, Gold
+
+_binary_loss = functional.binary_cross_entropy_with_logits
 
 
 def passage_loss(head: Head, passage: Passage, features: Tensor, gold: Gold) -> Tensor:
@@ -24,8 +26,13 @@ def passage_loss(head: Head, passage: Passage, features: Tensor, gold: Gold) -> 
     """
     scored = head.score(passage, features)
     total = _mention_loss(scored.grid, passage, gold)
+    if scored.zero_grid is not None and not gold.unmarked.is_sparse:
+        targets = on_device_of(total, gold.zero_grid(passage, head.labels.zeros))
+        total = total + _binary_loss(scored.zero_grid, targets, reduction="sum")
     if not len(scored.spans):
         return total
+    if scored.head_words is not None:
+        total = total + _head_word_loss(scored.head_words, scored.spans, gold)
     owners, alone, unknown = gold.answers(scored.spans, (scored.scores > 0).cpu().numpy())
     if head.groups and gold.groups is not None:
         total = total + _group_loss(head.groups, scored, owners, gold)
@@ -72,15 +79,21 @@ def oracle_links(head: Head, scored: ScoredSpans, clusters: KnownClusters) -> Li
 def _mention_loss(grid: Tensor, passage: Passage, gold: Gold) -> Tensor:
     targets, known = (on_device_of(grid, each) for each in gold.grid(passage, grid.shape[1]))
     counted = grid.isfinite() & known
-    return functional.binary_cross_entropy_with_logits(
-        grid.masked_fill(~counted, 0), targets, counted.float(), reduction="sum"
-    )
+    return _binary_loss(grid.masked_fill(~counted, 0), targets, counted.float(), reduction="sum")
+
+
+def _head_word_loss(scores: Tensor, spans: Spans, gold: Gold) -> Tensor:
+    heads = np.array([gold.heads.get(each, -1) for each in spans.identities()])
+    places = heads - spans.passage.offset - spans.starts
+    is_known = (places >= 0) & (places < np.minimum(spans.ends - spans.starts, scores.shape[1]))
+    targets = on_device_of(scores, np.where(is_known, places, -1))
+    return functional.cross_entropy(scores, targets, ignore_index=-1, reduction="sum")
 
 
 def _group_loss(layer: GroupLayer, scored: ScoredSpans, owners: Ints, gold: Gold) -> Tensor:
     """Binary: on whether each entity is a group, and on the candidates of those that are."""
     vectors, known = scored.vectors, gold.groups or {}
-    entities = np.array([gold.entities.get(m.spans, -1) for m in scored.spans.mentions()])
+    entities = np.array([gold.entities.get(each, -1) for each in scored.spans.identities()])
     firsts = np.flatnonzero(owners == np.arange(len(owners)))
     anaphors = firsts[np.isin(entities[firsts], list(known))]
     parts = groups.parts(scored.spans.facts, owners, anaphors)
@@ -95,6 +108,4 @@ def _group_loss(layer: GroupLayer, scored: ScoredSpans, owners: Ints, gold: Gold
         layer.is_part(vectors, anaphors, parts)[counted],
     ]
     targets = np.concatenate([np.isin(judged, anaphors), right[parts.real & is_whole[:, None]]])
-    return functional.binary_cross_entropy_with_logits(
-        torch.cat(odds), on_device_of(vectors, targets).float(), reduction="sum"
-    )
+    return _binary_loss(torch.cat(odds), on_device_of(vectors, targets).float(), reduction="sum")
