@@ -88,7 +88,7 @@ def quick(encoder):
         "pairwise-tree": {"pairs": 5000, "max_span": 6},
         "pairwise-nb": {"pairs": 5000, "max_span": 6},
         "pairwise-lgbm": {"trees": 30, "leaves": 15, "pairs": 5000, "max_span": 6},
-        "cluster-rank": {"encoder": str(encoder), **ranker, **schedule},
+        "cluster-rank": {"encoder": str(encoder), **ranker, **schedule, "compile": False},
         "singletons": {"max_span": 6},
         "string-match": {"max_span": 6},
     }

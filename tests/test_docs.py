@@ -53,7 +53,9 @@ def test_a_terminal_shows_what_the_page_does(page, shell, en, on_screen):
         assert shell(line) == expected
 
 
-@pytest.mark.parametrize(("page", "number"), [("../README.md", 0), ("text.md", 0), ("text.md", 1)])
+@pytest.mark.parametrize(
+    ("page", "number"), [("../README.md", 0), *(("text.md", n) for n in range(3))]
+)
 def test_python_prints_what_its_comments_say(page, number, en, capsys):
     exec(code := examples(page, "python")[number], {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"^# (.*)", code, re.MULTILINE)

@@ -118,6 +118,12 @@ class Continuable(Protocol):
 
 
 @runtime_checkable
+class Exportable(Protocol):
+    def export(self, folder: Path) -> None:
+        """Add to what `save` wrote there whatever else it would have to fetch or make."""
+
+
+@runtime_checkable
 class Schemed(Protocol):
     def in_scheme(self, scheme: str) -> Predictor:
         """The model as it predicts by those guidelines, if it knows them and may choose."""

@@ -112,6 +112,7 @@ def backends() -> dict[str, Backend]:
 
 
 def find_backend(name: str) -> Backend:
-    if name not in (known := backends()):
+    known = {backend.name: backend for backend in BUILT_IN} | UNDER_TEST
+    if name not in known and name not in (known := backends()):  # which reads every package
         raise unknown("back-end", name, known)
     return known[name]

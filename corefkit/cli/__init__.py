@@ -18,7 +18,7 @@ from corefkit._version import __version__
 from corefkit.cli import streams, terminal
 from corefkit.errors import CorefkitError, FormatError, unknown
 
-_COMMANDS = ("predict", "characters", "bench", "train", "score", "convert", "data")
+_COMMANDS = ("predict", "characters", "bench", "train", "score", "convert", "export", "data")
 _INTERRUPTED = 130
 _SKIP_HINT = " Or pass --skip-invalid to leave this document out."
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from corefkit import api, corpora
-from corefkit._util import checkpoint_folder, data_folder, feature_cache
+from corefkit._util import checkpoint_folder, compiled_cache, data_folder, feature_cache
 from corefkit.cli import flags, terminal
 from corefkit.corpora import Corpus
 from corefkit.errors import counted, unknown
@@ -116,9 +116,15 @@ def _figure(value: float) -> str:
 
 @data.command()
 def clean() -> None:
-    """Delete the cached encoder output and checkpoints. Never corpora, models or encoders."""
+    """Delete cached encoder output, checkpoints and compiled models.
+
+    Never corpora, saved models or encoders.
+    """
     # Only the files that the cache writes, in case its folder has been pointed at something else.
     paths = [*feature_cache().glob("*/*.npy"), *checkpoint_folder().glob("*.safetensors")]
+    paths += [
+        path for each in compiled_cache().glob("*/effects.npz") for path in each.parent.iterdir()
+    ]
     size = sum(path.stat().st_size for path in paths)
     for path in paths:
         path.unlink(missing_ok=True)

@@ -49,8 +49,9 @@ class SavedModel(NamedTuple):
         annotator: str | None,
     ) -> "SavedModel":
         """A ready model, a folder, or a back-end that needs no training, set up as asked."""
-        backend = backends().get(os.fspath(model))
-        if Path(model).exists() or not backend or backend.trains:
+        is_saved = Path(model).exists() or os.fspath(model) in ready.MODELS
+        backend = None if is_saved else backends().get(os.fspath(model))
+        if not backend or backend.trains:
             return cls.read(model).adjusted(options, given, annotator)
         task = Task((given or Given()).with_parses(annotator), "", "keep", 0)
         return cls.untrained(backend, backend.parse(options), task, annotator)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 from corefkit._util import StrPath, staged
 from corefkit.backends.protocol import (
     Description,
+    Exportable,
     Predictor,
     Schemed,
     Trainable,
@@ -166,11 +167,19 @@ class TrainedModel:
 
     def save(self, folder: StrPath, *, force: bool = False) -> None:
         """Write the model's folder. Replacing another model there takes `force`."""
-        folder = Path(folder)
+        self._write(Path(folder), force=force, whole=False)
+
+    def export(self, folder: StrPath, *, force: bool = False) -> None:
+        """As `save`, with all else that it needs to predict on a CPU with no network or torch."""
+        self._write(Path(folder), force=force, whole=True)
+
+    def _write(self, folder: Path, *, force: bool, whole: bool) -> None:
         check_place(folder, self._card.run, force=force)
         with staged(folder) as draft:
             draft.mkdir(exist_ok=True)
             state = self._model.save(draft) if isinstance(self._model, Trainable) else {}
+            if whole and isinstance(self._model, Exportable):
+                self._model.export(draft)
             if self._readme and not (draft / README).exists():
                 (draft / README).write_bytes(self._readme)
             files = sorted(path.name for path in draft.iterdir())

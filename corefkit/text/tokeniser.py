@@ -1,23 +1,18 @@
 """Rule-based tokens and sentences, each token exactly `text[start:end]`.
 
-The rules are spaCy's, which need no model. spaCy takes seconds to import, so that waits until
-there is text to tokenise.
+The rules are spaCy's, which need no model.
 """
 
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate, pairwise, starmap
-from typing import TYPE_CHECKING
 
 from corefkit.document import Document, Span, cut_at
-from corefkit.errors import CorefkitError
 from corefkit.languages import LANGUAGES, OTHER_LANGUAGE, base_language, language_of, text_language
-
-if TYPE_CHECKING:
-    from spacy.language import Language
+from corefkit.text.token_rules import token_rules
 
 _COLOUR_CODE = r"\x1b\[[0-9;]*[mK]"  # as in a terminal's log; it parts words, like a space
 # spaCy's affix rules take quadratic time in the length of an unbroken run, so runs are capped.
@@ -88,13 +83,13 @@ def _broken(offsets: Iterable[Span], breaks: list[int]) -> Iterator[Span]:
 
 def _split(run: str, language: str) -> Iterable[str]:
     """The tokens of a run of characters without white space."""
-    rules = _pipeline(_STAND_INS.get(language, language)).tokenizer
+    rules = token_rules(_STAND_INS.get(language, language))
     run = run.encode(errors="replace").decode()  # spaCy refuses a lone surrogate
     pieces = [run] if language in LANGUAGES else _AT_STOPS.split(run)
     if language in ("ja", "th"):  # a token for each letter, as spaCy gives for Chinese
         pieces = [letter for piece in pieces for letter in _UNSPACED.split(piece)]
     for piece in filter(None, pieces):
-        yield from language_of(language).tokens(piece, lambda part: (t.text for t in rules(part)))
+        yield from language_of(language).tokens(piece, rules)
 
 
 def sentence_starts(text: str, offsets: list[Span], language: str = "") -> Iterable[int]:
@@ -116,17 +111,3 @@ def sentence_starts(text: str, offsets: list[Span], language: str = "") -> Itera
             # '"Why?" she asked' goes on; text typed without capitals still ends at a full stop.
             if token not in ",;:" and (not token[0].islower() or text[slice(*before)] == "."):
                 yield index
-
-
-@cache
-def _pipeline(language: str) -> "Language":
-    import spacy
-
-    try:
-        return spacy.blank(language)
-    except ImportError as error:
-        raise CorefkitError(
-            f'there is no tokeniser for the language "{language}".\n'
-            f"Use a code such as en or fr, or {OTHER_LANGUAGE} for general rules, or give the text "
-            "in tokens."
-        ) from error

@@ -112,7 +112,7 @@ def answers(documents):
 
 def ready_answers(name):
     """In float32, which is alike on every processor."""
-    model = corefkit.load(name, options={"precision": "float32"}, device="cpu")
+    model = corefkit.load(name, options={"precision": "float32", "compile": False}, device="cpu")
     key = corefkit.read("sample:test", language=model.language)
     return [
         {
@@ -161,7 +161,9 @@ def store(folder):
 
 def main(release):
     if release == "ready":
-        for name in "en", "en-fast", "fr":
+        from corefkit.models import ready  # which 0.1 keeps elsewhere
+
+        for name in ready.MODELS:
             lines = (json.dumps(each, separators=(",", ":")) + "\n" for each in ready_answers(name))
             (HERE / "ready" / f"{name}.jsonl").write_text("".join(lines))
         return

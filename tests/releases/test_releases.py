@@ -13,7 +13,7 @@ from corefkit._util.schema import Versions
 from corefkit.corpora import store
 from corefkit.experiments import recipe, results
 from corefkit.formats.json import jsonl
-from corefkit.models import card
+from corefkit.models import card, ready
 from tests.conftest import install_plugin
 from tests.releases import record
 from tests.releases.record import HERE
@@ -116,7 +116,7 @@ def test_a_bench_folder_s_runs_stay_in_its_reports(stored):
 
 
 @pytest.mark.filterwarnings("ignore:.*seems to be in English")
-@pytest.mark.parametrize("name", ["en", "en-fast", "fr"])
+@pytest.mark.parametrize("name", ready.MODELS)
 def test_a_ready_model_s_answers_on_the_sample(name, en):
     try:
         found = record.ready_answers(name)

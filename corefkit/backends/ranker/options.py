@@ -71,6 +71,11 @@ class EncoderOptions:
         "The encoder's: float32, bfloat16, float16 or int8. auto: the fastest on this device.",
         adjustable=True,
     )
+    compile: bool = option(
+        True,
+        "On a CPU, a saved model is compiled once, and then runs without torch.",
+        adjustable=True,
+    )
     characters: bool = option(False, "Add a character CNN to the encoder's output.", on_init="fix")
     word_vectors: str | None = option(
         None, "Add the vectors in this GloVe file. auto: none.", path=True, on_init="fix"
@@ -90,6 +95,11 @@ class HeadOptions:
     )
     scorer_layers: int = option(1, "Hidden layers in each scorer.", 1, on_init="fix")
     max_span: int = option(30, "The longest mention found, in tokens.", 1, 200, on_init="fix")
+
+    @property
+    def state_width(self) -> int:
+        """A cluster's vector, mention score and share of the hidden layer."""
+        return self.width + 1 + self.hidden
 
 
 @dataclass(frozen=True)

@@ -1,46 +1,45 @@
 """An encoder and a head, which together turn documents into predictions."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
-
-import torch
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import NamedTuple, Protocol
 
 from corefkit.backends.batching import batches
 from corefkit.backends.protocol import Task
+from corefkit.backends.ranker.decoding.arrays import Array
 from corefkit.backends.ranker.decoding.confidence import Calibration
 from corefkit.backends.ranker.decoding.decoder import Encode, decode
-from corefkit.backends.ranker.inputs import Labels
+from corefkit.backends.ranker.decoding.scored import Stages
+from corefkit.backends.ranker.inputs import Text
 from corefkit.backends.ranker.inputs.passages import Passage, Setting, passages
-from corefkit.backends.ranker.network import Encoder, Head, TokenSources, Vocabulary
-from corefkit.backends.ranker.options import RankerOptions
+from corefkit.backends.ranker.state import EncoderSpec
 from corefkit.document import Document
 from corefkit.given import Prediction
 
+Mode = Callable[[], AbstractContextManager[object]]
+
+
+class Encodes(Protocol):
+    spec: EncoderSpec
+    device: str
+
+    def encode(self, texts: Sequence[Text]) -> Iterator[Array]: ...
+
 
 class Ranker(NamedTuple):
-    encoder: Encoder
-    head: Head
+    """Both parts are in torch, or both are compiled."""
+
+    encoder: Encodes
+    head: Stages
     task: Task
+    mode: Mode  # in which its parts run
     scheme: str | None  # the guidelines that it predicts by, if not each language's first
     calibration: Calibration | None = None
 
     @classmethod
-    def new(
-        cls,
-        encoder: Encoder,
-        labels: Labels,
-        words: Vocabulary | None,
-        options: RankerOptions,
-        task: Task,
-    ) -> "Ranker":
-        """With a random head, which depends on the task's seed and not on the device."""
-        labels.scheme_row(options.scheme)  # refuses one that it has not learned
-        with torch.random.fork_rng([]), torch.device("cpu"):
-            torch.default_generator.manual_seed(task.seed)
-            head = Head(
-                TokenSources(len(encoder.spec.layers), encoder.width, words), labels, options
-            )
-        return cls(encoder, head.to(encoder.device).eval(), task, options.scheme)
+    def new(cls, encoder: Encodes, head: Stages, task: Task, mode: Mode = nullcontext) -> "Ranker":
+        head.labels.scheme_row(head.options.scheme)  # refuses one that it has not learned
+        return cls(encoder, head, task, mode, head.options.scheme)
 
     def predict(self, documents: Iterable[Document], *, explain: bool) -> Iterator[Prediction]:
         parts = (self.passages(document, self.scheme) for document in documents)
@@ -58,6 +57,8 @@ class Ranker(NamedTuple):
         self, documents: Iterable[list[Passage]], encode: Encode, *, explain: bool = False
     ) -> Iterator[Prediction]:
         for batch in batches(documents, lambda d: sum(map(len, d)), lambda: self.encoder.device):
-            yield from decode(
-                self.head, batch, encode, explain=explain, calibration=self.calibration
-            )
+            with self.mode():
+                found = decode(
+                    self.head, batch, encode, explain=explain, calibration=self.calibration
+                )
+            yield from found

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from corefkit.backends.ranker.decoding.scored import FIRST_TYPE, NEW_ENTITY
 from corefkit.backends.ranker.inputs import relations
-from corefkit.backends.ranker.network.head import FIRST_TYPE, NEW_ENTITY
 
 
 class Member(NamedTuple):
@@ -51,7 +51,7 @@ class PlainDecoder:
         """The score of joining each shortlisted state."""
         link, options, facts = self.network.link, self.options, scored.spans.facts[[span]]
         fixed, moving, vector = link.fixed(), link.moving(), scored.vectors[[span]]
-        own = link.own_parts(scored)[span]
+        own = link.own_parts(scored.vectors, torch.tensor([scored.spans.passage.genre]))[span]
         found = []
         in_play = [s for s in reversed(self.states) if options.history or self.is_latest(s)]
         for newer, state in enumerate(in_play):
@@ -104,7 +104,7 @@ class PlainDecoder:
         size, last = len(self.entities[entity]) + 1, spans.ends[span] - 1
         member = Member(
             spans.mentions()[span].hull,
-            self.network.link.members(scored)[span],
+            self.network.link.members(scored.vectors, scored.scores)[span],
             self.network.saliences(scored.vectors[[span]], np.array([size])).item(),
             spans.facts[[span]],
             spans.passage.token(last) if spans.passage.is_name(last) else None,

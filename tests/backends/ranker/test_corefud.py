@@ -8,6 +8,7 @@ import corefkit
 from corefkit import CorefkitError, CorefkitWarning, Entity, Mention, Prediction
 from corefkit.document import EmptyNode, NodeId, Word
 from corefkit.given import Given, graft, strip
+from corefkit.models.trained import in_scheme
 from tests.backends.ranker.conftest import BY_HEART
 from tests.documents import extents, linked, marked
 
@@ -80,6 +81,14 @@ def test_it_learns_all_of_them_by_heart(train, here):
     assert model.predict("Ana dijo que el perro no es de ella.")[0].language == "es"
     with pytest.warns(CorefkitWarning, match="in German, but the model is for English, Spanish"):
         model.predict("Sie sagt, dass der Hund nicht mit ihr zu dem Haus geht.")
+
+
+def test_a_scheme_that_showed_no_heads_leaves_them_to_the_rule(train):
+    bare = marked("[1 The old lamp ] fell | Bo lit [1 it ]", "bare", language="en", scheme="c")
+    model = train([ENGLISH, bare], **BY_HEART, heads=True)
+    for scheme, document, has_heads in ("a", ENGLISH, True), ("c", bare, False):
+        [answer] = in_scheme(model, scheme).predict([document])
+        assert {mention.head is not None for mention in answer.mentions} == {has_heads}
 
 
 def test_a_given_zero_shows_only_where_it_is_and_what_it_depends_on():

@@ -10,11 +10,12 @@ from corefkit.backends.ranker.decoding.decoder import decode
 from corefkit.backends.ranker.decoding.lanes import Lane
 from corefkit.backends.ranker.decoding.lockstep import Lockstep
 from corefkit.backends.ranker.decoding.memory import Memory, States
+from corefkit.backends.ranker.decoding.scored import NEW_ENTITY
 from corefkit.backends.ranker.inputs import KnownClusters, relations
 from corefkit.backends.ranker.inputs.labels import Labels
 from corefkit.backends.ranker.inputs.passages import Setting, passages
 from corefkit.backends.ranker.inputs.spans import Spans
-from corefkit.backends.ranker.network.head import NEW_ENTITY, Head
+from corefkit.backends.ranker.network.head import Head
 from corefkit.backends.ranker.network.token_layer import TokenSources
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import loss
@@ -41,7 +42,7 @@ def network_of(**options):
         network.solo[-1].bias[NEW_ENTITY] += 2
         network.link.output[-1].weight.mul_(3)
         network.link.output[-1].bias += 3 * options.agreement_feature
-    return network
+    return network.requires_grad_(False)
 
 
 def encode(texts):
@@ -99,7 +100,7 @@ def test_the_decoder_fed_gold_decisions_scores_as_training_does(sample, history)
     answers = gold.answers(scored.spans, np.ones(len(scored.spans), bool))
     clusters = KnownClusters(scored.spans.facts, answers.owners)
     parallel = loss.oracle_links(network, scored, clusters)
-    nothing = Memory(network.options, network.link.no_state()).recall(scored.spans)
+    nothing = Memory(network.options, scored.vectors).recall(scored.spans)
     lanes, latest = Lockstep(network, [Lane(scored, nothing)]), {}
 
     def by_state(states, scores):
@@ -132,11 +133,11 @@ def test_a_main_character_and_a_namesake_stay_candidates_and_the_rest_is_forgott
     document = marked(text)
     [passage] = parts(document, given=True)
     spans = Spans.given(passage, passage.given)
-    memory = Memory(RankerOptions(candidates=2, largest=1), torch.zeros(1))
+    memory = Memory(RankerOptions(candidates=2, largest=1, width=2, hidden=1), np.zeros(1))
     owners, sizes = np.array([0, 0, 0, *range(1, 23)]), np.array([1, 2, 3, *[1] * 22])
     for span, mention in enumerate(spans.mentions()):
         memory.add(owners[span], mention, 0, spans, span)
-    memory.keep(States(torch.zeros(25, 1), torch.zeros(25), owners, sizes, spans.facts))
+    memory.keep(States(np.zeros((25, 4)), np.zeros(25), owners, sizes, spans.facts))
     [later] = parts(marked("[1 Darcy ] saw [2 her ]"), given=True)
     recalled = memory.recall(Spans.given(later, later.given))
     assert recalled.states.owners.tolist() == [0, 1, 21, 22]

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from corefkit import CorefkitError, CorefkitWarning
 from corefkit.backends.ranker.inputs.subwords import windows
 from corefkit.backends.ranker.network import hub, precision
-from corefkit.backends.ranker.network.encoder import Encoder, EncoderSpec
+from corefkit.backends.ranker.network.encoder import Encoder, pinned_spec
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.cache import Cache
 
@@ -31,7 +31,7 @@ def options(quick):
 
 @pytest.fixture(scope="module")
 def spec(options):
-    return EncoderSpec.of(options, "en")
+    return pinned_spec(options, "en")
 
 
 @pytest.fixture(scope="module")
@@ -88,7 +88,6 @@ def test_a_text_s_batch_changes_nothing(spec, loaded, sample, chosen):
 )
 def test_the_precision_follows_the_processor(monkeypatch, features, expected):
     monkeypatch.setattr(precision, "processor_has", lambda *names: bool(features & set(names)))
-    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
     assert (precision.fastest("cpu"), precision.fastest("cuda")) == (expected, "float16")
 
 

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load_file
 
 import corefkit
-from corefkit.backends.ranker.network import Encoder, EncoderSpec, precision
+from corefkit.backends.ranker.network import Encoder, pinned_spec, precision
 from corefkit.backends.ranker.network.devices import processor_has
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.encoders import TunedEncoder
@@ -46,7 +46,7 @@ def disturbed(source):
 @pytest.mark.parametrize(("layers", "runs"), [(1, [0, 4]), (3, [0, 2, 3, 4])])
 def test_frozen_layers_come_from_the_cache_and_change_nothing(settings, texts, layers, runs):
     options = RankerOptions(**settings, tuned_layers=layers)
-    encoder = Encoder(EncoderSpec.of(options, "en"), "float32", "cpu")
+    encoder = Encoder(pinned_spec(options, "en"), "float32", "cpu")
     source, ran = TunedEncoder(encoder.spec, options, "cpu", {}), set()
     for name, module in source.network.named_modules():
         if isinstance(module, torch.nn.Linear) and (numbers := re.findall(r"\d+", name)):
@@ -58,7 +58,7 @@ def test_frozen_layers_come_from_the_cache_and_change_nothing(settings, texts, l
 
 def test_tuned_weights_carry_over_through_any_further_tuning(settings, texts):
     options, tuned, sizes = RankerOptions(**settings), {}, []
-    spec = EncoderSpec.of(options, "en")
+    spec = pinned_spec(options, "en")
     torch.manual_seed(0)
     for layers, rank in [("all", 2), (2, 2), (2, 3), (1, 0), (1, 2)]:
         before = Encoder(spec, "float32", "cpu", tuned)
@@ -98,7 +98,7 @@ def test_lora_over_int8_has_nearly_the_same_gradient(tmp_path, sample, quick, te
         tuning = {"encoder": str(tmp_path), "tuned_layers": "all", "lora_rank": 4}
         options = RankerOptions(**quick["cluster-rank"] | tuning, mixed_precision=mixed)
         torch.manual_seed(0)
-        source = disturbed(TunedEncoder(EncoderSpec.of(options, "en"), options, "cpu", {}).eval())
+        source = disturbed(TunedEncoder(pinned_spec(options, "en"), options, "cpu", {}).eval())
         assert any(isinstance(each, TwoWayLinear) for each in source.modules()) == mixed
         sum((each * torch.randn_like(each)).sum() for each in source(texts)).backward()
         trained = [each.grad.flatten() for each in source.parameters() if each.requires_grad]

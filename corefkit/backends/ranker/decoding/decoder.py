@@ -5,10 +5,9 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from corefkit.backends.batching import batches
+from corefkit.backends.ranker.decoding.arrays import Array, beside
 from corefkit.backends.ranker.decoding.confidence import (
     Calibration,
     evidence,
@@ -18,27 +17,27 @@ from corefkit.backends.ranker.decoding.grouping import found_groups
 from corefkit.backends.ranker.decoding.lanes import Lane
 from corefkit.backends.ranker.decoding.lockstep import Decided, Lockstep
 from corefkit.backends.ranker.decoding.memory import GrowingEntity, Memory, States
+from corefkit.backends.ranker.decoding.scored import FIRST_TYPE, ScoredSpans, Stages, scored_spans
 from corefkit.backends.ranker.inputs import Passage, Text
-from corefkit.backends.ranker.network import FIRST_TYPE, Head, ScoredSpans, on_device_of
 from corefkit.document import Mention, SplitAntecedent
 from corefkit.given import Prediction
 from corefkit.languages import language_of
 
-Encode = Callable[[Sequence[Text]], Iterable[Tensor]]
+Encode = Callable[[Sequence[Text]], Iterable[Array]]
 
 _SLOTS_AT_ONCE = 2**23  # lanes × spans × slots, which bounds the memory of a group of lanes
 
 
-@torch.inference_mode()
 def decode(
-    head: Head,
+    head: Stages,
     documents: Sequence[Sequence[Passage]],
     encode: Encode,
     *,
     explain: bool = False,
     calibration: Calibration | None = None,
 ) -> list[Prediction]:
-    memories = [Memory(head.options, head.link.no_state()) for _ in documents]
+    like = head.effects().fixed_prior
+    memories = [Memory(head.options, like) for _ in documents]
     turns = [[each for each in turn if each] for turn in zip_longest(*documents)]
     scored_passages = _scored_passages(head, chain(*turns), encode)
     for turn in range(len(turns)):
@@ -62,7 +61,7 @@ def decode(
 
 
 def _scored_passages(
-    head: Head, passages: Iterable[Passage], encode: Encode
+    head: Stages, passages: Iterable[Passage], encode: Encode
 ) -> Iterator[ScoredSpans]:
     """Scoring spans needs no earlier decision, so one book's passages can share a batch too."""
     for batch in batches(passages, len):
@@ -72,8 +71,10 @@ def _scored_passages(
         for rank in np.unique(ranks):
             numbers = np.flatnonzero(ranks == rank).tolist()
             alike = [batch[number] for number in numbers]
-            read = head.score_all(alike, encode([passage.text for passage in alike]))
-            scored_passages |= zip(numbers, read, strict=True)
+            read = head.read(alike, encode([passage.text for passage in alike]))
+            for number, each in zip(numbers, read, strict=True):
+                least = head.options.least_probability
+                scored_passages[number] = scored_spans(head, batch[number], each, least)
         yield from (scored_passages[number] for number in range(len(batch)))
 
 
@@ -101,13 +102,13 @@ def _prediction(
     return Prediction(entities, non_referring, splits, empty_nodes=nodes)
 
 
-def _group_size(spans: Sequence[int], head: Head) -> int:
+def _group_size(spans: Sequence[int], head: Stages) -> int:
     """Lanes, longest first, go together as far as they fit and are not mostly padding."""
     room = _SLOTS_AT_ONCE // (spans[0] * (spans[0] + min(head.options.candidates, 1000)))
     return max(1, min(room, sum(8 * each >= spans[0] for each in spans)))
 
 
-def _record(memory: Memory, lane: Lane, decided: Decided, head: Head, *, explain: bool) -> None:
+def _record(memory: Memory, lane: Lane, decided: Decided, head: Stages, *, explain: bool) -> None:
     spans, owners = lane.scored.spans, lane.recalled.states.owners.tolist()
     added, sizes = [], []
     columns = decided.extended, decided.choices, decided.added, decided.saliences
@@ -133,12 +134,12 @@ def _record(memory: Memory, lane: Lane, decided: Decided, head: Head, *, explain
         owners.append(owner)
     memory.empty_nodes += spans.new_nodes().values()
     rows = np.array(added, dtype=np.int64)
-    if head.groups:
+    if head.labels.split_antecedents:
         entities = np.where(decided.added, owners[-len(spans) :], -1)
         firsts = rows[decided.extended[rows] < 0]
-        for span, group in found_groups(head.groups, lane.scored, entities, firsts):
+        for span, group in found_groups(head, lane.scored, entities, firsts):
             memory.entities[entities[span]].group = group
-    index, own = on_device_of(decided.vectors, rows), np.array(owners[-len(spans) :])[rows]
+    index, own = beside(decided.vectors, rows), np.array(owners[-len(spans) :])[rows]
     sized = np.array(sizes, dtype=np.int64)
     memory.keep(
         States(decided.vectors[index], decided.masses[index], own, sized, spans.facts[rows])

@@ -5,23 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from corefkit._util.arrays import Ints
+from corefkit.backends.ranker.decoding.arrays import beside, probabilities
 from corefkit.backends.ranker.decoding.memory import Group
+from corefkit.backends.ranker.decoding.scored import ScoredSpans, Stages
 from corefkit.backends.ranker.inputs import groups
-from corefkit.backends.ranker.network import ScoredSpans
-from corefkit.backends.ranker.network.group_layer import GroupLayer
 
 _LEAST_GROUP, _LEAST_PART = 0.3, 0.3  # probabilities, chosen on GUM's dev split
 
 
 def found_groups(
-    layer: GroupLayer, scored: ScoredSpans, owners: Ints, firsts: Ints
+    head: Stages, scored: ScoredSpans, owners: Ints, firsts: Ints
 ) -> Iterator[tuple[int, Group]]:
     """Those among the spans that start an entity. `owners` has each span's entity, or -1."""
-    as_group = layer.is_group(scored.vectors).sigmoid().cpu().numpy()
+    as_group = probabilities(scored.as_group)
     if not len(anaphors := firsts[as_group[firsts] > _LEAST_GROUP]):
         return
     parts, mentions = groups.parts(scored.spans.facts, owners, anaphors), scored.spans.mentions()
-    as_part = layer.is_part(scored.vectors, anaphors, parts).sigmoid().cpu().numpy()
+    arrays = (beside(scored.vectors, each) for each in (anaphors, *parts))
+    as_part = probabilities(head.stage("part_scores", scored.vectors, *arrays))
     for anaphor, spans, own in zip(anaphors.tolist(), parts.spans, as_part, strict=True):
         ranked = np.argsort(-own, kind="stable")
         chosen = ranked[: max(2, int((own > 0.5).sum()))]

@@ -9,13 +9,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from corefkit._util.arrays import Flags, Ints
+from corefkit.backends.ranker.decoding.arrays import Array, beside, filled, namespace
 from corefkit.backends.ranker.inputs import FACTS, Facts, Spans, relations
-from corefkit.backends.ranker.network import on_device_of
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.document import EmptyNode, Mention
 
@@ -41,14 +39,14 @@ class GrowingEntity:
 class States(NamedTuple):
     """Oldest first."""
 
-    vectors: Tensor  # (states, state width)
-    masses: Tensor  # (states,) the log of the sum of the members' unnormalised attention
+    vectors: Array  # (states, state width)
+    masses: Array  # (states,) the log of the sum of the members' unnormalised attention
     owners: Ints
     sizes: Ints
     facts: Facts  # of the newest member
 
     def at(self, rows: Ints) -> "States":
-        index = on_device_of(self.vectors, rows)
+        index = beside(self.vectors, rows)
         return States(
             self.vectors[index],
             self.masses[index],
@@ -68,8 +66,8 @@ class Recalled(NamedTuple):
 
 
 class Memory:
-    def __init__(self, options: RankerOptions, like: Tensor) -> None:
-        """`like` is a state's vector."""
+    def __init__(self, options: RankerOptions, like: Array) -> None:
+        """`like` is any of the head's arrays."""
         self.options = options
         self.entities: list[GrowingEntity] = []
         self.non_referring: list[Mention] = []
@@ -77,7 +75,11 @@ class Memory:
         self._named: dict[str, set[int]] = defaultdict(set)
         none = np.zeros(0, dtype=np.int64)
         self._states = States(
-            like.new_zeros(0, len(like)), like.new_zeros(0), none, none, np.zeros(0, FACTS)
+            filled(like, [0, options.state_width]),
+            filled(like, [0]),
+            none,
+            none,
+            np.zeros(0, FACTS),
         )
 
     def recall(self, spans: Spans) -> Recalled:
@@ -112,10 +114,10 @@ class Memory:
 
     def keep(self, new: States) -> None:
         """Take up a passage's states, once its mentions are added. Forget what is out of play."""
-        old = self._states
+        old, xp = self._states, namespace(new.vectors)
         self._states = States(
-            torch.cat([old.vectors, new.vectors]),
-            torch.cat([old.masses, new.masses]),
+            xp.concatenate([old.vectors, new.vectors]),
+            xp.concatenate([old.masses, new.masses]),
             np.concatenate([old.owners, new.owners]),
             np.concatenate([old.sizes, new.sizes]),
             np.concatenate([old.facts, new.facts]),

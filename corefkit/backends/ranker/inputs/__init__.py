@@ -5,4 +5,4 @@ from corefkit.backends.ranker.inputs.labels import Labels, type_of
 from corefkit.backends.ranker.inputs.passages import Passage
 from corefkit.backends.ranker.inputs.relations import FACTS, SIZE_BUCKETS, Digit, Facts
 from corefkit.backends.ranker.inputs.spans import Spans, within_sentences
-from corefkit.backends.ranker.inputs.subwords import Layout, Subwords, Text
+from corefkit.backends.ranker.inputs.subwords import Layout, Specials, Subwords, Text

@@ -22,6 +22,7 @@ class Labels(NamedTuple):
     heads: bool = False
     zeros: tuple[str, ...] = ()  # the relations of those that it finds
     first_schemes: Mapping[str, str] = {}  # the default for each language, where it has several
+    headless: tuple[str, ...] = ()  # the schemes that showed no heads, whose heads go by rule
 
     @classmethod
     def of(cls, documents: Sequence[Document], options: OutputOptions, task: Task) -> "Labels":
@@ -31,14 +32,16 @@ class Labels(NamedTuple):
         wants_heads = task.match == "head" if options.heads is None else options.heads
         zeros = Counter(z.relation for d in documents for z in zero_mentions(d).values())
         mentions = sum(len(entity) for document in documents for entity in document.entities)
+        headed = {scheme_of(document) for document in documents if shows_heads(document)}
         return cls(
             sorted(set(filter(None, types))),
             sorted({document.genre for document in full if document.genre}),
             _distinct(map(scheme_of, full or documents)),
             any(document.split_antecedents for document in documents),
-            wants_heads and any(map(shows_heads, documents)),
+            wants_heads and bool(headed),
             tuple(each for each, count in zeros.most_common() if count > _RAREST_ZERO * mentions),
             {task.language_of(d): scheme_of(d) for d in reversed(full) if task.languages},
+            tuple(sorted(set(map(scheme_of, full)) - headed)),
         )
 
     def adding(self, earlier: "Labels", options: OutputOptions) -> "Labels":
@@ -52,7 +55,11 @@ class Labels(NamedTuple):
             self.heads or earlier.heads,
             tuple(_distinct([*self.zeros, *earlier.zeros])),
             {**earlier.first_schemes, **self.first_schemes} if self.first_schemes else {},
+            (*self.headless, *(each for each in earlier.headless if each not in self.schemes)),
         )
+
+    def finds_heads(self, scheme_row: int) -> bool:
+        return self.heads and self.schemes[scheme_row] not in self.headless
 
     def genre_row(self, genre: str | None) -> int:
         """From 1. Any other genre is 0."""

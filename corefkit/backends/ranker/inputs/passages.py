@@ -49,6 +49,10 @@ class Passage:
     def token(self, index: int) -> str:
         return self.text[index - len(self)]
 
+    def marks(self, with_quotations: bool) -> Ints:
+        """Each token's kind of boundary, and whether it is quoted, as one number."""
+        return np.asarray(2 * self.boundaries + ((self.quotations > 0) & with_quotations))
+
     def is_name(self, index: int) -> bool:
         """Whether the token has a capital that no sentence or quotation accounts for."""
         token, before = self.token(index), self.token(index - 1) if index else ""

@@ -4,9 +4,9 @@ A text's windows follow from that text alone. So its batch changes nothing.
 """
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,26 +23,29 @@ class Layout(NamedTuple):
     starts: Ints  # each token's first, among those
 
 
+class Specials(NamedTuple):
+    unknown: int
+    padding: int
+    opening: list[int]  # of a window
+    closing: list[int]
+
+
 class Subwords:
-    def __init__(self, tokeniser: Any) -> None:
-        self._tokeniser, self._tokenising = tokeniser, threading.Lock()
-        self.unknown, self.padding = tokeniser.unk_token_id or 0, tokeniser.pad_token_id or 0
-        encoded = tokeniser("a", return_special_tokens_mask=True)
-        ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
-        self._opening = ids[: special.index(0)]
-        self._closing = ids[len(ids) - special[::-1].index(0) :]
+    def __init__(self, split: Callable[[list[str]], list[list[int]]], specials: Specials) -> None:
+        """`split` gives each word's subwords."""
+        self._split, self.specials, self._splitting = split, specials, threading.Lock()
 
     def framed(self, window: Sequence[int]) -> list[int]:
-        return [*self._opening, *window, *self._closing]
+        return [*self.specials.opening, *window, *self.specials.closing]
 
     def layouts(self, texts: Sequence[Text], window: int, overlap: int) -> list[Layout]:
         distinct = list(dict.fromkeys(chain(*texts)))
         # The space makes byte-level tokenisers see a word's start. They refuse lone surrogates.
         words = [" " + token[:200].encode(errors="replace").decode() for token in distinct]
-        with self._tokenising:
-            encoded = self._tokeniser(words, add_special_tokens=False)["input_ids"] if words else []
+        with self._splitting:
+            encoded = self._split(words) if words else []
         pieces = {
-            token: ids[:_SUBWORDS_PER_TOKEN] or [self.unknown]
+            token: ids[:_SUBWORDS_PER_TOKEN] or [self.specials.unknown]
             for token, ids in zip(distinct, encoded, strict=True)
         }
         return [self._layout([pieces[token] for token in text], window, overlap) for text in texts]
@@ -51,8 +54,9 @@ class Subwords:
         ids = list(chain(*pieces))
         plan = list(windows(len(ids), window, overlap))
         framed = [self.framed(ids[read]) for read, _ in plan]
+        opening = len(self.specials.opening)
         kept = [
-            np.arange(own.start, own.stop) - read.start + len(self._opening) + n * len(framed[n])
+            np.arange(own.start, own.stop) - read.start + opening + n * len(framed[n])
             for n, (read, own) in enumerate(plan)
         ]
         starts = list(accumulate(map(len, pieces[:-1]), initial=0))

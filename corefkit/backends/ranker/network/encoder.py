@@ -1,12 +1,13 @@
 """The pretrained encoder: a vector for each token from each of its last layers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from corefkit.backends.ranker.inputs import Layout, Subwords, Text
+from corefkit.backends.ranker.inputs import Layout, Specials, Subwords, Text
 from corefkit.backends.ranker.network import hub, precision, tuned_weights
 from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.network.tuned_weights import TunedWeights
@@ -16,6 +17,7 @@ from corefkit.backends.ranker.options import (
     EncoderOptions,
     Precision,
 )
+from corefkit.backends.ranker.state import EncoderSpec
 from corefkit.errors import CorefkitError
 
 _LENGTH_STEP = 8  # windows are padded to a multiple of this, and batched with their equals
@@ -28,24 +30,12 @@ _TYPICAL = (
 TYPICAL_TEXT = _TYPICAL.split()
 
 
-@dataclass(frozen=True)
-class EncoderSpec:
-    """Everything beside the tokens, and any fine-tuning, that determines the encoder's output."""
-
-    name: str
-    revision: str
-    layers: tuple[int, ...]  # 0 is the embeddings, and none beyond the last is loaded
-    window: int
-    overlap: int
-    precision: Precision
-
-    @classmethod
-    def of(cls, options: EncoderOptions, language: str) -> "EncoderSpec":
-        """The encoder that the options name, or else the language's, as it now stands."""
-        name, revision = hub.pin(options.encoder or ENCODERS.get(language, MULTILINGUAL_ENCODER))
-        depth = hub.config(name, revision).num_hidden_layers
-        layers = range(min(depth, options.encoder_layers or depth) + 1)[-options.mixed_layers :]
-        return cls(name, revision, tuple(layers), options.window, options.overlap, "float32")
+def pinned_spec(options: EncoderOptions, language: str) -> EncoderSpec:
+    """The encoder that the options name, or else the language's, as it now stands."""
+    name, revision = hub.pin(options.encoder or ENCODERS.get(language, MULTILINGUAL_ENCODER))
+    depth = hub.config(name, revision).num_hidden_layers
+    layers = range(min(depth, options.encoder_layers or depth) + 1)[-options.mixed_layers :]
+    return EncoderSpec(name, revision, tuple(layers), options.window, options.overlap, "float32")
 
 
 class Encoder:
@@ -63,7 +53,7 @@ class Encoder:
     ) -> None:
         self.spec = spec
         tokeniser, network = hub.load(spec.name, spec.revision, max(1, *spec.layers))
-        self._subwords = Subwords(tokeniser)
+        self.tokeniser, self.subwords = tokeniser, _subwords(tokeniser)
         self.network: nn.Module = network.eval().requires_grad_(False)
         self.width: int = network.config.hidden_size
         self.device = "cpu"  # for the checks, since a position out of range leaves a GPU unusable
@@ -88,7 +78,7 @@ class Encoder:
                 "Lower the option overlap."
             )
         try:
-            self._run([self._subwords.framed([self._subwords.unknown] * spec.window)])
+            self._run([self.subwords.framed([self.subwords.specials.unknown] * spec.window)])
         except (IndexError, RuntimeError, ValueError, TypeError) as error:
             raise CorefkitError(
                 f'"{spec.name}" cannot encode a window of {spec.window} subwords.\n'
@@ -96,7 +86,7 @@ class Encoder:
             ) from error
 
     def layouts(self, texts: Sequence[Text]) -> list[Layout]:
-        return self._subwords.layouts(texts, self.spec.window, self.spec.overlap)
+        return self.subwords.layouts(texts, self.spec.window, self.spec.overlap)
 
     def encode(self, texts: Sequence[Text]) -> Iterator[Tensor]:
         """For each text (tokens, layers, encoder width)."""
@@ -130,7 +120,7 @@ class Encoder:
             yield ready.pop(number)
 
     def _padded(self, window: list[int]) -> int:
-        longest = self.spec.window + len(self._subwords.framed([]))
+        longest = self.spec.window + len(self.subwords.framed([]))
         return min(-(-len(window) // _LENGTH_STEP) * _LENGTH_STEP, longest)
 
     @torch.no_grad()
@@ -139,7 +129,7 @@ class Encoder:
 
     def states(self, windows: Sequence[list[int]]) -> Tensor:
         """One batch, padded to its longest (windows, subwords, layers, encoder width)."""
-        length, padding = max(map(self._padded, windows)), self._subwords.padding
+        length, padding = max(map(self._padded, windows)), self.subwords.specials.padding
         ids, mask = torch.tensor(
             [
                 [each + [padding] * (length - len(each)) for each in windows],
@@ -149,6 +139,14 @@ class Encoder:
         )
         states = self.network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
         return torch.stack([states[layer].float() for layer in self.spec.layers], dim=2)
+
+
+def _subwords(tokeniser: Any) -> Subwords:
+    encoded = tokeniser("a", return_special_tokens_mask=True)
+    ids, special = encoded["input_ids"], encoded["special_tokens_mask"]
+    frame = ids[: special.index(0)], ids[len(ids) - special[::-1].index(0) :]
+    specials = Specials(tokeniser.unk_token_id or 0, tokeniser.pad_token_id or 0, *frame)
+    return Subwords(lambda words: tokeniser(words, add_special_tokens=False)["input_ids"], specials)
 
 
 def pooled(layout: Layout, states: Tensor) -> Tensor:

@@ -3,10 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from corefkit._util.arrays import Ints
 from corefkit.backends.ranker.inputs import relations
-from corefkit.backends.ranker.inputs.groups import Parts
-from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.network.layers import RelationLayer, scorer, scorer_top, take
 from corefkit.backends.ranker.options import RankerOptions
 
@@ -25,11 +22,11 @@ class GroupLayer(nn.Module):
         odds: Tensor = self.gate(vectors)[:, 0] - 4  # few are
         return odds
 
-    def is_part(self, vectors: Tensor, anaphors: Ints, parts: Parts) -> Tensor:
-        """The log-odds (anaphors, candidates), or -inf for padding."""
-        spans, fixed_codes, moving_codes, real = (on_device_of(vectors, each) for each in parts)
+    def is_part(self, vectors: Tensor, anaphors: Tensor, *parts: Tensor) -> Tensor:
+        """For the fields of `Parts`, the log-odds (anaphors, candidates), or -inf for padding."""
+        spans, fixed_codes, moving_codes, real = parts
         others = take(vectors, spans)
-        own = take(vectors, on_device_of(vectors, anaphors))[:, None].expand_as(others)
+        own = take(vectors, anaphors)[:, None].expand_as(others)
         fixed, moving = self.fixed(), self.moving()
         hidden = self.pair(torch.cat([own, others, own * others], dim=-1))
         hidden = hidden + take(fixed.hidden, fixed_codes) + take(moving.hidden, moving_codes)

@@ -1,22 +1,32 @@
-"""Linear layers in 8-bit integers, on oneDNN's kernels for x86.
+"""Linear layers in 8-bit integers within a network in torch, on ONNX Runtime's kernel.
 
-Each token has a scale of its own, so a window's output never depends on what is in its batch.
+They serve training, and a model that is not compiled. Each token has a scale of its own, so a
+window's output never depends on what is in its batch.
 torch's `quantize_dynamic` shares one scale, and torchao's kernel is very slow without AVX-512.
 """
 
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
 import torch
+from onnx import numpy_helper, parser
 from torch import Tensor, nn
 
+from corefkit.backends.ranker.compiled.graph import Graph
 from corefkit.backends.ranker.network.devices import processor_has
 
 _ZERO = 128  # activations are unsigned
 # Added to a float32, this rounds it, and leaves the result, above _ZERO, in its lowest byte.
 _ROUNDER = 2.0**23 + _ZERO
+_PRODUCT = """
+<ir_version: 9, opset_import: ["com.microsoft": 1]>
+product (uint8[tokens, inputs] rows) => (float[tokens, outputs] products) {
+    products = com.microsoft.MatMulIntegerToFloat(rows, weights, one, scales, zero)
+}"""
 
 
 class Quantiser(threading.local):
@@ -48,17 +58,18 @@ class Int8Linear(nn.Module):
         self.offset = nn.functional.linear(quantiser.centre, weight, bias)
         # Without VNNI, pairs of products are added in 16 bits, which 8-bit weights would overflow.
         largest = 127 if processor_has("avx512_vnni", "avx_vnni") else 63
-        self.scales = weight.abs().amax(1).clamp(min=1e-12) / largest
-        self.zeros = torch.zeros_like(self.scales, dtype=torch.int64)
-        integers = (weight / self.scales[:, None]).round().to(torch.int8).contiguous()
-        self.packed = torch.ops.onednn.qlinear_prepack(integers, None)
+        scales = weight.abs().amax(1).clamp(min=1e-12) / largest
+        constants = {
+            "weights": (weight.T / scales).round().to(torch.int8).numpy(), "scales": scales.numpy(),
+            "one": np.array(1, np.float32), "zero": np.array(_ZERO, np.uint8),
+        }  # fmt: skip
+        model = parser.parse_model(_PRODUCT)
+        model.graph.initializer.extend(numpy_helper.from_array(v, k) for k, v in constants.items())
+        self._product = Graph(model.SerializeToString(), torch.get_num_threads(), pooling=False)
 
     def forward(self, inputs: Tensor) -> Tensor:
         integers, steps = self.quantiser(inputs)
-        products: Tensor = torch.ops.onednn.qlinear_pointwise(
-            integers, 1.0, _ZERO, self.packed, self.scales, self.zeros, None,
-            1.0, 0, torch.float32, "none", [], "",
-        )  # fmt: skip
+        products = torch.from_numpy(self._product(integers.numpy()))
         outputs = torch.addcmul(self.offset, products, steps, out=products)
         return outputs.view(*inputs.shape[:-1], -1)
 
@@ -74,31 +85,36 @@ def for_prediction(linear: nn.Linear, quantiser: Quantiser) -> nn.Module:
 def quantise(
     network: nn.Module, run: Callable[[], object], make: Replacement
 ) -> Callable[[], None]:
-    """Replace the frozen linear layers that `run` sends tokens through. Returns the undoing."""
+    """Returns the undoing."""
+    inputs = typical_inputs(network, run)
+    quantisers = {id(each): Quantiser(each.mean((0, 1))) for each in inputs.values()}
+    return swap(network, {old: make(old, quantisers[id(each)]) for old, each in inputs.items()})
+
+
+def typical_inputs(network: nn.Module, run: Callable[[], object]) -> dict[Any, Tensor]:
+    """The frozen linear layers that `run` sends tokens through, each with what it gets."""
     inputs: dict[Any, Tensor] = {}
 
     def watch(layer: nn.Module, arguments: tuple[Any, ...]) -> None:
         if arguments[0].dim() == 3:  # the pooler sees one token, and is not used
             inputs[layer] = arguments[0]
 
-    layers = [layer for layer in network.modules() if type(layer) is nn.Linear]
-    layers = [layer for layer in layers if not layer.weight.requires_grad]
-    hooks = [layer.register_forward_pre_hook(watch) for layer in layers]
-    try:
+    with ExitStack() as hooks:
+        for layer in network.modules():
+            if type(layer) is nn.Linear and not layer.weight.requires_grad:
+                hooks.enter_context(layer.register_forward_pre_hook(watch))
         run()
-    finally:
-        for hook in hooks:
-            hook.remove()
-    quantisers = {id(each): Quantiser(each.mean((0, 1))) for each in inputs.values()}
-    replacements: dict[nn.Module, nn.Module] = {
-        layer: make(layer, quantisers[id(each)]) for layer, each in inputs.items()
-    }
-    _swap(network, replacements)
-    return lambda: _swap(network, {new: old for old, new in replacements.items()})
+    return inputs
 
 
-def _swap(network: nn.Module, replacements: dict[nn.Module, nn.Module]) -> None:
+def swap(network: nn.Module, replacements: Mapping[Any, nn.Module]) -> Callable[[], None]:
+    """Returns the undoing."""
     for parent in list(network.modules()):
         for name, child in list(parent.named_children()):
             if child in replacements:
                 setattr(parent, name, replacements[child])
+
+    def undo() -> None:
+        swap(network, {new: old for old, new in replacements.items()})
+
+    return undo

@@ -47,7 +47,7 @@ def scorer(inputs: int, outputs: int, options: RankerOptions) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, options.hidden), *scorer_top(outputs, options))
 
 
-class Effects(NamedTuple):
+class Effect(NamedTuple):
     prior: Tensor  # (codes,)
     hidden: Tensor  # (codes, hidden)
 
@@ -65,5 +65,5 @@ class RelationLayer(nn.Module):
         nn.init.normal_(self.hidden.weight, std=0.3)
         self.register_buffer("indicators", indicators, persistent=False)
 
-    def forward(self) -> Effects:
-        return Effects(self.prior(self.indicators)[:, 0], self.hidden(self.indicators))
+    def forward(self) -> Effect:
+        return Effect(self.prior(self.indicators)[:, 0], self.hidden(self.indicators))

@@ -24,7 +24,7 @@ def fastest(device: str) -> Precision:
         return "float16"
     if has_bfloat16(device):
         return "bfloat16"
-    return "int8" if processor_has("avx2") and torch.backends.mkldnn.is_available() else "float32"
+    return "int8" if processor_has("avx2") else "float32"
 
 
 def reduce(

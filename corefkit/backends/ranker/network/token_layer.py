@@ -54,7 +54,10 @@ class TokenLayer(nn.Module):
     def forward(self, passages: Sequence[Passage], features: Iterable[Tensor]) -> list[Tensor]:
         """For each passage (tokens, width)."""
         tokens = [self._projected(*each) for each in zip(passages, features, strict=True)]
-        marked = [own + self._marks(p) for own, p in zip(tokens, passages, strict=True)]
+        marks = (on_device_of(self.mix, p.marks(self.options.voice_features)) for p in passages)
+        marked = [
+            own + take(self.boundary.weight, each) for own, each in zip(tokens, marks, strict=True)
+        ]
         if self.options.lstm_reads == "sentences":
             contexts = list(map(self._by_sentence, marked, passages))
         elif len(passages) > 1 and self.options.lstm_layers == 1:
@@ -68,21 +71,19 @@ class TokenLayer(nn.Module):
 
     def _projected(self, passage: Passage, features: Tensor) -> Tensor:
         layers = features[-len(passage) :].to(self.mix.device)  # (tokens, layers, encoder width)
-        shares = self.mix.softmax(0)
-        inputs = layers[:, 0].float() * shares[0]
-        for layer, share in zip(layers.unbind(1)[1:], shares[1:], strict=True):
-            inputs += layer.float() * share
+        inputs = self.mixed(layers)
         if len(self.lexical):
             own = passage.text[-len(passage) :]
             inputs = torch.cat([inputs, *(each(own) for each in self.lexical)], dim=1)
         tokens: Tensor = self.project(self.input_dropout(inputs))
         return tokens + self.scheme.weight[passage.scheme]
 
-    def _marks(self, passage: Passage) -> Tensor:
-        is_quoted = (passage.quotations > 0) & self.options.voice_features
-        return take(
-            self.boundary.weight, on_device_of(self.mix, 2 * passage.boundaries + is_quoted)
-        )
+    def mixed(self, layers: Tensor) -> Tensor:
+        shares = self.mix.softmax(0)
+        inputs = layers[:, 0].float() * shares[0]
+        for layer in range(1, len(shares)):
+            inputs += layers[:, layer].float() * shares[layer]
+        return inputs
 
     def _by_sentence(self, tokens: Tensor, passage: Passage) -> Tensor:
         sentences = tokens.split(np.unique_counts(passage.sentences).counts.tolist())

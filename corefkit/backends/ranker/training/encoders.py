@@ -13,9 +13,10 @@ from torch.utils.checkpoint import checkpoint
 
 from corefkit._util import digest, to_json
 from corefkit.backends.ranker.inputs import Text
-from corefkit.backends.ranker.network import Encoder, EncoderSpec, TunedWeights, pooled, precision
+from corefkit.backends.ranker.network import Encoder, TunedWeights, pooled, precision
 from corefkit.backends.ranker.network.encoder import TYPICAL_TEXT
 from corefkit.backends.ranker.options import RankerOptions
+from corefkit.backends.ranker.state import EncoderSpec
 from corefkit.backends.ranker.training.cache import Cache
 from corefkit.backends.ranker.training.int8 import TwoWayLinear
 from corefkit.backends.ranker.training.tuning import FullTuning, Lora

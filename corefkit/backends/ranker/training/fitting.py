@@ -17,10 +17,10 @@ from corefkit.backends.ranker.decoding.confidence import Calibration
 from corefkit.backends.ranker.decoding.decoder import Encode
 from corefkit.backends.ranker.inputs import Labels, Passage, Text
 from corefkit.backends.ranker.inputs.passages import excerpts
-from corefkit.backends.ranker.network import Encoder, TunedWeights, Vocabulary, read_vectors
+from corefkit.backends.ranker.network import Encoder, Head, TunedWeights, Vocabulary, read_vectors
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.predictor import Ranker
-from corefkit.backends.ranker.saved_ranker import SavedRanker
+from corefkit.backends.ranker.saved_ranker import SavedRanker, new_head, torch_ranker
 from corefkit.backends.ranker.training import loss, mixing
 from corefkit.backends.ranker.training.calibration import calibrated
 from corefkit.backends.ranker.training.checkpoint import Checkpoint
@@ -36,6 +36,7 @@ _TUNING_BATCH_TOKENS = 512
 
 class Fitted(NamedTuple):
     ranker: Ranker
+    encoder: Encoder
     saved: SavedRanker
     scores: Scores  # on dev
     fault: str | None  # why it stopped short
@@ -62,7 +63,8 @@ def fit(
     labels, tuned = Labels.of(train, options, task), earlier.tuned if earlier else {}
     labels = labels.adding(earlier.labels, options) if earlier else labels
     words = earlier.vocabulary if earlier else _vocabulary([*train, *dev], options)
-    ranker, device = Ranker.new(encoder, labels, words, options, task), encoder.device
+    head = new_head(encoder, labels, words, options, task.seed)
+    ranker, device = torch_ranker(encoder, head, task), encoder.device
     grouped = {mixing.corpus_of(d) for d in train if d.split_antecedents}
     golds = [Gold.of(d, labels, options, mixing.corpus_of(d) in grouped) for d in train]
     lessons = mixing.lessons(train, _with_excerpts(ranker, _passages(ranker, train)), golds)
@@ -81,7 +83,7 @@ def fit(
     def step_loss(batch: Sequence[mixing.Lesson]) -> Tensor:
         encoded = zip(batch, source([lesson.text for lesson in batch]), strict=True)
         losses = [
-            loss.passage_loss(ranker.head, passage, features, gold)
+            loss.passage_loss(head, passage, features, gold)
             for lesson, features in encoded
             for passage, gold in lesson.versions
         ]
@@ -100,15 +102,15 @@ def fit(
             if options.tuned_layers
             else CachedEncoder(encoder, tuned)
         )
-        trainer = Trainer(ranker.head, source, steps_of, options, task.seed)
+        trainer = Trainer(head, source, steps_of, options, task.seed)
         with source.cache or nullcontext() as cache:
             if cache:
                 drawn = (b for n in range(len(trainer.epochs)) for b in mixer.epoch(n))
                 texts = [lesson.text for batch in drawn for lesson in batch]
                 cache.fill([*texts, *(passage.text for parts in held_out for passage in parts)])
             from_cache = partial(evaluate, one_by_one)
-            start = _inherit(ranker, earlier, dev, from_cache) if earlier else -1
-            checkpoint = Checkpoint(_key(ranker, tuned, [*train, *dev]))
+            start = _inherit(head, earlier, dev, from_cache) if earlier else -1
+            checkpoint = Checkpoint(_key(ranker, [head.state_dict(), tuned], [*train, *dev]))
             history, best, fault = trainer.train(from_cache, checkpoint, start)
             if not history:
                 raise CorefkitError(fault)
@@ -123,9 +125,9 @@ def fit(
         checkpoint.remove()
     about_encoder = encoder.spec, options.encoder, encoder.probe(), tuned
     calibration = calibration or (earlier and earlier.calibration)
-    head = ranker.head.state_dict()
-    saved = SavedRanker(*about_encoder, head, labels, words, history, calibration)
-    return Fitted(ranker._replace(encoder=encoder, calibration=calibration), saved, scores, fault)
+    saved = SavedRanker(*about_encoder, head.state_dict(), labels, words, history, calibration)
+    ranker = ranker._replace(encoder=encoder, calibration=calibration)
+    return Fitted(ranker, encoder, saved, scores, fault)
 
 
 def _judged(
@@ -146,8 +148,7 @@ def _recalibrated(
     """The earlier model, whose probabilities alone are fitted anew."""
     if not earlier:
         raise CorefkitError("epochs=0 only calibrates a trained model.\nName one with --init.")
-    ranker = Ranker.new(encoder, earlier.labels, earlier.vocabulary, options, task)
-    ranker.head.load_state_dict(earlier.head)
+    ranker = earlier.ranker(encoder, options, task)
     scores, calibration = _judged(ranker, dev, _passages(ranker, dev), encoder.encode)
     if not calibration:
         raise CorefkitError(
@@ -155,20 +156,20 @@ def _recalibrated(
             "Give more documents with --dev."
         )
     saved = earlier._replace(calibration=calibration)
-    return Fitted(ranker._replace(calibration=calibration), saved, scores, None)
+    return Fitted(ranker._replace(calibration=calibration), encoder, saved, scores, None)
 
 
 def _inherit(
-    ranker: Ranker, earlier: SavedRanker, dev: Sequence[Document], evaluate: Callable[[], float]
+    head: Head, earlier: SavedRanker, dev: Sequence[Document], evaluate: Callable[[], float]
 ) -> float:
     """New schemes start as the earlier one that fits dev best. Returns the score with that."""
     known, scores = earlier.labels.schemes, {}
-    has_new = any(scheme_of(d) in set(ranker.head.labels.schemes) - set(known) for d in dev)
+    has_new = any(scheme_of(d) in set(head.labels.schemes) - set(known) for d in dev)
     for scheme in known if has_new else known[:1]:
-        ranker.head.inherit(earlier.head, earlier.labels, scheme)
+        head.inherit(earlier.head, earlier.labels, scheme)
         scores[scheme] = evaluate()
     best = max(scores, key=scores.__getitem__)
-    ranker.head.inherit(earlier.head, earlier.labels, best)
+    head.inherit(earlier.head, earlier.labels, best)
     source = f"the scheme {best}" if has_new else "a model"
     note(f"Starting from {source}, with dev CoNLL F1 {100 * scores[best]:.1f}.")
     return scores[best]
@@ -200,11 +201,15 @@ def _with_excerpts(ranker: Ranker, documents: list[list[Passage]]) -> list[list[
     return [[*parts, *(each for part in parts for each in chosen(part))] for parts in documents]
 
 
-def _key(ranker: Ranker, tuned: TunedWeights, documents: Sequence[Document]) -> str:
+def _key(ranker: Ranker, start: Sequence[TunedWeights], documents: Sequence[Document]) -> str:
     """A hash of all that determines the training, under which its checkpoint is kept."""
 
-    start = [sums(ranker.head.state_dict()), sums(tuned)]
-    system = [to_json(ranker.head.options), to_json(ranker.encoder.spec), ranker.task, start]
+    system = [
+        to_json(ranker.head.options),
+        to_json(ranker.encoder.spec),
+        ranker.task,
+        [*map(sums, start)],
+    ]
     return digest(
         [
             __version__,

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from corefkit._util.arrays import Flags, Floats, Ints
+from corefkit.backends.ranker.decoding.scored import FIRST_TYPE, NEW_ENTITY, NOT_A_MENTION
 from corefkit.backends.ranker.inputs import Labels, Passage, Spans, type_of
 from corefkit.backends.ranker.inputs.labels import shows_heads
 from corefkit.backends.ranker.inputs.zeros import Zero, zero_mentions
-from corefkit.backends.ranker.network import FIRST_TYPE, NEW_ENTITY, NOT_A_MENTION
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.document import Document, Mention, Span, Unmarked
 from corefkit.languages import language_of

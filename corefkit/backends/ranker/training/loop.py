@@ -12,7 +12,7 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from corefkit._util import note, track
 from corefkit.backends.ranker.options import TrainingOptions
-from corefkit.backends.ranker.saved_ranker import Epoch
+from corefkit.backends.ranker.state import Epoch
 from corefkit.backends.ranker.training.checkpoint import Checkpoint, Progress, assign, copied
 
 _FEWEST_EPOCHS, _USUAL_EPOCHS, _MOST_EPOCHS = 6, 15, 30

@@ -9,8 +9,9 @@ from corefkit._util.arrays import Ints
 from corefkit.backends.ranker.decoding.lanes import Lane
 from corefkit.backends.ranker.decoding.lockstep import Lockstep
 from corefkit.backends.ranker.decoding.memory import Memory
+from corefkit.backends.ranker.decoding.scored import ScoredSpans
 from corefkit.backends.ranker.inputs import KnownClusters, Passage, Spans, groups
-from corefkit.backends.ranker.network import Head, Links, ScoredSpans, on_device_of
+from corefkit.backends.ranker.network import Head, Links, on_device_of
 from corefkit.backends.ranker.network.group_layer import GroupLayer
 from corefkit.backends.ranker.network.layers import take
 from corefkit.backends.ranker.training.gold import ANY_CHOICE, Gold
@@ -26,7 +27,7 @@ def passage_loss(head: Head, passage: Passage, features: Tensor, gold: Gold) -> 
     """
     scored = head.score(passage, features)
     total = _mention_loss(scored.grid, passage, gold)
-    if scored.zero_grid is not None and not gold.unmarked.is_sparse:
+    if head.zeros and not gold.unmarked.is_sparse:
         targets = on_device_of(total, gold.zero_grid(passage, head.labels.zeros))
         total = total + _binary_loss(scored.zero_grid, targets, reduction="sum")
     if not len(scored.spans):
@@ -59,7 +60,7 @@ def passage_loss(head: Head, passage: Passage, features: Tensor, gold: Gold) -> 
 @torch.no_grad()
 def _system_clusters(head: Head, scored: ScoredSpans) -> KnownClusters:
     """What the head itself decides, one span at a time."""
-    nothing = Memory(head.options, head.link.no_state()).recall(scored.spans)
+    nothing = Memory(head.options, scored.vectors).recall(scored.spans)
     [decided] = Lockstep(head, [Lane(scored, nothing)]).decode()
     owners = np.full(len(scored.spans), -1)
     for span in np.flatnonzero(decided.added):
@@ -73,7 +74,7 @@ def oracle_links(head: Head, scored: ScoredSpans, clusters: KnownClusters) -> Li
     saliences = head.saliences(scored.vectors, clusters.sizes)
     # (states, spans): each state attends to its members.
     weights = torch.where(on_device_of(saliences, members), saliences, -torch.inf).softmax(-1)
-    return head.links(scored, clusters, weights @ head.link.members(scored))
+    return head.links(scored, clusters, weights @ head.link.members(scored.vectors, scored.scores))
 
 
 def _mention_loss(grid: Tensor, passage: Passage, gold: Gold) -> Tensor:
@@ -104,8 +105,10 @@ def _group_loss(layer: GroupLayer, scored: ScoredSpans, owners: Ints, gold: Gold
     judged = np.setdiff1d(firsts, anaphors[~is_whole])
     counted = on_device_of(vectors, parts.real & is_whole[:, None])
     odds = [
-        layer.is_group(take(vectors, on_device_of(vectors, judged))),
-        layer.is_part(vectors, anaphors, parts)[counted],
+        take(scored.as_group, on_device_of(vectors, judged)),
+        layer.is_part(vectors, *(on_device_of(vectors, each) for each in (anaphors, *parts)))[
+            counted
+        ],
     ]
     targets = np.concatenate([np.isin(judged, anaphors), right[parts.real & is_whole[:, None]]])
     return _binary_loss(torch.cat(odds), on_device_of(vectors, targets).float(), reduction="sum")

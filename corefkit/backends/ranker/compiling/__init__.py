@@ -1,0 +1,1 @@
+"""From a ranker in torch to the graphs that `compiled` runs."""
