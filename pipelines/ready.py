@@ -1,8 +1,8 @@
-"""Train a ready model by its recipe, and put it in the package.
+"""Train a ready model in stages. Repeat the command to go on after an interruption.
 
-    python -m pipelines.ready en
+    python -m pipelines.ready en --install
 
-It is scored on dev only. `pipelines.ready_scores` gives the figures on its card.
+Each stage's model is a folder under --out. `pipelines.ready_scores` gives the figures on its card.
 """
 
 import json
@@ -12,26 +12,55 @@ from pathlib import Path
 import click
 
 import corefkit
+from corefkit.cli import terminal
 from corefkit.models import ready
+from corefkit.models.card import FILE_NAME
+from pipelines.ready_recipes import RECIPES, Recipe
 
 _GUM = "annotations CC BY 4.0; texts CC BY 2.5, CC BY 4.0 or CC BY-SA 3.0"
 # The recipes take only the free parts of these corpora.
-LICENCES = {"gum": _GUM, "ontogum": _GUM, "ancor-glozz": "CC BY-SA"}
+_LICENCES = {"gum": _GUM, "ontogum": _GUM, "ancor-glozz": "CC BY-SA"}
+
+
+def trained(recipe: Recipe, out: Path) -> Path:
+    """The folder of its last stage."""
+    everything, earlier = recipe.data(), recipe.init and ready.HOME / recipe.init
+    for name, (options, corpora) in recipe.stages.items():
+        train, dev = (
+            [d for d in part if not corpora or d.corpus in corpora] for part in everything
+        )
+        if not (out / name).exists():
+            with terminal.reporting():
+                model = corefkit.train(
+                    "cluster-rank", train, dev=dev, options=options, init=earlier
+                )
+            if model.fault:
+                raise click.ClickException(model.fault)
+            model.save(out / name)
+        earlier = out / name
+    return earlier
+
+
+def install(folder: Path, name: str) -> None:
+    card = json.loads((folder / FILE_NAME).read_bytes())
+    shutil.copytree(folder, ready.HOME / name, dirs_exist_ok=True)
+    data = card["training_data"]
+    for corpus in data["corpora"]:
+        corpus["licence"] = _LICENCES.get(corpus["name"], corpus["licence"])
+    names = {each for each, _ in data["documents"]}  # a copy with other names goes by its original
+    data["documents"] = [d for d in data["documents"] if d[0].rpartition(".")[0] not in names]
+    lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in card.items())
+    (ready.HOME / name / FILE_NAME).write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 @click.command(help=__doc__)
-@click.argument("name", type=click.Choice(list(ready.MODELS)))
+@click.argument("name", type=click.Choice(list(RECIPES)))
 @click.option("--out", type=click.Path(path_type=Path), help="[default: reports/NAME]")
-def main(name: str, out: Path | None) -> None:
-    out = out or Path("reports", name)
-    runs = corefkit.bench(recipe=Path(__file__).with_name(f"{name}.toml"), out=out)
-    click.echo(runs[["corpus", "split", "status", "conll"]])
-    shutil.copytree(out / "runs" / runs.run[0] / "model", ready.HOME / name, dirs_exist_ok=True)
-    path = ready.HOME / name / "model.json"
-    card = json.loads(path.read_bytes())
-    for corpus in card["training_data"]["corpora"]:
-        corpus["licence"] = LICENCES.get(corpus["name"], corpus["licence"])
-    path.write_text(json.dumps(card, indent=2) + "\n")
+@click.option("--install", "installs", is_flag=True, help="Put it in the package.")
+def main(name: str, out: Path | None, installs: bool) -> None:
+    folder = trained(RECIPES[name], out or Path("reports", name))
+    if installs:
+        install(folder, name)
 
 
 if __name__ == "__main__":

@@ -1,67 +1,47 @@
-"""Train a fine-tuned English model, in stages. Repeat the command to go on after an interruption.
+"""What each ready model learns from, and its options in each stage.
 
-    python -m pipelines.english large --out reports/large
-
-The head first learns on the frozen encoder, which is cheap. Then it and LoRA's adapters learn
-together, from all the data. Each stage's model is a folder under --out.
+The data is only what may be passed on for any use, and only training splits. A share of it is held
+out to choose the epoch and to calibrate on, so that the dev splits stay unseen.
 """
 
 import random
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-
-import click
+from typing import NamedTuple
 
 import corefkit
 from corefkit import Document
-from corefkit.cli import terminal
 from corefkit.corpora import hold_out
 from pipelines import written
 from pipelines.swapping import Names, swapped
 
-# Only what may be passed on for any use: GUM's other genres are non-commercial or unlisted.
-_FREE = "train/academic,bio,court,interview,news,voyage"
-_HELD_OUT = 0.03  # of the training splits. It chooses the epoch, so that dev stays unseen
+Data = tuple[list[Document], list[Document]]  # to learn from, and held out
+
+_FREE = "train/academic,bio,court,interview,news,voyage"  # the rest of GUM is restricted
+_HELD_OUT = 0.03
 _COPIES = {"written": 3, "gap": 1}  # with other names, beside each original
-_FULLY_ANNOTATED = ("gum", "ontogum", "litbank")
-
-_HEAD = {
-    "expletives": True,
-    "history": False,
-    "agreement_feature": True,
-    "epochs": 10,
-    "learning_rate": 2e-3,
-    "averaging": 0.5,
-}
-_TUNED = {"learning_rate": 5e-4, "dropout": 0.2, "averaging": 0.3, "excerpts": 0.25}
-_LARGE = {
-    "encoder": "FacebookAI/roberta-large", "encoder_layers": 20, "window": 510, "overlap": 64,
-    "width": 384, "hidden": 256,
-}  # fmt: skip
-_SMALL = {"window": 382}
-_MIX = "gum:1.5 litbank:0.7 written:0.15 gap:0.2 tne:0.08"
-RECIPES = {
-    "en": {
-        "head": _HEAD | _SMALL,
-        "tuned": _TUNED | {"tuned_layers": "all", "lora_rank": 32, "epochs": 4, "mix": _MIX},
-    },
-    "en-fast": {
-        "head": _HEAD | _SMALL | {"encoder_layers": 3},
-        "tuned": _TUNED | {"tuned_layers": "all", "lora_rank": 32, "epochs": 4, "mix": _MIX},
-    },
-    "en-large": {
-        "head": _HEAD | _LARGE,
-        "tuned": _TUNED | {"tuned_layers": 10, "lora_rank": 16, "epochs": 4, "mix": _MIX},
-    },
-}
 
 
-def documents() -> tuple[list[Document], list[Document]]:
-    """Those to learn from, and those held out. GUM is first, so its scheme is the default."""
-    gum = [*corefkit.read(f"gum:{_FREE}"), *corefkit.read(f"ontogum:{_FREE}")]
-    parts = gum, corefkit.read("litbank:train"), corefkit.read("gap:train"), written.documents()
+class Stage(NamedTuple):
+    options: Mapping[str, object]
+    corpora: Sequence[str] = ()  # if not all
+
+
+class Recipe(NamedTuple):
+    data: Callable[[], Data]  # the first corpus's scheme is the default
+    stages: Mapping[str, Stage]  # each goes on from the one before
+    init: str | None = None  # the ready model that the first goes on from
+
+
+def _split(*parts: Sequence[Document]) -> Data:
     splits = [hold_out(part, 0, _HELD_OUT) for part in parts]
-    train, held_out = ([d for split in splits for d in split[n]] for n in (0, 1))
+    return [d for train, _ in splits for d in train], [d for _, held in splits for d in held]
+
+
+def english() -> Data:
+    gum = [*corefkit.read(f"gum:{_FREE}"), *corefkit.read(f"ontogum:{_FREE}")]
+    others = corefkit.read("litbank:train"), corefkit.read("gap:train"), written.documents()
+    train, held_out = _split(gum, *others)
     short = [document for document in train if document.corpus in _COPIES]
     names, draws = Names(short), random.Random(0)
     for document in short:
@@ -73,28 +53,58 @@ def documents() -> tuple[list[Document], list[Document]]:
     return [*train, *corefkit.read("tne:train")], held_out
 
 
-@click.command(help=__doc__)
-@click.argument("recipe", type=click.Choice(list(RECIPES)))
-@click.option("--out", type=click.Path(path_type=Path), required=True)
-@click.option("--until", metavar="STAGE", help="Stop after this stage.")
-def main(recipe: str, out: Path, until: str | None) -> None:
-    everything, earlier = documents(), None
-    for stage, options in RECIPES[recipe].items():
-        train, dev = (
-            [d for d in part if earlier or d.corpus in _FULLY_ANNOTATED] for part in everything
-        )
-        if not (out / stage).exists():
-            with terminal.reporting():
-                model = corefkit.train(
-                    "cluster-rank", train, dev=dev, options=options, init=earlier
-                )
-            if model.fault:
-                raise click.ClickException(model.fault)
-            model.save(out / stage)
-        if stage == until:
-            break
-        earlier = out / stage
+def french() -> Data:
+    return _split(corefkit.read("democrat:train"), corefkit.read("ancor-glozz:train/OTG"))
 
 
-if __name__ == "__main__":
-    main()
+def multilingual() -> Data:
+    others = (f"{name}:train" for name in ("narc", "openboek", "gerdracor", "ancora"))
+    train, held_out = _split(*map(corefkit.read, [f"gum:{_FREE}", *others]), written.documents())
+    french_train, french_held_out = french()
+    return train + french_train, held_out + french_held_out
+
+
+# The head first learns on the frozen encoder, which is cheap. Then it and LoRA learn together.
+_HEAD = {
+    "expletives": True, "history": False, "agreement_feature": True, "window": 382,
+    "epochs": 10, "learning_rate": 2e-3, "averaging": 0.5,
+}  # fmt: skip
+_TUNED = {
+    "tuned_layers": "all", "lora_rank": 32, "epochs": 4, "learning_rate": 5e-4, "dropout": 0.2,
+    "averaging": 0.3, "excerpts": 0.25,
+}  # fmt: skip
+_LARGE = {
+    "encoder": "FacebookAI/roberta-large", "encoder_layers": 20, "window": 510, "overlap": 64,
+    "width": 320, "hidden": 200, "heads": True,
+}  # fmt: skip
+_ENGLISH_MIX = {"mix": "gum:1.5 litbank:0.7 written:0.15 gap:0.2 tne:0.08"}
+_MULTI_HEAD = {
+    "encoder_layers": 9, "heads": True, "epochs": 8, "mix": "narc:0.35 democrat:0.5",
+}  # fmt: skip
+_MULTI_TUNED = {
+    "tuned_layers": 5, "epochs": 4, "excerpts": 0.1,
+    "mix": "narc:0.5 democrat:0.6 gerdracor:0.12 ancora:2 gum:0.7 written:0.25",
+}  # fmt: skip
+
+
+def _english(head: Mapping[str, object], tuned: Mapping[str, object]) -> Recipe:
+    stages = {
+        "head": Stage({**_HEAD, **head}, ("gum", "ontogum", "litbank")),
+        "tuned": Stage({**_TUNED, **_ENGLISH_MIX, **tuned}),
+    }
+    return Recipe(english, stages)
+
+
+RECIPES = {
+    "en": _english({}, {}),
+    "en-fast": _english({"encoder_layers": 3}, {}),
+    "en-large": _english(_LARGE, {"tuned_layers": 10, "lora_rank": 16, "epochs": 3}),
+    "multi": Recipe(
+        multilingual,
+        {
+            "head": Stage(_HEAD | _MULTI_HEAD, ("gum", "narc", "openboek", "ancora", "democrat")),
+            "tuned": Stage(_TUNED | _MULTI_TUNED),
+        },
+    ),
+    "fr": Recipe(french, {"tuned": Stage(_TUNED | {"tuned_layers": 5, "epochs": 3})}, "multi"),
+}

@@ -1,15 +1,20 @@
-"""Score ready models for their cards, as a whole and by genre. Writes CSV to standard output.
+"""Score ready models for their cards. Writes CSV to standard output.
 
-    python -m pipelines.ready_scores en en-fast fr --split test
+    python -m pipelines.ready_scores en en-fast --split test
 
-Each corpus is predicted in its own scheme, from its own tokens, sentences, speakers and genre.
-GUM is also predicted from raw text, which has none of those: its sentences joined by spaces, with
-no mark of a paragraph or a heading. The row "expletives" scores the non-referring mentions against
-the words that GUM's parses mark as such.
+A corpus is predicted in its own scheme if the model has learned that, and otherwise in the default
+one. The input "tokens" is its tokens, sentences, speakers, genre and language. "raw text" is only
+its sentences joined by spaces, with no mark of a paragraph or a heading.
+
+`conll` is CoNLL F1 with exact match, without singletons only where the corpus marks none.
+`conll_head` is CorefUD's: head match, and no singletons. `expletives` scores the non-referring
+mentions against the words that GUM's parses mark as such.
 """
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import click
 
@@ -17,10 +22,37 @@ import corefkit
 from benchmarks.measuring import print_csv
 from corefkit import Document
 from corefkit.backends.ranker.training.gold import with_expletives
-from corefkit.models.training_data import official_singletons
+from corefkit.models.trained import in_scheme
+from corefkit.models.training_data import has_singletons
 
-CORPORA = {"en": ["gum:{}", "litbank:{}", "ontogum:{}"], "fr": ["democrat:{}", "ancor:{}"]}
 _TEXT = "# text = "
+
+
+class Trial(NamedTuple):
+    corpus: str
+    measures: Sequence[str]
+    input: str = "tokens"
+
+
+_ENGLISH = [
+    Trial("gum", ["conll", "conll_head", "expletives", "split_antecedents"]),
+    Trial("gum", ["conll", "expletives", "split_antecedents"], "raw text"),
+    Trial("litbank", ["conll"]),
+    Trial("ontogum", ["conll"]),
+    *(Trial(corpus, ["pronouns"]) for corpus in ("gap", "winobias", "gicoref")),
+]
+TRIALS = {
+    "en": _ENGLISH,
+    "fr": [Trial("democrat", ["conll", "conll_head"]), Trial("ancor", ["conll"])],
+    "several": [
+        *(
+            Trial(corpus, ["conll_head"])
+            for corpus in ("gum", "democrat", "narc", "openboek", "gerdracor", "ancora", "golem")
+        ),
+        *(Trial(corpus, ["conll_head"], "zeros given") for corpus in ("ancora", "golem")),
+    ],
+}
+_ONLY_TEST = ("gicoref", "golem")
 
 
 def raw_text(document: Document) -> str:
@@ -28,40 +60,56 @@ def raw_text(document: Document) -> str:
     return " ".join(each.removeprefix(_TEXT) for each in comments if each.startswith(_TEXT))
 
 
-def by_genre(key: Sequence[Document], response: Sequence[Document]) -> Iterator[dict[str, object]]:
-    for genre in ["all", *sorted({document.genre for document in key if document.genre})]:
-        pairs = [
-            pair for pair in zip(key, response, strict=True) if genre in ("all", pair[0].genre)
-        ]
-        scores = corefkit.score(*zip(*pairs, strict=True), singletons=official_singletons(key))
-        yield {"genre": genre, "documents": len(pairs), "f1": round(scores.conll, 4)}
+def predicted(name: str, key: Sequence[Document], given: str) -> list[Document]:
+    model = corefkit.load(name, given="zeros" if given == "zeros given" else None)
+    model = in_scheme(model, key[0].scheme)
+    if given != "raw text":
+        return model.predict(key)
+    answers = zip(model.predict(map(raw_text, key)), key, strict=True)
+    return [replace(answer, name=gold.name) for answer, gold in answers]
+
+
+def figures(
+    measure: str, key: Sequence[Document], response: Sequence[Document]
+) -> dict[str, float]:
+    if measure == "conll_head":
+        return {measure: corefkit.score(key, response, singletons="drop", match="head").conll}
+    key = list(map(with_expletives, key)) if measure == "expletives" else key
+    scores = corefkit.score(key, response, singletons="keep" if has_singletons(key) else "drop")
+    if measure == "pronouns":
+        return dict(scores.pronouns)
+    if measure == "split_antecedents":
+        return {measure: scores.split_antecedents["strict"].f1 if scores.split_antecedents else 0}
+    return {measure: scores.conll if measure == "conll" else scores.metrics["non_referring"].f1}
 
 
 def rows(name: str, split: str) -> Iterator[dict[str, object]]:
-    for corpus in (each.format(split) for each in CORPORA[corefkit.load(name).language]):
-        key = corefkit.read(corpus)
-        model = corefkit.load(name, options={"scheme": key[0].scheme})
-        responses = {"tokens": model.predict(key)}
-        if is_gum := corpus.startswith("gum"):
-            predicted = zip(model.predict(map(raw_text, key)), key, strict=True)
-            responses["raw text"] = [replace(each, name=gold.name) for each, gold in predicted]
-        for given, response in responses.items():
-            setting = {"model": name, "corpus": corpus, "input": given}
-            yield from (setting | row for row in by_genre(key, response))
-            if is_gum:
-                found = corefkit.score(map(with_expletives, key), response).metrics["non_referring"]
-                yield setting | {
-                    "genre": "expletives",
-                    "documents": len(key),
-                    "f1": round(found.f1, 4),
-                }
+    model = corefkit.load(name)
+    for trial in TRIALS["several" if model.languages[1:] else model.language]:
+        if trial.corpus in _ONLY_TEST and split != "test":
+            continue
+        key = corefkit.read(corpus := f"{trial.corpus}:{split}")
+        pairs = list(zip(key, predicted(name, key, trial.input), strict=True))
+        genres = sorted({each.genre for each in key if each.genre})
+        for measure in trial.measures:
+            is_by_genre = measure == trial.measures[0] and measure != "pronouns"
+            for genre in ["all", *genres * is_by_genre]:
+                own = [pair for pair in pairs if genre in ("all", pair[0].genre)]
+                about = {"model": name, "corpus": corpus, "input": trial.input, "genre": genre}
+                for title, value in figures(measure, *zip(*own, strict=True)).items():
+                    yield about | {
+                        "documents": len(own),
+                        "measure": title,
+                        "value": round(value, 4),
+                    }
 
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, required=True)
 @click.option("--split", type=click.Choice(["dev", "test"]), default="dev", show_default=True)
 def main(names: tuple[str, ...], split: str) -> None:
-    print_csv(row for name in names for row in rows(name, split))
+    with warnings.catch_warnings(action="ignore"):  # of other languages, and of heads by rule
+        print_csv(row for name in names for row in rows(name, split))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,9 @@ import threading
 from collections import Counter
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import product
 
+import pandas as pd
 import pytest
 
 import corefkit
@@ -365,6 +367,25 @@ def test_each_treebank_of_a_corefud_release_gets_a_name(command, here):
     )
     [row] = table.itertuples()
     assert (row.match, row.singletons) == ("head", "drop")
+
+
+@pytest.mark.filterwarnings("ignore:conllu cannot hold", "ignore:.*seems to be in English")
+def test_one_recipe_trains_and_scores_a_whole_corefud_release(command, here, sample, quick):
+    from pipelines import corefud
+
+    documents = iter(sample["train"])
+    for treebank, split in product(["cs_pdt", "en_gum"], ["train", "dev"]):
+        path = f"CorefUD/data/{treebank}/{treebank}-corefud-{split}.conllu"
+        corefkit.write([replace(next(documents), language=None) for _ in range(2)], path)
+    assert command("data", "add", "corefud", "CorefUD")[0] == 0
+    settings = [f"--set={k}={v}" for k, v in (quick["cluster-rank"] | {"epochs": 1}).items()]
+    corefud.main(["--out", "out", *settings], standalone_mode=False)
+    results = pd.read_csv("out/results.csv")
+    assert list(results.corpus + " " + results.match + " " + results.status) == [
+        "corefud-cs_pdt head ok",
+        "corefud-en_gum head ok",
+    ]
+    assert sorted(corefkit.load("out/model").languages) == ["cs", "en"]
 
 
 def test_ancora_is_split_within_its_file_unless_it_is_the_whole_treebank(command, here):

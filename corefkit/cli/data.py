@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from corefkit import api, corpora
-from corefkit._util import checkpoint_folder, compiled_cache, data_folder, feature_cache
+from corefkit._util.locations import checkpoint_folder, compiled_cache, data_folder, feature_cache
 from corefkit.cli import flags, terminal
 from corefkit.corpora import Corpus
 from corefkit.errors import counted, unknown

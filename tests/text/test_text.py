@@ -53,7 +53,8 @@ def test_a_dash_beside_punctuation_hides_no_word():
 def test_the_language_is_guessed_where_it_is_not_given():
     assert tokenise("Elle a vu le chat et il dort.").language == "fr"
     assert tokenise("She saw the cat and it sleeps.").language == "en"
-    assert tokenise("Sie sah die Katze, und sie schläft. " * 40).language == "xx"
+    assert tokenise("Sie sah die Katze, und sie schläft. " * 40).language == "de"
+    assert tokenise("Hän näki kissan, joka nukkui. " * 50).language == "xx"
 
 
 @pytest.mark.parametrize(

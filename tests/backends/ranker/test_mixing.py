@@ -38,7 +38,7 @@ def pressures(monkeypatch, unmarked):
         return seen["links"]
 
     monkeypatch.setattr(loss, "oracle_links", watched)
-    network, [passage] = network_of(), parts(PARTIAL)
+    network, [passage] = network_of().requires_grad_(), parts(PARTIAL)
     network.spans.mention.bias.data.fill_(3)
     gold = Gold.of(replace(PARTIAL, unmarked=unmarked), network.labels, network.options)
     loss.passage_loss(network, passage, next(encode([passage.text])), gold).backward()

@@ -41,7 +41,7 @@ class Labels(NamedTuple):
             wants_heads and bool(headed),
             tuple(each for each, count in zeros.most_common() if count > _RAREST_ZERO * mentions),
             {task.language_of(d): scheme_of(d) for d in reversed(full) if task.languages},
-            tuple(sorted(set(map(scheme_of, full)) - headed)),
+            tuple(sorted(set(map(scheme_of, full)) - headed if wants_heads else ())),
         )
 
     def adding(self, earlier: "Labels", options: OutputOptions) -> "Labels":
