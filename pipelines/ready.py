@@ -16,20 +16,26 @@ from corefkit.cli import terminal
 from corefkit.models import ready
 from corefkit.models.card import FILE_NAME
 from pipelines.ready_recipes import RECIPES, Recipe
+from pipelines.teaching import with_singletons
 
 _GUM = "annotations CC BY 4.0; texts CC BY 2.5, CC BY 4.0 or CC BY-SA 3.0"
 # The recipes take only the free parts of these corpora.
 _LICENCES = {"gum": _GUM, "ontogum": _GUM, "ancor-glozz": "CC BY-SA"}
+_TAUGHT_ONE_IN = 7  # of the everyday texts and their copies, which is enough for a short stage
 
 
 def trained(recipe: Recipe, out: Path) -> Path:
     """The folder of its last stage."""
     everything, earlier = recipe.data(), recipe.init and ready.HOME / recipe.init
-    for name, (options, corpora) in recipe.stages.items():
+    for name, (options, corpora, teacher) in recipe.stages.items():
         train, dev = (
             [d for d in part if not corpora or d.corpus in corpora] for part in everything
         )
         if not (out / name).exists():
+            if teacher:
+                labeller = corefkit.load(out / teacher, options={"compile": False})
+                train = with_singletons(train, labeller, _TAUGHT_ONE_IN)
+                dev = with_singletons(dev, labeller)
             with terminal.reporting():
                 model = corefkit.train(
                     "cluster-rank", train, dev=dev, options=options, init=earlier

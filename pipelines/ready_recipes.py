@@ -25,6 +25,7 @@ _COPIES = {"written": 3, "gap": 1}  # with other names, beside each original
 class Stage(NamedTuple):
     options: Mapping[str, object]
     corpora: Sequence[str] = ()  # if not all
+    teacher: str | None = None  # the earlier stage that adds singletons to the everyday texts
 
 
 class Recipe(NamedTuple):
@@ -75,9 +76,17 @@ _TUNED = {
 }  # fmt: skip
 _LARGE = {
     "encoder": "FacebookAI/roberta-large", "encoder_layers": 20, "window": 510, "overlap": 64,
-    "width": 320, "hidden": 200, "heads": True,
+    "width": 320, "hidden": 200, "heads": True, "epochs": 8,
 }  # fmt: skip
-_ENGLISH_MIX = {"mix": "gum:1.5 litbank:0.7 written:0.15 gap:0.2 tne:0.08"}
+_LARGE_TUNED = {
+    "tuned_layers": 10, "lora_rank": 16, "epochs": 3,
+    "mix": "gum:1.3 litbank:0.67 written:0.1 gap:0.33 tne:0.05",
+}  # fmt: skip
+_ENGLISH_MIX = {"mix": "gum:1.8 litbank:0.85 written:0.17 gap:0.55 tne:0.06", "epochs": 3}
+_FINISHED = {
+    "epochs": 1, "learning_rate": 2e-4, "lora_learning_rate": 2e-4,
+    "mix": "gum:0.5 litbank:0.16 gap:0.1",
+}  # fmt: skip
 _MULTI_HEAD = {
     "encoder_layers": 9, "heads": True, "epochs": 8, "mix": "narc:0.35 democrat:0.5",
 }  # fmt: skip
@@ -88,9 +97,11 @@ _MULTI_TUNED = {
 
 
 def _english(head: Mapping[str, object], tuned: Mapping[str, object]) -> Recipe:
+    tuned, whole = {**_TUNED, **_ENGLISH_MIX, **tuned}, ("gum", "ontogum", "litbank")
     stages = {
-        "head": Stage({**_HEAD, **head}, ("gum", "ontogum", "litbank")),
-        "tuned": Stage({**_TUNED, **_ENGLISH_MIX, **tuned}),
+        "head": Stage({**_HEAD, **head}, whole),
+        "tuned": Stage(tuned),
+        "finished": Stage(tuned | _FINISHED, (*whole, "written", "gap"), teacher="head"),
     }
     return Recipe(english, stages)
 
@@ -98,7 +109,7 @@ def _english(head: Mapping[str, object], tuned: Mapping[str, object]) -> Recipe:
 RECIPES = {
     "en": _english({}, {}),
     "en-fast": _english({"encoder_layers": 3}, {}),
-    "en-large": _english(_LARGE, {"tuned_layers": 10, "lora_rank": 16, "epochs": 3}),
+    "en-large": _english(_LARGE, _LARGE_TUNED),
     "multi": Recipe(
         multilingual,
         {

@@ -1,0 +1,18 @@
+"""A teacher's singletons, added to training texts that mark none."""
+
+from dataclasses import replace
+
+from corefkit.document import Unmarked
+from pipelines.teaching import completed
+from tests.documents import chains, in_text
+
+
+def test_only_mentions_that_fit_among_the_marked_ones_are_added():
+    marked = in_text("[1The old man] lost [1his] hat in the park.")
+    answer = in_text("The [1old man] lost [2his hat] in [2the park].")
+    crossing = in_text("The old [1man lost] his hat in the park.")
+    document = replace(marked, unmarked=Unmarked(singletons=True))
+    assert chains(completed(document, crossing)) == [["The old man", "his"]]
+    whole = completed(document, answer)
+    assert chains(whole) == [["The old man", "his"], ["his hat"], ["the park"]]
+    assert whole.unmarked == Unmarked()
