@@ -98,10 +98,12 @@ def sentence_starts(text: str, offsets: list[Span], language: str = "") -> Itera
     In English or French, another script's stop is part of something quoted, and ends nothing.
     """
     final = _LATIN_END if language in LANGUAGES else _SENTENCE_END
-    ended = False
+    ended, pronouns = False, {each.title() for each in language_of(language).replaceable}
     for index, (before, (start, end)) in enumerate(pairwise(offsets), 1):
         token, gap = text[start:end], text[before.end : start]
         ended = ended or bool(final.fullmatch(text, *before))
+        # In "Acme Inc. It" the stop is the sentence's too. "Mr. He" is a name.
+        ended |= token in pronouns and text[before.end - 1] == "." and before.end - before.start > 3
         trailing = token in _CLOSING and (not gap or token == "»")
         if _BLANK_LINE.search(gap):
             ended = False

@@ -24,6 +24,7 @@ def shown(text, language=None):
         ("A title\r\n\r\nThe line\r\nwraps.", "A title | The line wraps ."),
         ("\ufeffso.  it\tgoes\u00a0on", "so . | it goes on"),
         (" \n ", ""),
+        ("We met Acme Inc. It fell. Mr. He came.", "We met Acme Inc. | It fell . | Mr. He came ."),
     ],
 )
 def test_english(text, expected):
