@@ -18,6 +18,8 @@ import corefkit
 from benchmarks.measuring import print_csv
 from corefkit import Document
 
+_EVERYDAY = Path(__file__).with_name("everyday.jsonl")
+
 
 def entity_at(document: Document, span: Sequence[int]) -> int | None:
     """That of the mention which fits the characters best, of those that cover half of them.
@@ -41,31 +43,29 @@ def verdicts(document: Document, case: dict[str, Any]) -> Iterator[bool]:
             yield (len(found) == 1 and None not in found) == (kind == "same")
 
 
+def measured(name: str, cases: Path = _EVERYDAY) -> dict[str, object]:
+    model = corefkit.load(name)
+    own = [
+        each
+        for each in map(json.loads, cases.read_text("utf-8").splitlines())
+        if each.get("lang", "en") == model.language and (each["same"] or each["apart"])
+    ]
+    answers = model.predict([each["text"] for each in own])
+    judged = [list(verdicts(*pair)) for pair in zip(answers, own, strict=True)]
+    return {
+        "model": name,
+        "texts": len(judged),
+        "texts_right": sum(map(all, judged)),
+        "checks": sum(map(len, judged)),
+        "checks_right": sum(map(sum, judged)),
+    }
+
+
 @click.command(help=__doc__)
 @click.argument("models", nargs=-1, required=True)
-@click.option(
-    "--cases",
-    type=click.Path(exists=True, path_type=Path),
-    default=Path(__file__).with_name("everyday.jsonl"),
-)
+@click.option("--cases", type=click.Path(exists=True, path_type=Path), default=_EVERYDAY)
 def main(models: tuple[str, ...], cases: Path) -> None:
-    records = list(map(json.loads, cases.read_text("utf-8").splitlines()))
-
-    def row(name: str) -> dict[str, object]:
-        model = corefkit.load(name)
-        own = [each for each in records if each.get("lang", "en") == model.language]
-        own = [each for each in own if each["same"] or each["apart"]]
-        answers = model.predict([each["text"] for each in own])
-        judged = [list(verdicts(*pair)) for pair in zip(answers, own, strict=True)]
-        return {
-            "model": name,
-            "texts": len(judged),
-            "texts_right": sum(map(all, judged)),
-            "checks": sum(map(len, judged)),
-            "checks_right": sum(map(sum, judged)),
-        }
-
-    print_csv(map(row, models))
+    print_csv(measured(name, cases) for name in models)
 
 
 if __name__ == "__main__":

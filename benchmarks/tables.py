@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import mean, stdev
 
 from benchmarks.api_reference import api_reference
+from corefkit.scoring.pronouns import PRONOUN_TITLES, figure_text
 
 ROOT = Path(__file__).parents[1]
 PAGES = [
@@ -74,53 +75,87 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1)
 
 # The ready models
 
-_READY_NAMES = {"default": "en", "fast": "en-fast"}  # as ready_speed.csv may call them
+_HEADLINES = {
+    "GUM": ("gum", "conll"), "LitBank": ("litbank", "conll"), "OntoGUM": ("ontogum", "conll"),
+    "GAP": ("gap", "gap_f1"), "WinoBias": ("winobias", "winobias_accuracy"),
+    "Democrat": ("democrat", "conll"), "ANCOR": ("ancor", "conll"),
+}  # fmt: skip
+_MEASURES = PRONOUN_TITLES | {
+    "conll_head": "CoNLL F1, head match and no singletons",
+    "expletives": "Expletives, F1",
+    "split_antecedents": "Split antecedents, strict F1",
+}
 
 
-def _ready_table(title: str, key: str, rows: list[Row]) -> tuple[list[str], dict[str, list[str]]]:
-    """A column for each test set and input, and a line for each value of `key`."""
-    sets = distinct(rows, "corpus", "input")
-    header = [f"`{s['corpus']}`" + f", {s['input']}" * (s["input"] != "tokens") for s in sets]
-    scores = {(row[key], row["corpus"], row["input"]): row["f1"] for row in rows}
-    lines = {r[key]: [percent(scores.get((r[key], *s.values()), "")) for s in sets] for r in rows}
-    return [title, *header], lines
-
-
-def _speeds(name: str) -> dict[str, Row]:
-    peer = float(one(name, system="F-coref")["words_per_second"])
-    names = _READY_NAMES if name == "ready_speed" else {}
-    return {
-        names.get(r["system"], r["system"]): r
-        | {"times": figure(float(r["words_per_second"]) / peer)}
-        for r in read(name)
-    }
+def _test_set(row: Row) -> str:
+    return f"`{row['corpus']}`" + f", {row['input']}" * (row["input"] != "tokens")
 
 
 @part
 def ready_headlines() -> str:
-    header, lines = _ready_table("Model", "model", read("ready", genre="all"))
-    times = {name: f"{row['times']} ×" for name, row in _speeds("ready_speed").items()}
-    rows = ([f"`{name}`", *cells, times.get(name, "")] for name, cells in lines.items())
-    return table([*header, "Speed against F-coref"], rows)
+    def line(model: str) -> list[str]:
+        found = (
+            read("ready", model=model, corpus=f"{c}:test", input="tokens", genre="all", measure=m)
+            for c, m in _HEADLINES.values()
+        )
+        speeds = read("ranker_speed", system=model, texts="litbank:test")
+        times = "".join(f"{figure(each['times_fcoref'])} ×" for each in speeds)
+        return [f"`{model}`", *("".join(percent(r["value"]) for r in own) for own in found), times]
+
+    models = (each["model"] for each in distinct(read("ready"), "model"))
+    return table(["Model", *_HEADLINES, "Speed against F-coref"], map(line, models))
 
 
 @part
 def card(model: str) -> str:
-    header, lines = _ready_table("Genre", "genre", read("ready", model=model))
-    titles = {"all": "**All**", "expletives": "*Expletives found, F1*"}
-    genres = sorted(lines, key=lambda genre: (genre != "all", genre == "expletives"))
-    sets = distinct(read("ready", model=model, genre="all"), "corpus", "input", "documents")
-    rows = [[titles.get(genre, genre), *lines[genre]] for genre in genres]
-    return table(header, [*rows, ["*Documents*", *(each["documents"] for each in sets)]])
+    """CoNLL F1, with a column for each test set and a line for each genre."""
+    rows = read("ready", model=model, measure="conll")
+    sets = distinct([r for r in rows if r["genre"] == "all"], "corpus", "input", "documents")
+    scores = {(row["genre"], _test_set(row)): row["value"] for row in rows}
+    lines = [
+        ["**All**" if genre == "all" else genre]
+        + [percent(scores.get((genre, _test_set(each)), "")) for each in sets]
+        for genre in dict.fromkeys(row["genre"] for row in rows)
+    ]
+    sizes = ["*Documents*", *(each["documents"] for each in sets)]
+    return table(["Genre", *map(_test_set, sets)], [*lines, sizes])
 
 
 @part
-def speed(name: str) -> str:
+def card_measures(model: str) -> str:
     rows = (
-        [system, row["precision"], figure(row["words_per_second"], 0), row["times"]]
-        for system, row in _speeds(name).items()
+        [
+            _test_set(row) + f", {row['genre']}" * (row["genre"] != "all"),
+            _MEASURES[row["measure"]],
+            figure_text(row["measure"], float(row["value"]), 1),
+        ]
+        for row in read("ready", model=model)
+        if row["measure"] != "conll"
     )
-    return table(["System", "Precision", "Words a second", "Times F-coref"], rows, 2)
+    return table(["Test set", "Measure", "Score"], rows, 2)
+
+
+@part
+def speed() -> str:
+    def cells(system: Row) -> Iterable[str]:
+        for texts in "litbank:test", "gap:test":
+            row = one("ranker_speed", texts=texts, **system)
+            yield from (figure(row["words_per_second"], 0), figure(row["times_fcoref"]))
+
+    systems = distinct(read("ranker_speed"), "system", "precision")
+    columns = "LitBank, words a second", "Times F-coref", "GAP, words a second", "Times F-coref"
+    return table(["System", "Precision", *columns], ([*s.values(), *cells(s)] for s in systems), 2)
+
+
+@part
+def replacements(least: str) -> str:
+    def line(row: Row) -> list[str]:
+        pronouns, replaced, right, unjudged = (int(row[column]) for column in list(row)[-4:])
+        shares = replaced / pronouns, right / replaced, right / (replaced - unjudged)
+        return [f"`{row['corpus']}`", row["least"], f"{pronouns:,}", *map(percent, shares)]
+
+    header = "Corpus", "Least probability", "Pronouns", "Replaced, %", "Right, %", "Of those judged"
+    return table(header, (line(r) for r in read("replacements") if r["least"] in ("0.0", least)))
 
 
 @part
@@ -128,7 +163,7 @@ def book() -> str:
     row = one("ranker_books")
     return (
         f"A “book” of {figure(row['tokens'], 0)} tokens takes `en` {figure(row['seconds'], 0)} s, "
-        f"and {figure(float(row['peak_megabytes']) / 1000)} GB at its peak."
+        f"and {row['peak_megabytes']} MB at its peak."
     )
 
 
@@ -338,22 +373,13 @@ def syntax() -> str:
 
 
 @part
-def stages() -> str:
-    rows = []
-    for processor, name in ("Xeon", "ranker_speed"), ("EPYC", "ready_speed"):
-        for system, row in list(_speeds(name).items())[1:]:  # the first is the peer
-            shares = [float(row[f"{each}_share"]) for each in ("encoder", "tokenising", "spans")]
-            cells = [f"{percent(share, 0)}%" for share in (*shares, round(1 - sum(shares), 3))]
-            rows.append([processor, system, *cells, figure(row["without_encoder_times_fcoref"])])
-    header = "Encoder", "Tokenising", "Tokens and spans", "Decoding and the rest"
-    return table(["Processor", "System", *header, "Without the encoder"], rows, 2)
-
-
-@part
 def precision() -> str:
-    int8, full = (one("ranker_precision", precision=each) for each in ("int8", "float32"))
-    gain = Decimal(int8["dev_and_test_conll"]) - Decimal(full["dev_and_test_conll"])
-    return f"int8's CoNLL F1, less float32's, is {100 * gain:+.2f} points."
+    corpora = "gum", "litbank", "gap"
+    rows = (
+        [f"`{row['model']}`", row["way"], *(percent(row[each], 2) for each in corpora)]
+        for row in read("ranker_precision")
+    )
+    return table(["Model", "Way", *(f"`{each}:dev`" for each in corpora)], rows, 2)
 
 
 @part

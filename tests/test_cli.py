@@ -80,7 +80,7 @@ def test_convert_warns_of_what_is_lost(command):
         ("bench --colour", "No such option"),
         ("bench --backend svm", 'unknown back-end "svm"'),
         ("bench --set epoch=3", 'Did you mean "epochs"'),
-        ("bench --set epochs=0", "Give a whole number, from 1"),
+        ("bench --set steps=0", "Give a whole number, from 1"),
         ("bench --set dropout=nan", "Give a number, from 0 to 0.9"),
         ("bench --set kernel=poly", "Give rbf or linear"),
         ("bench --set epochs", "is not KEY=VALUE"),

@@ -40,12 +40,14 @@ def other_language(tokens: Sequence[str], own: str) -> str | None:
     words = [plain(token) for token in tokens[:_SAMPLE] if token[:1].isalpha()]
     if own not in _TELLING:
         return None
-    votes = {code: sum(word in known for word in words) for code, known in _TELLING.items()}
+    votes = {code: sum(map(known.__contains__, words)) for code, known in _TELLING.items()}
     best = max(votes, key=votes.__getitem__)
     if votes[best] >= max(3, 2 * votes[own] + 1, len(words) / 5):
         return best
     letters = "".join(words)[: 2 * _SAMPLE]
-    latin = sum(c.isascii() or "LATIN" in unicodedata.name(c, "") for c in letters)
+    latin = len(letters) - sum(
+        "LATIN" not in unicodedata.name(c, "") for c in re.findall("[^\0-\x7f]", letters)
+    )
     is_foreign = (len(letters) > 10 and 3 * latin < len(letters)) or (
         sum(map(str.islower, tokens[:_SAMPLE])) > 30 and 20 * votes[own] < len(words)
     )
