@@ -15,7 +15,7 @@ from corefkit.api import plan_training
 from corefkit.backends.protocol import Task
 from corefkit.backends.ranker.network import word_features
 from corefkit.backends.ranker.options import RankerOptions
-from corefkit.backends.ranker.training import loop, loss
+from corefkit.backends.ranker.training import encoders, loop, loss
 from corefkit.document import Word
 from corefkit.formats import ReadOptions
 from corefkit.models.trained import description
@@ -235,6 +235,16 @@ def test_training_stops_early_with_the_best_weights(tmp_path, monkeypatch):
     history, *_ = trainer.train(evaluate, loop.Checkpoint("key"))
     assert [epoch.dev_conll for epoch in history] == [1, 3, 2, 2]
     assert head.bias.item() == weights[1] != weights[3]
+
+
+def test_a_checkpoint_s_key_does_not_depend_on_the_number_of_threads(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    draws = torch.Generator().manual_seed(0)
+    weights, found = {str(n): torch.randn(300_000, generator=draws) ** 3 for n in range(20)}, []
+    for threads in 1, 2:
+        torch.set_num_threads(threads)
+        found.append(encoders.sums(weights))
+    assert found[0] == found[1]
 
 
 def test_fine_tuning_is_saved_and_checkpointing_changes_nothing(train, here):

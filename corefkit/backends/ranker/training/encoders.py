@@ -140,8 +140,14 @@ def _untunable(spec: EncoderSpec) -> CorefkitError:
 
 
 def sums(tuned: TunedWeights) -> dict[str, float]:
-    """Enough of the weights to tell them from any others."""
-    return {name: value.double().abs().sum().item() for name, value in tuned.items()}
+    """Enough of the weights to tell them from any others.
+
+    NumPy adds them up, since torch's last digits depend on the number of threads.
+    """
+    return {
+        name: float(value.detach().cpu().double().abs().numpy().sum())
+        for name, value in tuned.items()
+    }
 
 
 def _cache_key(encoder: Encoder, tuned: TunedWeights) -> object:
