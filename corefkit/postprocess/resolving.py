@@ -29,7 +29,7 @@ from corefkit.languages import (
 from corefkit.text.quotations import marks_before
 from corefkit.text.standoff import with_text
 
-MIN_PROBABILITY = 0.7  # on dev, nine in ten of the names that reach it are right
+MIN_PROBABILITY = 0.7  # the highest that, on dev, still replaces half of the pronouns
 
 _LONGEST_NAME = 12  # words, beyond which a pronoun stands for a clause or a list
 _DEEPEST = 3  # names within names, as in "Ann's brother's wife"

@@ -2,17 +2,22 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
 import corefkit
+from benchmarks import link_cases
 from corefkit import CorefkitError
 from corefkit.corpora import CATALOGUE
 from corefkit.models import ready
 from corefkit.models.card import read_card
+from pipelines import written
+from tests.conftest import SHARED, needs_shared
 from tests.documents import chains
+from tests.test_corpora import unpack
 
 FREE_GENRES = {"academic", "bio", "court", "interview", "news", "voyage"}
 
@@ -20,24 +25,54 @@ FREE_GENRES = {"academic", "bio", "court", "interview", "news", "voyage"}
 @pytest.mark.parametrize("name", ready.MODELS)
 def test_they_learned_only_from_free_training_documents(name):
     card = read_card(ready.folder(name))
-    corpora = [CATALOGUE[each["name"]] for each in card.training_data.corpora]
-    allowed = {
-        document for c in corpora for document, folds in c.splits.items() if folds[0] == "train"
-    }
+    corpora = [each["name"] for each in card.training_data.corpora]
+    splits = [CATALOGUE[each].splits for each in corpora if each != "written"]
+    allowed = {name for each in splits for name, folds in each.items() if folds[0] == "train"}
+    allowed |= {document.name for document in written.documents()}
     names = {document for document, _ in card.training_data.documents}
     assert len(names) > 100
-    assert names <= allowed
+    # These two corpora have no list of their splits. TNE's are told apart by the next test.
+    assert [
+        each for each in names - allowed if not re.fullmatch(r"development-\d+|r\d+", each)
+    ] == []
     assert {document.split("_")[1] for document in names if "GUM_" in document} <= FREE_GENRES
     assert set(card.state["genres"]) <= {*FREE_GENRES, "OTG"}
     assert card.scheme == {"en": "gum", "fr": "democrat"}[card.language]
 
 
+@needs_shared
+@pytest.mark.filterwarnings("ignore:.*repeated mention")
+def test_none_learned_from_what_tne_holds_out(here, tmp_path):
+    unpack("tne", tmp_path / "data")
+    held_out = {each.name for split in ("dev", "test") for each in corefkit.read(f"tne:{split}")}
+    for name in ready.MODELS:
+        assert held_out.isdisjoint(dict(read_card(ready.folder(name)).training_data.documents))
+
+
 def test_predict_needs_only_a_text(en, command, here):
+    corefkit.load("en-fast")  # which is compiled once, with a message
     (here / "a.txt").write_text("Ann told her brother that she was late. He thanked her.")
     for model in [], ["--model", "en-fast"], ["--language", "English"]:
         status, output, messages = command("predict", "a.txt", "--to", "resolved", *model)
         assert (status, messages) == (0, "")
         assert output == "Ann told Ann's brother that Ann was late. Ann's brother thanked Ann."
+
+
+@pytest.mark.parametrize(("name", "conll", "texts"), [("en", 0.89, 72), ("en-fast", 0.89, 63)])
+def test_their_scores_keep_above_a_floor(name, conll, texts, en, sample):
+    """A little under what they get, since processors round differently."""
+    key = sample["test"]
+    assert corefkit.score(key, corefkit.load(name).predict(key)).conll > conll
+    assert link_cases.measured(name)["texts_right"] >= texts
+
+
+@needs_shared
+def test_the_texts_that_were_once_resolved_wrongly(en):
+    cases = map(json.loads, (SHARED / "faults/texts.jsonl").read_text("utf-8").splitlines())
+    right = {c["text"]: c["resolved"] for c in cases if "resolved" in c and c["lang"] == "en"}
+    # The links and the wording are checked here, however unsure the model is of a name.
+    found = [corefkit.resolve(each, min_probability=0) for each in en.predict(list(right))]
+    assert found == list(right.values())
 
 
 def test_an_expletive_is_no_entity(en):
@@ -59,7 +94,9 @@ def test_french(command, here):
 
 def test_a_first_run_with_no_network_says_what_to_do(here):
     (here / "a.txt").write_text("Ann left.")
-    empty = os.environ | {"HF_HOME": str(here / "hub"), "HF_HUB_CACHE": str(here / "hub")}
+    empty = os.environ | dict.fromkeys(
+        ["HF_HOME", "HF_HUB_CACHE", "COREFKIT_CACHE"], str(here / "no")
+    )
     run = [sys.executable, "-m", "corefkit", "predict", "a.txt"]
     done = subprocess.run(run, env=empty, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")
