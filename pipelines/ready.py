@@ -15,6 +15,7 @@ import corefkit
 from corefkit.cli import terminal
 from corefkit.models import ready
 from corefkit.models.card import FILE_NAME
+from pipelines.calibrating import calibrate, write_card
 from pipelines.ready_recipes import RECIPES, Recipe
 from pipelines.teaching import with_singletons
 
@@ -55,8 +56,7 @@ def install(folder: Path, name: str) -> None:
         corpus["licence"] = _LICENCES.get(corpus["name"], corpus["licence"])
     names = {each for each, _ in data["documents"]}  # a copy with other names goes by its original
     data["documents"] = [d for d in data["documents"] if d[0].rpartition(".")[0] not in names]
-    lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in card.items())
-    (ready.HOME / name / FILE_NAME).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    write_card(card, ready.HOME / name)
 
 
 @click.command(help=__doc__)
@@ -65,6 +65,7 @@ def install(folder: Path, name: str) -> None:
 @click.option("--install", "installs", is_flag=True, help="Put it in the package.")
 def main(name: str, out: Path | None, installs: bool) -> None:
     folder = trained(RECIPES[name], out or Path("reports", name))
+    calibrate(folder, RECIPES[name])
     if installs:
         install(folder, name)
 

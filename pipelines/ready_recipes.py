@@ -1,7 +1,7 @@
 """What each ready model learns from, and its options in each stage.
 
-The data is only what may be passed on for any use, and only training splits. A share of it is held
-out to choose the epoch and to calibrate on, so that the dev splits stay unseen.
+The data is only what may be passed on for any use. Weights learn only from training splits, of
+which a share is held out to choose the epoch. The dev splits only calibrate names' probabilities.
 """
 
 import random
@@ -17,7 +17,7 @@ from pipelines.swapping import Names, swapped
 
 Data = tuple[list[Document], list[Document]]  # to learn from, and held out
 
-_FREE = "train/academic,bio,court,interview,news,voyage"  # the rest of GUM is restricted
+_FREE = "academic,bio,court,interview,news,voyage"  # the rest of GUM is restricted
 _HELD_OUT = 0.03
 _COPIES = {"written": 3, "gap": 1}  # with other names, beside each original
 
@@ -32,6 +32,7 @@ class Recipe(NamedTuple):
     data: Callable[[], Data]  # the first corpus's scheme is the default
     stages: Mapping[str, Stage]  # each goes on from the one before
     init: str | None = None  # the ready model that the first goes on from
+    calibration: Sequence[str] = ()  # corpora that join the held-out documents for that
 
 
 def _split(*parts: Sequence[Document]) -> Data:
@@ -40,7 +41,7 @@ def _split(*parts: Sequence[Document]) -> Data:
 
 
 def english() -> Data:
-    gum = [*corefkit.read(f"gum:{_FREE}"), *corefkit.read(f"ontogum:{_FREE}")]
+    gum = [*corefkit.read(f"gum:train/{_FREE}"), *corefkit.read(f"ontogum:train/{_FREE}")]
     others = corefkit.read("litbank:train"), corefkit.read("gap:train"), written.documents()
     train, held_out = _split(gum, *others)
     short = [document for document in train if document.corpus in _COPIES]
@@ -60,7 +61,9 @@ def french() -> Data:
 
 def multilingual() -> Data:
     others = (f"{name}:train" for name in ("narc", "openboek", "gerdracor", "ancora"))
-    train, held_out = _split(*map(corefkit.read, [f"gum:{_FREE}", *others]), written.documents())
+    train, held_out = _split(
+        *map(corefkit.read, [f"gum:train/{_FREE}", *others]), written.documents()
+    )
     french_train, french_held_out = french()
     return train + french_train, held_out + french_held_out
 
@@ -79,7 +82,7 @@ _LARGE = {
     "width": 320, "hidden": 200, "heads": True, "epochs": 8,
 }  # fmt: skip
 _LARGE_TUNED = {
-    "tuned_layers": 10, "lora_rank": 16, "epochs": 3,
+    "tuned_layers": 10, "lora_rank": 16, "epochs": 2,
     "mix": "gum:1.3 litbank:0.67 written:0.1 gap:0.33 tne:0.05",
 }  # fmt: skip
 _ENGLISH_MIX = {"mix": "gum:1.8 litbank:0.85 written:0.17 gap:0.55 tne:0.06", "epochs": 3}
@@ -103,7 +106,7 @@ def _english(head: Mapping[str, object], tuned: Mapping[str, object]) -> Recipe:
         "tuned": Stage(tuned),
         "finished": Stage(tuned | _FINISHED, (*whole, "written", "gap"), teacher="head"),
     }
-    return Recipe(english, stages)
+    return Recipe(english, stages, calibration=(f"gum:dev/{_FREE}", "litbank:dev", "gap:dev"))
 
 
 RECIPES = {

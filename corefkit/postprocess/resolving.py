@@ -29,7 +29,7 @@ from corefkit.languages import (
 from corefkit.text.quotations import marks_before
 from corefkit.text.standoff import with_text
 
-MIN_PROBABILITY = 0.7  # the highest that, on dev, still replaces half of the pronouns
+MIN_PROBABILITY = 0.7  # the highest that still replaces half of the pronouns in GAP's dev split
 
 _LONGEST_NAME = 12  # words, beyond which a pronoun stands for a clause or a list
 _DEEPEST = 3  # names within names, as in "Ann's brother's wife"

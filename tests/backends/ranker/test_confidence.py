@@ -18,7 +18,7 @@ ENGLISH = language_of("en")
 
 
 def links(text, probabilities, group=None):
-    """For each pronoun: the probability of its own link, and of the others on the way."""
+    """For each pronoun: the probability of its own link, and of the weakest on the way."""
     document = marked(text)
     found = evidence(document.entities[0], probabilities, document.tokens, ENGLISH, group)
     return [tuple(round(1 / (1 + math.exp(-x)), 2) for x in each.features[1:3]) for each in found]
@@ -26,16 +26,24 @@ def links(text, probabilities, group=None):
 
 def test_doubt_is_handed_on_until_the_name_comes_again():
     text = "[1 Ann Lee ] [1 she ] [1 the chemist ] [1 her ] [1 Lee ] [1 she ]"
-    assert links(text, [1, 0.6, 0.5, 0.9, 0.7, 0.8]) == [(0.6, 1), (0.9, 0.3), (0.8, 1)]
+    assert links(text, [1, 0.6, 0.5, 0.9, 0.7, 0.8]) == [(0.6, 0.6), (0.9, 0.5), (0.8, 0.8)]
 
 
 def test_a_pronoun_before_its_name_is_as_doubtful_as_the_weakest_link_to_it():
-    assert links("[1 She ] [1 her ] [1 Ann ]", [0.1, 0.9, 0.6]) == [(0.6, 1), (0.6, 1)]
+    assert links("[1 She ] [1 her ] [1 Ann ]", [0.1, 0.9, 0.6]) == [(0.6, 0.6), (0.9, 0.6)]
+
+
+def test_another_name_on_the_way_counts_until_the_name_comes_again():
+    document = marked("[1 Ann ] [1 She ] [1 her ] [1 Bo ] said [1 she ] [1 Ann ] [1 she ]")
+    found = [*evidence(document.entities[0], [0.9] * 7, document.tokens, ENGLISH)]
+    assert [each.features.passes_name for each in found] == [False, False, True, False]
+    near, further, furthest, near_again = (each.features.distance for each in found)
+    assert near == near_again < further < furthest
 
 
 def test_only_a_group_does_without_a_name():
     assert links("[1 They ] [1 them ]", [1, 0.9]) == []
-    assert links("[1 They ] [1 them ]", [1, 0.9], group=0.6) == [(0.6, 1), (0.9, 0.6)]
+    assert links("[1 They ] [1 them ]", [1, 0.9], group=0.6) == [(0.6, 0.6), (0.9, 0.6)]
 
 
 def test_an_overconfident_ranker_is_brought_down_to_how_often_it_is_right():

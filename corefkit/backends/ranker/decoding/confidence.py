@@ -1,7 +1,8 @@
 """How likely it is that a pronoun and its entity's name are one entity.
 
 The ranker gives the probability of each link, and is too sure of them. A name may also be several
-links away. A logistic regression, fitted on dev, weighs both.
+links away, over which an entity can drift to someone else. A logistic regression, fitted on dev,
+weighs all that.
 """
 
 import math
@@ -11,16 +12,27 @@ from typing import NamedTuple
 
 from corefkit.document import Mention
 from corefkit.languages import Language, best_name, plain
+from corefkit.languages.naming import is_pronoun
 
 Calibration = list[float]  # a weight for each of the features
 
 _SUREST = 1e-4  # as near as a link's probability is taken to come to 0 or 1
+_SENTENCE = 20  # tokens
+
+
+class Features(NamedTuple):
+    constant: float
+    link: float  # the log-odds of the pronoun's own
+    weakest: float  # and of the weakest on the way to the name
+    distance: float
+    passes_name: bool  # another one, on the way
+    is_personal: bool
 
 
 class Evidence(NamedTuple):
     pronoun: int  # places among the entity's mentions
     name: int | None  # None where the entity is named by its parts
-    features: tuple[float, ...]
+    features: Features
 
 
 def evidence(
@@ -35,30 +47,47 @@ def evidence(
     pronouns = {
         n for n, own in enumerate(words) if len(own) == 1 and own[0] in language.replaceable
     }
-    name = best_name([" ".join(tokens[m.start : m.end]) for m in mentions]) if pronouns else None
+    texts = [" ".join(tokens[m.start : m.end]) for m in mentions] if pronouns else []
+    name = best_name(texts)
+    if not pronouns or (name is None and group is None):
+        return
+    heads = [
+        tokens[m.start + language.head(own)] if own else ""  # a zero has no words
+        for m, own in zip(mentions, words, strict=True)
+    ]
     if name:
         own = {*map(plain, name.text.split())}
-        named = [n for n, each in enumerate(words) if each and each[language.head(each)] in own]
-        named = [n for n in named if n not in pronouns] or [name.mention]
-    elif group is not None:
-        named, probabilities = [-1], [group, *probabilities[1:]]
+        named = {n for n, head in enumerate(heads) if plain(head) in own} - pronouns
+        named = named or {name.mention}
     else:
-        return
-    upcoming = iter(named)
-    before, after, others = None, next(upcoming), 0.0
-    for number in range(len(mentions)):
-        if after < 0 or number == after:
-            before, after, others = after, next(upcoming, len(mentions)), 0.0
-        if number == before:
-            continue
-        link = probabilities[number]
-        if before is None:  # the name comes later, so that its own link counts too
-            link = min(probabilities[max(number, 1) : after + 1])
-        if number in pronouns:
-            is_personal = words[number][0] in language.personal
-            features = 1, _odds(link), _odds(math.exp(others)), before is None, is_personal
-            yield Evidence(number, name and name.mention, tuple(map(float, features)))
-        others += 0 if before is None else math.log(max(link, _SUREST))
+        named, probabilities = set(), [group or 0, *probabilities[1:]]
+
+    def is_other_name(number: int) -> bool:
+        return heads[number][:1].isupper() and not is_pronoun(texts[number])
+
+    # Links lead from each mention back to the latest that has the name, or else on to the first.
+    first = min(named, default=0)
+    for walk in range(first, len(mentions)), range(first, -1, -1) if first else ():
+        anchor, weakest, passes_name = first, 1.0, False
+        for number in walk:
+            if number in named:
+                anchor, weakest, passes_name = number, 1.0, False
+                continue
+            link = probabilities[number + 1 if number < anchor else number]
+            weakest = min(weakest, link)
+            if number in pronouns:
+                distance = abs(mentions[number].start - mentions[anchor].start)
+                is_personal = words[number][0] in language.personal
+                features = Features(
+                    1,
+                    _odds(link),
+                    _odds(weakest),
+                    math.log1p(distance / _SENTENCE),
+                    passes_name,
+                    is_personal,
+                )
+                yield Evidence(number, name and name.mention, features)
+            passes_name = passes_name or is_other_name(number)
 
 
 def with_name_probabilities(

@@ -10,7 +10,7 @@ from corefkit.backends.ranker.decoding.memory import Group
 from corefkit.backends.ranker.decoding.scored import ScoredSpans, Stages
 from corefkit.backends.ranker.inputs import groups
 
-_LEAST_GROUP, _LEAST_PART = 0.3, 0.3  # probabilities
+_LEAST_GROUP, _LEAST_PART = 0.3, 0.1  # probabilities, chosen on GUM's dev split
 
 
 def found_groups(

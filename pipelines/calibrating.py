@@ -1,0 +1,52 @@
+"""Fit a ready model's probabilities of names anew, as `pipelines.ready` does at its end.
+
+    python -m pipelines.calibrating en en-fast
+
+Training calibrates on the few documents that it holds out. Those have too little long text, in
+which entities drift. Here the model also runs as users have it: compiled, in its default scheme.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+import corefkit
+from corefkit import Prediction
+from corefkit.backends.ranker.training.calibration import calibrated
+from corefkit.document import Unmarked
+from corefkit.models import ready
+from corefkit.models.card import FILE_NAME
+from pipelines.ready_recipes import RECIPES, Recipe
+
+_THINGS = Unmarked(words=("it", "its", "they", "them", "their"))
+
+
+def write_card(card: Mapping[str, object], folder: Path) -> None:
+    lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in card.items())
+    (folder / FILE_NAME).write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def calibrate(folder: Path, recipe: Recipe) -> None:
+    dev = [*recipe.data()[1], *(d for each in recipe.calibration for d in corefkit.read(each))]
+    # LitBank marks no things, so an "it" that it leaves out may well be named rightly.
+    dev = [replace(d, unmarked=_THINGS) if d.scheme == "litbank" else d for d in dev]
+    answers = corefkit.load(folder).predict(dev, explain=True)
+    predictions = (Prediction(each.entities) for each in answers)
+    card = json.loads((folder / FILE_NAME).read_bytes())
+    languages = (each.language or card["language"] for each in answers)
+    card["state"]["calibration"] = calibrated(dev, predictions, languages)
+    write_card(card, folder)
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, required=True, type=click.Choice(list(RECIPES)))
+def main(names: tuple[str, ...]) -> None:
+    for name in names:
+        calibrate(ready.HOME / name, RECIPES[name])
+
+
+if __name__ == "__main__":
+    main()
