@@ -129,6 +129,14 @@ def test_a_father_and_a_captain_are_those_whom_the_book_names():
     }
 
 
+def test_a_sister_is_the_miss_of_that_surname_unless_that_is_her_owner():
+    chapter = "[1 Tom Lee ] met [2 [1 his ] sister ] . | [3 Miss Fox ] met [4 [3 her ] sister ] ."
+    found = book(chapter, chapter, chapter, "[1 Miss Lee ] sang .")
+    aliases = {each.name: set(each.aliases) for each in found.characters}
+    assert aliases["Miss Lee"] == {"Miss Lee", "Tom Lee's sister"}
+    assert aliases["Miss Fox"] == {"Miss Fox"}
+
+
 def test_i_and_you_go_by_who_speaks():
     text = (
         '" [9 I ] am cold , " said [1 Mr. Fox ] . | " Are [9 you ] ? " asked [2 Miss Lee ] . | '

@@ -66,7 +66,7 @@ PEOPLE = People(
         grandfather="grandfather", brother="brother", sister="sister", son="son",
         daughter="daughter",
     ),
-    kin_titles=lexicon(mr="father husband", mrs="mother wife"),
+    kin_titles=lexicon(mr="father husband", mrs="mother wife", miss="sister"),
     spouses=word_set("husband wife"),
     kin_of="{owner}'s {kin}",
     speech_verbs=word_set(

@@ -46,7 +46,7 @@ PEOPLE = People(
         mère="mère maman", père="père papa", femme="femme épouse", mari="mari époux",
         oncle="oncle", tante="tante", frère="frère", sœur="sœur soeur", fils="fils", fille="fille",
     ),
-    kin_titles=lexicon(monsieur="père mari", madame="mère femme"),
+    kin_titles=lexicon(monsieur="père mari", madame="mère femme", mademoiselle="sœur"),
     spouses=word_set("mari femme"),
     kin_of="{kin} de {owner}",
     speech_verbs=word_set(
