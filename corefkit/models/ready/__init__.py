@@ -9,7 +9,12 @@ from corefkit.languages import base_language
 from corefkit.models.card import FILE_NAME
 
 HOME = Path(__file__).parent
-MODELS = {"en": "English", "en-fast": "English, faster", "fr": "French"}
+MODELS = {
+    "en": "English",
+    "en-fast": "English, faster",
+    "en-large": "English, more accurate",
+    "fr": "French",
+}
 
 
 def folder(model: StrPath) -> Path:
