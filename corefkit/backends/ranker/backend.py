@@ -20,7 +20,7 @@ from corefkit.backends.protocol import Description, StoppedShortError, Task
 from corefkit.backends.ranker.compiled import manifest, store
 from corefkit.backends.ranker.compiled.runtime import CompiledHead
 from corefkit.backends.ranker.options import RankerOptions
-from corefkit.backends.ranker.predictor import Ranker
+from corefkit.backends.ranker.predictor import CompiledRanker, Ranker
 from corefkit.backends.ranker.state import WEIGHTS, WORDS, State
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, reason
@@ -81,8 +81,8 @@ class ClusterRanker:
         self.continue_from(folder, state)
         assert self._stored
         if not _beyond_compiling(self.options) and (found := self._compiled(folder)):
-            self.device, self.ranker = "cpu", Ranker.new(found.encoder, found.head, self.task)
-            self.ranker = self.ranker._replace(calibration=self._stored[1].calibration)
+            self.device, ranker = "cpu", CompiledRanker.new(found.encoder, found.head, self.task)
+            self.ranker = ranker._replace(calibration=self._stored[1].calibration)
         else:
             assert self._saved
             self.ranker = self._saved.ranker(self.encoder, self.options, self.task)

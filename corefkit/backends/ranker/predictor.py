@@ -1,11 +1,15 @@
 """An encoder and a head, which together turn documents into predictions."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import NamedTuple, Protocol
 
 from corefkit.backends.batching import batches
 from corefkit.backends.protocol import Task
+from corefkit.backends.ranker.compiled.runtime import CompiledEncoder
+from corefkit.backends.ranker.compiled.threads import overlapped
 from corefkit.backends.ranker.decoding.arrays import Array
 from corefkit.backends.ranker.decoding.confidence import Calibration
 from corefkit.backends.ranker.decoding.decoder import Encode, decode
@@ -17,6 +21,8 @@ from corefkit.document import Document
 from corefkit.given import Prediction
 
 Mode = Callable[[], AbstractContextManager[object]]
+
+_LEAST_COMPILED_SIZE = 1500  # so that short texts make many small batches, which overlap
 
 
 class Encodes(Protocol):
@@ -61,4 +67,18 @@ class Ranker(NamedTuple):
                 found = decode(
                     self.head, batch, encode, explain=explain, calibration=self.calibration
                 )
+            yield from found
+
+
+class CompiledRanker(Ranker):
+    encoder: CompiledEncoder
+
+    def predict(self, documents: Iterable[Document], *, explain: bool) -> Iterator[Prediction]:
+        def predicted(pool: Executor, batch: list[Document]) -> list[Prediction]:
+            parts = (self.passages(document, self.scheme) for document in batch)
+            encode = partial(self.encoder.encode, pool=pool)
+            return list(self.decoded(parts, encode, explain=explain))
+
+        few = batches(documents, lambda each: max(len(each.tokens), _LEAST_COMPILED_SIZE))
+        for found in overlapped(predicted, few):
             yield from found

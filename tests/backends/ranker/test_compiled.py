@@ -17,6 +17,7 @@ import corefkit
 from corefkit import CorefkitError, Document
 from corefkit._util.locations import compiled_cache
 from corefkit.backends.ranker.backend import ClusterRanker
+from corefkit.backends.ranker.compiled import threads
 from corefkit.backends.ranker.compiled.runtime import CompiledHead
 from corefkit.backends.ranker.compiling import compiler
 from corefkit.backends.ranker.network import Encoder, pinned_spec
@@ -96,7 +97,23 @@ def test_neither_a_batch_nor_the_threads_change_a_result(folders, sample, monkey
     model = on_cpu(folders[1])
     alone = [model.predict(each)[0] for each in sample["test"]]
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
-    assert model.predict(sample["test"]) == alone
+    assert model.predict(sample["test"] * 8) == alone * 8  # several batches, which overlap
+
+
+def test_an_interruption_ends_the_batches_in_hand(monkeypatch):
+    done = []
+
+    def work(pool, batch):
+        done.extend(threads.in_threads(time.sleep, [0.01] * batch, pool))
+
+    def interrupted():
+        yield 1000
+        raise KeyboardInterrupt
+
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    with pytest.raises(KeyboardInterrupt):
+        list(threads.overlapped(work, interrupted()))
+    assert len(done) < 1000
 
 
 @pytest.mark.parametrize("architecture", tiny_encoder.ARCHITECTURES)

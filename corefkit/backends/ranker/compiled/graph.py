@@ -6,6 +6,7 @@ from typing import Any
 import onnxruntime
 
 _ONLY_FATAL = 4  # errors are raised, and need not be printed too
+_SLOWER_FUSED = ["SkipLayerNormFusion"]  # its kernel takes four times as long as the two it joins
 
 
 class Graph:
@@ -18,7 +19,9 @@ class Graph:
         settings.add_session_config_entry("session.intra_op.allow_spinning", "0")
         settings.enable_mem_pattern = False  # it would keep a plan for each length of text
         settings.enable_cpu_mem_arena = pooling
-        self._session = onnxruntime.InferenceSession(source, settings, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            source, settings, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSED
+        )
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def __call__(self, *arrays: Any) -> Any:

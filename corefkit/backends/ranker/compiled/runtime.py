@@ -5,16 +5,14 @@ document's batch can change its result.
 """
 
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 from tokenizers import Tokenizer
 
 from corefkit._util.arrays import Floats
@@ -26,11 +24,10 @@ from corefkit.backends.ranker.compiled.manifest import (
     TOKENISER,
     Manifest,
 )
+from corefkit.backends.ranker.compiled.threads import in_threads
 from corefkit.backends.ranker.decoding.scored import Effects, Read
 from corefkit.backends.ranker.inputs import Labels, Layout, Passage, Subwords, Text
 from corefkit.backends.ranker.options import RankerOptions
-
-_AHEAD = 4  # windows in hand for each thread, which bounds the memory
 
 
 class CompiledEncoder:
@@ -45,11 +42,11 @@ class CompiledEncoder:
             manifest.specials,
         )
 
-    def encode(self, texts: Sequence[Text]) -> Iterator[Floats]:
+    def encode(self, texts: Sequence[Text], pool: Executor | None = None) -> Iterator[Floats]:
         """For each text, the sum of each token's subwords (tokens, layers, encoder width)."""
         layouts = self._subwords.layouts(texts, self.spec.window, self.spec.overlap)
         windows = (np.array(window) for layout in layouts for window in layout.windows)
-        states = _in_threads(self._graph, windows)
+        states = in_threads(self._graph, windows, pool)
         return (_summed(layout, list(islice(states, len(layout.windows)))) for layout in layouts)
 
 
@@ -63,26 +60,6 @@ def _summed(layout: Layout, windows: list[Floats]) -> Floats:
         longer = np.flatnonzero(lengths > place)
         sums[longer] += rows[layout.kept[layout.starts[longer] + place]]
     return sums
-
-
-def _in_threads(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-    """As `map`. The pool's own would run ahead without limit."""
-    waiting: deque[Future[Any]] = deque()
-    with ThreadPoolExecutor(threads := _threads()) as pool:
-        for item in items:
-            waiting.append(pool.submit(work, item))
-            if len(waiting) > _AHEAD * threads:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-
-
-def _threads() -> int:
-    """As many as torch would take."""
-    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
-        return int(asked)
-    cores = psutil.cpu_count(logical=False) or 1
-    return min(cores, len(os.sched_getaffinity(0))) if hasattr(os, "sched_getaffinity") else cores
 
 
 class CompiledHead:
