@@ -37,10 +37,15 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def _isolated(tmp_path_factory):
-    """No test sees the user's corpora and caches."""
+    """No test sees the user's corpora and caches. Workers share what they compile."""
+    cache, own = tmp_path_factory.mktemp("cache"), tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        (shared := own.with_name("compiled")).mkdir(exist_ok=True)
+        with contextlib.suppress(OSError):  # Windows may not allow a link
+            (cache / "compiled").symlink_to(shared)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COREFKIT_DATA", str(tmp_path_factory.mktemp("data")))
-        patch.setenv("COREFKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("COREFKIT_CACHE", str(cache))
         yield
 
 
