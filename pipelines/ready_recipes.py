@@ -12,7 +12,7 @@ from typing import NamedTuple
 import corefkit
 from corefkit import Document
 from corefkit.corpora import hold_out
-from pipelines import written
+from pipelines import labelling, written
 from pipelines.swapping import Names, swapped
 
 Data = tuple[list[Document], list[Document]]  # to learn from, and held out
@@ -26,6 +26,7 @@ class Stage(NamedTuple):
     options: Mapping[str, object]
     corpora: Sequence[str] = ()  # if not all
     teacher: str | None = None  # the earlier stage that adds singletons to the everyday texts
+    one_in: int = 7  # of those texts and their copies, which is enough for a short stage
 
 
 class Recipe(NamedTuple):
@@ -90,35 +91,52 @@ _FINISHED = {
     "epochs": 1, "learning_rate": 2e-4, "lora_learning_rate": 2e-4,
     "mix": "gum:0.5 litbank:0.16 gap:0.1",
 }  # fmt: skip
+_TAUGHT = {
+    "epochs": 1, "learning_rate": 4e-4, "excerpts": 0.15, "dropout": 0.15,
+    "mix": "gum:1.3 litbank:0.5 written:0.5 gap:0.6",
+}  # fmt: skip
 _MULTI_HEAD = {
     "encoder_layers": 9, "heads": True, "epochs": 8, "mix": "narc:0.35 democrat:0.5",
 }  # fmt: skip
 _MULTI_TUNED = {
-    "tuned_layers": 5, "epochs": 4, "excerpts": 0.1,
+    "tuned_layers": 5, "epochs": 3, "excerpts": 0.1,
     "mix": "narc:0.5 democrat:0.6 gerdracor:0.12 ancora:2 gum:0.7 written:0.25",
 }  # fmt: skip
+_MULTI_FINISHED = {
+    "mix": "narc:0.15 democrat:0.12 gerdracor:0.03 gum:0.3 openboek:0.4 ancor-glozz:0.3",
+}
 
 
-def _english(head: Mapping[str, object], tuned: Mapping[str, object]) -> Recipe:
+def _english(head: Mapping[str, object], tuned: Mapping[str, object], *, taught: bool) -> Recipe:
     tuned, whole = {**_TUNED, **_ENGLISH_MIX, **tuned}, ("gum", "ontogum", "litbank")
     stages = {
         "head": Stage({**_HEAD, **head}, whole),
         "tuned": Stage(tuned),
         "finished": Stage(tuned | _FINISHED, (*whole, "written", "gap"), teacher="head"),
     }
+    if taught:
+        corpora = *whole, "written", "gap", labelling.CORPUS
+        stages["taught"] = Stage(tuned | _TAUGHT, corpora, teacher="finished", one_in=3)
     return Recipe(english, stages, calibration=(f"gum:dev/{_FREE}", "litbank:dev", "gap:dev"))
 
 
 RECIPES = {
-    "en": _english({}, {}),
-    "en-fast": _english({"encoder_layers": 3}, {}),
-    "en-large": _english(_LARGE, _LARGE_TUNED),
+    "en": _english({}, {}, taught=True),
+    "en-fast": _english({"encoder_layers": 3}, {}, taught=False),  # it gains nothing on dev
+    "en-large": _english(_LARGE, _LARGE_TUNED, taught=False),
     "multi": Recipe(
         multilingual,
         {
             "head": Stage(_HEAD | _MULTI_HEAD, ("gum", "narc", "openboek", "ancora", "democrat")),
             "tuned": Stage(_TUNED | _MULTI_TUNED),
+            "finished": Stage(_TUNED | _MULTI_TUNED | _FINISHED | _MULTI_FINISHED, teacher="head"),
         },
+        calibration=(f"gum:dev/{_FREE}", "democrat:dev", "openboek:dev", "ancora:dev"),
     ),
-    "fr": Recipe(french, {"tuned": Stage(_TUNED | {"tuned_layers": 5, "epochs": 3})}, "multi"),
+    "fr": Recipe(
+        french,
+        {"tuned": Stage(_TUNED | {"tuned_layers": 5, "epochs": 3})},
+        init="multi",
+        calibration=("democrat:dev",),
+    ),
 }
