@@ -4,6 +4,7 @@
 
 The texts are LitBank's ten test documents, and GAP's first 200 short ones. The systems take turns,
 and each one's time is its mean over the rounds. Loading and compiling are left out.
+`results/ranker_speed.csv` has one run's rows for each kind of processor.
 """
 
 from collections import Counter
@@ -15,9 +16,20 @@ import click
 import corefkit
 from benchmarks import fcoref
 from benchmarks.measuring import print_csv, seconds
+from corefkit.backends.ranker.network.devices import processor_has
+from corefkit.backends.ranker.network.precision import has_bfloat16
 from corefkit.text import tokeniser
 
 _TEXTS = {"litbank:test": 10, "gap:test": 200}
+
+
+def processor(device: str) -> str:
+    """A CPU goes by the best that it has for matrix products."""
+    if device != "cpu":
+        return device
+    if has_bfloat16(device):
+        return "bfloat16"
+    return "VNNI" if processor_has("avx512_vnni", "avx_vnni") else "neither"
 
 
 def rows(models: tuple[str, ...], corpus: str, device: str, rounds: int) -> Iterator[dict]:
@@ -37,6 +49,7 @@ def rows(models: tuple[str, ...], corpus: str, device: str, rounds: int) -> Iter
     words = rounds * sum(len(document.tokens) for document in documents)
     for (name, precision), own in spent.items():
         yield {
+            "processor": processor(device),
             "texts": corpus,
             "system": name,
             "precision": precision,

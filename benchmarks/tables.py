@@ -99,10 +99,11 @@ def ready_headlines() -> str:
             for c, m in _HEADLINES.values()
         )
         speeds = read("ranker_speed", system=model, texts="litbank:test")
-        times = "".join(f"{figure(each['times_fcoref'])} ×" for each in speeds)
+        ratios = sorted(float(each["times_fcoref"]) for each in speeds)
+        times = " to ".join(map(figure, ratios[:1] + ratios[1:][-1:])) + " ×" * bool(ratios)
         return [f"`{model}`", *("".join(percent(r["value"]) for r in own) for own in found), times]
 
-    models = (each["model"] for each in distinct(read("ready"), "model"))
+    models = (each["model"] for each in distinct(read("ready", measure="conll"), "model"))
     return table(["Model", *_HEADLINES, "Speed against F-coref"], map(line, models))
 
 
@@ -119,6 +120,24 @@ def card(model: str) -> str:
     ]
     sizes = ["*Documents*", *(each["documents"] for each in sets)]
     return table(["Genre", *map(_test_set, sets)], [*lines, sizes])
+
+
+@part
+def card_languages(model: str) -> str:
+    """A line for each test set, or for each of its genres where those are languages."""
+
+    def line(row: Row) -> list[str]:
+        given = read(
+            "ready", **{k: row[k] for k in ("model", "corpus", "genre")}, input="zeros given"
+        )
+        part = f"/{row['genre']}" * (row["genre"] != "all")
+        scores = percent(row["value"]), "".join(percent(each["value"]) for each in given)
+        return [f"`{row['corpus']}{part}`", row["documents"], *scores]
+
+    divided = "narc:test", "golem:test"
+    rows = read("ready", model=model, input="tokens")
+    shown = (row for row in rows if (row["genre"] != "all") == (row["corpus"] in divided))
+    return table(["Test set", "Documents", "CoNLL F1", "With zeros given"], map(line, shown))
 
 
 @part
@@ -142,9 +161,10 @@ def speed() -> str:
             row = one("ranker_speed", texts=texts, **system)
             yield from (figure(row["words_per_second"], 0), figure(row["times_fcoref"]))
 
-    systems = distinct(read("ranker_speed"), "system", "precision")
+    systems = distinct(read("ranker_speed"), "processor", "system", "precision")
     columns = "LitBank, words a second", "Times F-coref", "GAP, words a second", "Times F-coref"
-    return table(["System", "Precision", *columns], ([*s.values(), *cells(s)] for s in systems), 2)
+    lines = ([*system.values(), *cells(system)] for system in systems)
+    return table(["Processor has", "System", "Precision", *columns], lines, 3)
 
 
 @part

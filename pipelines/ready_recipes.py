@@ -102,9 +102,6 @@ _MULTI_TUNED = {
     "tuned_layers": 5, "epochs": 3, "excerpts": 0.1,
     "mix": "narc:0.5 democrat:0.6 gerdracor:0.12 ancora:2 gum:0.7 written:0.25",
 }  # fmt: skip
-_MULTI_FINISHED = {
-    "mix": "narc:0.15 democrat:0.12 gerdracor:0.03 gum:0.3 openboek:0.4 ancor-glozz:0.3",
-}
 
 
 def _english(head: Mapping[str, object], tuned: Mapping[str, object], *, taught: bool) -> Recipe:
@@ -129,7 +126,6 @@ RECIPES = {
         {
             "head": Stage(_HEAD | _MULTI_HEAD, ("gum", "narc", "openboek", "ancora", "democrat")),
             "tuned": Stage(_TUNED | _MULTI_TUNED),
-            "finished": Stage(_TUNED | _MULTI_TUNED | _FINISHED | _MULTI_FINISHED, teacher="head"),
         },
         calibration=(f"gum:dev/{_FREE}", "democrat:dev", "openboek:dev", "ancora:dev"),
     ),

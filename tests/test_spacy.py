@@ -44,8 +44,8 @@ def test_the_ready_model_is_the_default(en):
         ["Ann", "her", "she", "her"],
         {"name": "Ann"},
     )
-    with pytest.raises(CorefkitError, match='no ready model for the language "de"'):
-        spacy.blank("de").add_pipe("corefkit")
+    (german := spacy.blank("de")).add_pipe("corefkit")
+    assert german.meta["corefkit"] == {"corefkit": "multi"}
 
 
 def test_spacys_own_tokens_are_kept(nlp):

@@ -18,7 +18,8 @@ def warning_of_languages(documents: Iterable[Document], own: Sequence[str]) -> I
             met.add(language)
             verb = "is" if language == base_language(document.language or "") else "seems to be"
             names = ", ".join(map(language_name, own))
-            advice = f' Use the model "{language}".' if language in ready.MODELS else ""
+            better = ready.for_language(language)
+            advice = "" if better == "multi" and own[1:] else f' Use the model "{better}".'
             warn(
                 f'"{document.name}" {verb} in {language_name(language)}, but the model is for '
                 f"{names}.{advice}"

@@ -26,18 +26,19 @@ FREE_GENRES = {"academic", "bio", "court", "interview", "news", "voyage"}
 def test_they_learned_only_from_free_training_documents(name):
     card = read_card(ready.folder(name))
     corpora = [each["name"] for each in card.training_data.corpora]
-    splits = [CATALOGUE[each].splits for each in corpora if each != "written"]
+    splits = [CATALOGUE[each].splits for each in corpora if each not in ("written", "taught")]
     allowed = {name for each in splits for name, folds in each.items() if folds[0] == "train"}
     allowed |= {document.name for document in written.documents()}
     names = {document for document, _ in card.training_data.documents}
     assert len(names) > 100
+    names = {re.sub(r"(\.conll)?_0$", "", each) for each in names}  # a CoNLL file's first part
     # These two corpora have no list of their splits. TNE's are told apart by the next test.
     assert [
         each for each in names - allowed if not re.fullmatch(r"development-\d+|r\d+", each)
     ] == []
     assert {document.split("_")[1] for document in names if "GUM_" in document} <= FREE_GENRES
-    assert set(card.state["genres"]) <= {*FREE_GENRES, "OTG"}
-    assert card.scheme == {"en": "gum", "fr": "democrat"}[card.language]
+    assert set(card.state["genres"]) <= {*FREE_GENRES, "OTG", "bokmaal", "nynorsk"}
+    assert card.scheme == {"fr": "democrat", "multi": None}.get(name, "gum")
 
 
 @needs_shared
@@ -82,11 +83,36 @@ def test_an_expletive_is_no_entity(en):
     ]
 
 
-def test_french(command, here):
+@pytest.mark.parametrize(
+    ("language", "name"),
+    [(None, "en"), ("en-GB", "en"), ("French", "fr"), ("de", "multi"), ("it", "multi")],
+)
+def test_each_language_has_a_default(language, name):
+    assert ready.for_language(language) == name
+
+
+def loaded(name):
     try:
-        corefkit.load("fr")
+        return corefkit.load(name)
     except CorefkitError:
-        pytest.skip('needs the French encoder, which "corefkit data fetch fr" downloads')
+        pytest.skip(f'needs XLM-R, which "corefkit data fetch {name}" downloads')
+
+
+def test_other_languages(command, here):
+    loaded("multi")
+    (here / "de.txt").write_text("Anna suchte den Hund. Sie fand ihn im Garten.")
+    status, _, messages = command("predict", "de.txt", "--language", "de", "--out", "a.jsonl")
+    assert (status, "warning" in messages) == (0, False)
+    found = [each for each in chains(corefkit.read("a.jsonl")[0]) if each[1:]]
+    assert found == [["Anna", "Sie"], ["den Hund", "ihn"]]
+    (here / "it.txt").write_text("Anna cercava il cane.")
+    status, _, messages = command("predict", "it.txt", "--language", "it")
+    assert (status, "is in Italian, but the model is for" in messages) == (0, True)
+    assert "Use the model" not in messages
+
+
+def test_french(command, here):
+    loaded("fr")
     (here / "a.txt").write_text("Marie a perdu ses clés. Elle les a retrouvées.", "utf-8")
     assert command("predict", "a.txt", "--language", "fr", "--out", "a.jsonl")[0] == 0
     assert chains(corefkit.read("a.jsonl")[0]) == [["Marie", "ses", "Elle"], ["ses clés", "les"]]
@@ -110,7 +136,6 @@ def test_wrong_names(command, here):
     (here / "a.txt").write_text("Ann left.")
     for arguments, words in (
         (["predict", "a.txt", "--model", "en-fats"], 'Did you mean "en-fast"?'),
-        (["predict", "a.txt", "--language", "de"], 'no ready model for the language "de"'),
         (["data", "fetch", "en-fats"], 'Did you mean "en-fast"?'),
     ):
         status, _, messages = command(*arguments)

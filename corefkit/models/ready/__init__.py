@@ -14,6 +14,7 @@ MODELS = {
     "en-fast": "English, faster",
     "en-large": "English, more accurate",
     "fr": "French",
+    "multi": "other languages",
 }
 
 
@@ -31,9 +32,5 @@ def folder(model: StrPath) -> Path:
 
 
 def for_language(language: str | None) -> str:
-    if (code := base_language(language or "en")) not in MODELS:
-        raise CorefkitError(
-            f'there is no ready model for the language "{language}".\n'
-            f"Train one, and give it as the model. The ready ones are {', '.join(MODELS)}."
-        )
-    return code
+    code = base_language(language or "en")
+    return code if code in ("en", "fr") else "multi"
