@@ -293,13 +293,13 @@ def non_referring() -> str:
 
 @part
 def ablations() -> str:
-    full = [float(row["conll"]) for row in read("ablations", variant="epochs=6")]
+    full = [float(row["conll"]) for row in read("ablations", variant="history=true,epochs=6")]
     rows = [["The full model, three seeds", ", ".join(map(percent, full)), "", ""]]
     for title, variant, paper in [
-        ("No position in the cluster", "position_feature=false,epochs=6", "-0.7"),
-        ("No cluster size", "size_feature=false,epochs=6", "-0.4"),
-        ("No history", "history=false,epochs=6", "-1.0"),
-        ("System clusters", "epochs=6,clusters=system", "-0.6"),
+        ("No position in the cluster", "history=true,position_feature=false,epochs=6", "-0.7"),
+        ("No cluster size", "history=true,size_feature=false,epochs=6", "-0.4"),
+        ("No history", "epochs=6", "-1.0"),
+        ("System clusters", "history=true,epochs=6,clusters=system", "-0.6"),
     ]:
         conll = float(one("ablations", variant=variant)["conll"])
         rows.append([title, percent(conll), f"{100 * (conll - mean(full)):+.1f}", paper])

@@ -1,4 +1,4 @@
-"""Fit a ready model's probabilities of names anew, as `pipelines.ready` does at its end.
+"""Fit a ready model's leanings and probabilities of names, as `pipelines.ready` does at its end.
 
     python -m pipelines.calibrating en en-fast
 
@@ -15,7 +15,9 @@ import click
 
 import corefkit
 from corefkit import Prediction
+from corefkit._util import to_json
 from corefkit.backends.ranker.training.calibration import calibrated
+from corefkit.backends.ranker.training.leaning import fit_leanings
 from corefkit.document import Unmarked
 from corefkit.models import ready
 from corefkit.models.card import FILE_NAME
@@ -33,11 +35,16 @@ def calibrate(folder: Path, recipe: Recipe) -> None:
     dev = [*recipe.data()[1], *(d for each in recipe.calibration for d in corefkit.read(each))]
     # LitBank marks no things, so an "it" that it leaves out may well be named rightly.
     dev = [replace(d, unmarked=_THINGS) if d.scheme == "litbank" else d for d in dev]
-    answers = corefkit.load(folder).predict(dev, explain=True)
+    model = corefkit.load(folder)
+    ranker = model._model.ranker
+    leaning_dev = [d for each in recipe.leaning for d in corefkit.read(each)]
+    fit_leanings(ranker, leaning_dev, ranker.encoder.encode)
+    answers = model.predict(dev, explain=True)
     predictions = (Prediction(each.entities) for each in answers)
     card = json.loads((folder / FILE_NAME).read_bytes())
     languages = (each.language or card["language"] for each in answers)
     card["state"]["calibration"] = calibrated(dev, predictions, languages)
+    card["state"]["leanings"] = to_json(dict(ranker.head.labels.leanings))
     write_card(card, folder)
 
 

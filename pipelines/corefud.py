@@ -19,7 +19,7 @@ from corefkit.cli import flags, terminal
 OPTIONS = {
     "encoder": "FacebookAI/xlm-roberta-large", "window": 510, "overlap": 128, "width": 512,
     "tuned_layers": "all", "encoder_learning_rate": 2e-5, "learning_rate": 5e-4, "epochs": 10,
-    "history": False, "agreement_feature": True,
+    "agreement_feature": True,
 }  # fmt: skip
 
 

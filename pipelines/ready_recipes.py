@@ -1,7 +1,7 @@
 """What each ready model learns from, and its options in each stage.
 
 The data is only what may be passed on for any use. Weights learn only from training splits, of
-which a share is held out to choose the epoch. The dev splits only calibrate names' probabilities.
+which a share is held out to choose the epoch. The dev splits only calibrate the finished model.
 """
 
 import random
@@ -34,6 +34,7 @@ class Recipe(NamedTuple):
     stages: Mapping[str, Stage]  # each goes on from the one before
     init: str | None = None  # the ready model that the first goes on from
     calibration: Sequence[str] = ()  # corpora that join the held-out documents for that
+    leaning: Sequence[str] = ()  # dev data in the schemes that mark no singletons
 
 
 def _split(*parts: Sequence[Document]) -> Data:
@@ -71,7 +72,7 @@ def multilingual() -> Data:
 
 # The head first learns on the frozen encoder, which is cheap. Then it and LoRA learn together.
 _HEAD = {
-    "expletives": True, "history": False, "agreement_feature": True, "window": 382,
+    "expletives": True, "agreement_feature": True, "window": 382,
     "epochs": 10, "learning_rate": 2e-3, "averaging": 0.5,
 }  # fmt: skip
 _TUNED = {
@@ -114,7 +115,8 @@ def _english(head: Mapping[str, object], tuned: Mapping[str, object], *, taught:
     if taught:
         corpora = *whole, "written", "gap", labelling.CORPUS
         stages["taught"] = Stage(tuned | _TAUGHT, corpora, teacher="finished", one_in=3)
-    return Recipe(english, stages, calibration=(f"gum:dev/{_FREE}", "litbank:dev", "gap:dev"))
+    calibration = f"gum:dev/{_FREE}", "litbank:dev", "gap:dev"
+    return Recipe(english, stages, calibration=calibration, leaning=[f"ontogum:dev/{_FREE}"])
 
 
 RECIPES = {

@@ -106,9 +106,8 @@ def test_a_stale_table_is_rewritten_and_the_text_around_it_kept():
 
 @pytest.mark.parametrize("name", ready.MODELS)
 def test_a_ready_model_s_card_has_its_own_scores(name):
-    assert f"<!-- generated: card {name} -->" in (ready.HOME / name / "README.md").read_text(
-        "utf-8"
-    )
+    card = (ready.HOME / name / "README.md").read_text("utf-8")
+    assert re.search(f"<!-- generated: card(_languages)? {name} -->", card)
     assert tables.read("ready", model=name)
 
 

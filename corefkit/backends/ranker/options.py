@@ -22,6 +22,7 @@ _PAPER = {
     "shortlist": 250,
     "largest": 0,
     "namesakes": 0,
+    "history": True,
     "string_features": False,
     "voice_features": False,
     "steps": 200_000,
@@ -34,6 +35,13 @@ _PAPER = {
     "patience": 0,
 }
 _ACCURATE = {"encoder": "FacebookAI/roberta-large", "encoder_layers": 18}
+_THOROUGH = _ACCURATE | {
+    "window": 510,
+    "overlap": 64,
+    "agreement_feature": True,
+    "learning_rate": 2e-3,
+    "averaging": 0.5,
+}
 _LARGE = {
     "encoder": "FacebookAI/roberta-large",
     "tuned_layers": "all",
@@ -124,9 +132,9 @@ class SearchOptions:
 
 @dataclass(frozen=True)
 class FeatureOptions:
-    """What the head knows beside the vectors. Each can be switched off, for ablations."""
+    """What the head knows beside the vectors. Each has its switch, for ablations."""
 
-    history: bool = option(True, "A cluster's earlier states stay candidates.")
+    history: bool = option(False, "A cluster's earlier states stay candidates, as in the paper.")
     position_feature: bool = option(True, "Attention knows a mention's position in its cluster.")
     size_feature: bool = option(True, "Links know the cluster's size.")
     distance_feature: bool = option(True, "Links know how far back the cluster is.")
@@ -239,6 +247,7 @@ class RankerOptions(
     PRESETS: ClassVar[Presets] = {
         "fast": {"encoder_layers": 3},
         "accurate": _ACCURATE,
+        "thorough": _THOROUGH,
         "large": _LARGE,
         "paper": _PAPER,
     }

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from corefkit._util import from_json, to_json
 from corefkit.backends.ranker.inputs import Labels
+from corefkit.backends.ranker.inputs.labels import Leaning
 from corefkit.backends.ranker.options import Precision
 
 WEIGHTS, WORDS = "weights.safetensors", "words.json"  # the files beside it
@@ -41,6 +42,7 @@ class State(NamedTuple):
     zeros: tuple[str, ...] = ()
     first_schemes: dict[str, str] = {}  # noqa: RUF012 - never changed
     headless: tuple[str, ...] = ()
+    leanings: dict[str, Leaning] = {}  # noqa: RUF012 - never changed
 
     @classmethod
     def parse(cls, stored: Mapping[str, Any]) -> "State":

@@ -31,7 +31,7 @@ TYPES = ["expletive", "idiom"]
 def network_of(**options):
     """Random, and scaled so that every kind of choice is made."""
     torch.manual_seed(0)
-    options = RankerOptions(width=16, hidden=16, max_span=3, **options)
+    options = RankerOptions(width=16, hidden=16, max_span=3, **{"history": True} | options)
     network = Head(TokenSources(2, 8), Labels(TYPES, ["news"], ["own"]), options).eval()
     with torch.no_grad():
         for weights in network.link.bilinear.weight, network.link.genre:

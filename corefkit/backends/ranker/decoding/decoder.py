@@ -17,8 +17,15 @@ from corefkit.backends.ranker.decoding.grouping import found_groups
 from corefkit.backends.ranker.decoding.lanes import Lane
 from corefkit.backends.ranker.decoding.lockstep import Decided, Lockstep
 from corefkit.backends.ranker.decoding.memory import GrowingEntity, Memory, States
-from corefkit.backends.ranker.decoding.scored import FIRST_TYPE, ScoredSpans, Stages, scored_spans
-from corefkit.backends.ranker.inputs import Passage, Text
+from corefkit.backends.ranker.decoding.scored import (
+    FIRST_TYPE,
+    ScoredSpans,
+    Stages,
+    leaned,
+    leaning_of,
+    scored_spans,
+)
+from corefkit.backends.ranker.inputs import Labels, Passage, Text
 from corefkit.document import Mention, SplitAntecedent
 from corefkit.given import Prediction
 from corefkit.languages import language_of
@@ -36,14 +43,25 @@ def decode(
     explain: bool = False,
     calibration: Calibration | None = None,
 ) -> list[Prediction]:
+    scored = scored_in_turn(head, documents, encode)
+    return decide(head, documents, scored, explain=explain, calibration=calibration)
+
+
+def decide(
+    head: Stages,
+    documents: Sequence[Sequence[Passage]],
+    scored_passages: Iterator[ScoredSpans],
+    *,
+    explain: bool = False,
+    calibration: Calibration | None = None,
+) -> list[Prediction]:
+    """The cheap half of decoding, on what `scored_in_turn` gave."""
     like = head.effects().fixed_prior
     memories = [Memory(head.options, like) for _ in documents]
-    turns = [[each for each in turn if each] for turn in zip_longest(*documents)]
-    scored_passages = _scored_passages(head, chain(*turns), encode)
-    for turn in range(len(turns)):
+    for turn in range(max(map(len, documents), default=0)):
         active = (m for m, parts in zip(memories, documents, strict=True) if turn < len(parts))
         waiting = [
-            (memory, Lane(scored, memory.recall(scored.spans)))
+            (memory, Lane(leaned(scored, head.labels), memory.recall(scored.spans)))
             for memory, scored in zip(active, scored_passages, strict=False)
             if len(scored.spans)
         ]
@@ -55,15 +73,19 @@ def decode(
             for (memory, lane), each in zip(group, decided, strict=True):
                 _record(memory, lane, each, head, explain=explain)
     return [
-        _prediction(memory, parts, calibration, explain=explain)
+        _prediction(memory, parts, head.labels, calibration, explain=explain)
         for memory, parts in zip(memories, documents, strict=True)
     ]
 
 
-def _scored_passages(
-    head: Stages, passages: Iterable[Passage], encode: Encode
+def scored_in_turn(
+    head: Stages, documents: Sequence[Sequence[Passage]], encode: Encode
 ) -> Iterator[ScoredSpans]:
-    """Scoring spans needs no earlier decision, so one book's passages can share a batch too."""
+    """Every document's first passage, then every second, and so on.
+
+    Scoring spans needs no earlier decision, so one book's passages can share a batch too.
+    """
+    passages = (each for turn in zip_longest(*documents) for each in turn if each)
     for batch in batches(passages, len):
         longest, scored_passages = max(map(len, batch)), dict[int, ScoredSpans]()
         # Those within a factor of two in length go together, so the BiLSTM reads little padding.
@@ -79,17 +101,23 @@ def _scored_passages(
 
 
 def _prediction(
-    memory: Memory, passages: Sequence[Passage], calibration: Calibration | None, *, explain: bool
+    memory: Memory,
+    passages: Sequence[Passage],
+    labels: Labels,
+    calibration: Calibration | None,
+    *,
+    explain: bool,
 ) -> Prediction:
     entities, non_referring, splits = [], memory.non_referring, []
     tokens = [token for passage in passages for token in passage.text[-len(passage) :]]
+    singletons = memory.options.singletons and not any(leaning_of(p, labels) for p in passages)
     for entity in memory.entities:
         mentions, group = _attending(entity) if explain else entity.mentions, entity.group
         if len(mentions) == 1 and entity.doubted_type:
             non_referring.append(
                 replace(entity.mentions[0], non_referring_type=entity.doubted_type)
             )
-        elif len(mentions) > 1 or memory.options.singletons:
+        elif len(mentions) > 1 or singletons:
             if calibration and (len(mentions) > 1 or group):
                 language, sure = language_of(passages[0].language), group and group.probability
                 found = evidence(mentions, entity.probabilities, tokens, language, sure)

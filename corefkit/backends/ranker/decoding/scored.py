@@ -18,6 +18,7 @@ from corefkit.backends.ranker.decoding.arrays import (
     probabilities,
 )
 from corefkit.backends.ranker.inputs import Labels, Passage, Spans, within_sentences
+from corefkit.backends.ranker.inputs.labels import Leaning
 from corefkit.backends.ranker.inputs.zeros import Zero
 from corefkit.backends.ranker.options import RankerOptions
 
@@ -94,6 +95,19 @@ def scored_spans(head: Stages, passage: Passage, read: Read, least: float) -> Sc
     if head.labels.finds_heads(passage.scheme):
         head_words = head.stage("head_word_scores", tokens, vectors, *_edges(tokens, spans))
     return ScoredSpans(spans, grid, zero_grid, vectors, scores, solo, as_group, head_words)
+
+
+def leaning_of(passage: Passage, labels: Labels) -> Leaning | None:
+    """None if its scheme marks singletons, or its mentions are given."""
+    return labels.leanings.get(labels.schemes[passage.scheme]) if passage.given is None else None
+
+
+def leaned(scored: ScoredSpans, labels: Labels) -> ScoredSpans:
+    if (leaning := leaning_of(scored.spans.passage, labels)) is None:
+        return scored
+    solo = scored.solo - leaning.link
+    solo[:, NOT_A_MENTION] -= leaning.mention
+    return scored._replace(solo=solo)
 
 
 def _edges(like: Array, spans: Spans) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from corefkit.backends.protocol import Task, scheme_of
@@ -12,6 +13,16 @@ from corefkit.errors import unknown
 
 UNTYPED = "unknown"
 _RAREST_ZERO = 0.002  # of all mentions
+_FEWEST_ENTITIES = 100  # to tell that a scheme marks no singletons, or to fit its leaning
+_STRAY_SINGLETONS = 0.02  # their share of entities, even in such a scheme
+
+
+@dataclass(frozen=True)
+class Leaning:
+    """What decoding adds to the log-odds that a span is a mention, and that it joins a cluster."""
+
+    mention: float = 0.0
+    link: float = 0.0
 
 
 class Labels(NamedTuple):
@@ -23,6 +34,7 @@ class Labels(NamedTuple):
     zeros: tuple[str, ...] = ()  # the relations of those that it finds
     first_schemes: Mapping[str, str] = {}  # the default for each language, where it has several
     headless: tuple[str, ...] = ()  # the schemes that showed no heads, whose heads go by rule
+    leanings: Mapping[str, Leaning] = {}  # of the schemes that mark no singletons
 
     @classmethod
     def of(cls, documents: Sequence[Document], options: OutputOptions, task: Task) -> "Labels":
@@ -42,6 +54,7 @@ class Labels(NamedTuple):
             tuple(each for each, count in zeros.most_common() if count > _RAREST_ZERO * mentions),
             {task.language_of(d): scheme_of(d) for d in reversed(full) if task.languages},
             tuple(sorted(set(map(scheme_of, full)) - headed if wants_heads else ())),
+            dict.fromkeys(without_singletons(documents, options), Leaning()),
         )
 
     def adding(self, earlier: "Labels", options: OutputOptions) -> "Labels":
@@ -56,6 +69,7 @@ class Labels(NamedTuple):
             tuple(_distinct([*self.zeros, *earlier.zeros])),
             {**earlier.first_schemes, **self.first_schemes} if self.first_schemes else {},
             (*self.headless, *(each for each in earlier.headless if each not in self.schemes)),
+            {**earlier.leanings, **self.leanings},
         )
 
     def finds_heads(self, scheme_row: int) -> bool:
@@ -69,6 +83,20 @@ class Labels(NamedTuple):
         if scheme and scheme not in self.schemes:
             raise unknown("scheme for this model", scheme, self.schemes)
         return self.schemes.index(scheme) if scheme else 0
+
+
+def without_singletons(
+    documents: Sequence[Document], options: OutputOptions
+) -> dict[str, list[Document]]:
+    """The documents of each scheme in which no singletons are marked, or none are learned."""
+    full, found = [document for document in documents if not document.unmarked.is_sparse], {}
+    for scheme in _distinct(map(scheme_of, full)):
+        own = [document for document in full if scheme_of(document) == scheme]
+        sizes = [len(entity) for document in own for entity in document.entities]
+        has_singletons = options.singletons and sizes.count(1) > _STRAY_SINGLETONS * len(sizes)
+        if not has_singletons and len(sizes) >= _FEWEST_ENTITIES:
+            found[scheme] = own
+    return found
 
 
 def shows_heads(document: Document) -> bool:

@@ -26,6 +26,7 @@ from corefkit.backends.ranker.training.calibration import calibrated
 from corefkit.backends.ranker.training.checkpoint import Checkpoint
 from corefkit.backends.ranker.training.encoders import CachedEncoder, TunedEncoder, sums
 from corefkit.backends.ranker.training.gold import Gold, with_expletives
+from corefkit.backends.ranker.training.leaning import fit_leanings
 from corefkit.backends.ranker.training.loop import Step, Trainer
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
@@ -114,18 +115,22 @@ def fit(
             history, best, fault = trainer.train(from_cache, checkpoint, start)
             if not history:
                 raise CorefkitError(fault)
+            encode: Encode = one_by_one
             if best > max(epoch.dev_conll for epoch in history):
                 note("No epoch did as well on dev as the model that it began from, which is kept.")
             elif isinstance(source, TunedEncoder):
                 tuned = source.tuning.weights()
                 encoder = Encoder(encoder.spec, options.precision, device, tuned)
-                best = best if fault else evaluate(encoder.encode)  # in its own precision
+                encode = encoder.encode  # in its own precision
+            if not fault and (fit_leanings(ranker, dev, encode) or encode is not one_by_one):
+                best = evaluate(encode)
             scores, calibration = scored[best if best in scored else from_cache()]
     if not fault:
         checkpoint.remove()
     about_encoder = encoder.spec, options.encoder, encoder.probe(), tuned
     calibration = calibration or (earlier and earlier.calibration)
-    saved = SavedRanker(*about_encoder, head.state_dict(), labels, words, history, calibration)
+    about_head = head.state_dict(), head.labels, words
+    saved = SavedRanker(*about_encoder, *about_head, history, calibration)
     ranker = ranker._replace(encoder=encoder, calibration=calibration)
     return Fitted(ranker, encoder, saved, scores, fault)
 
@@ -145,17 +150,18 @@ def _recalibrated(
     options: RankerOptions,
     task: Task,
 ) -> Fitted:
-    """The earlier model, whose probabilities alone are fitted anew."""
+    """The earlier model, whose leanings and probabilities alone are fitted anew."""
     if not earlier:
         raise CorefkitError("epochs=0 only calibrates a trained model.\nName one with --init.")
     ranker = earlier.ranker(encoder, options, task)
+    fit_leanings(ranker, dev, encoder.encode)
     scores, calibration = _judged(ranker, dev, _passages(ranker, dev), encoder.encode)
     if not calibration:
         raise CorefkitError(
             "dev has too few pronouns, named rightly and wrongly, to calibrate on.\n"
             "Give more documents with --dev."
         )
-    saved = earlier._replace(calibration=calibration)
+    saved = earlier._replace(labels=ranker.head.labels, calibration=calibration)
     return Fitted(ranker._replace(calibration=calibration), encoder, saved, scores, None)
 
 
