@@ -244,7 +244,7 @@ _ARRAU = {  # with the paper's three figures
 
 
 def _system(row: Row) -> str:
-    preset = row["variant"].replace("encoder_layers=3", "fast")
+    preset = row["variant"].removesuffix("history=true").rstrip(",") or "default"
     return f"`{row['backend']}{f' --preset {preset}' * (preset != 'default')}`"
 
 

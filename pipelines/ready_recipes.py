@@ -1,7 +1,7 @@
 """What each ready model learns from, and its options in each stage.
 
 The data is only what may be passed on for any use. Weights learn only from training splits, of
-which a share is held out to choose the epoch. The dev splits only calibrate the finished model.
+which a share is held out to choose the epoch. The dev splits calibrate, and choose that of `fr`.
 """
 
 import random
@@ -59,6 +59,12 @@ def english() -> Data:
 
 def french() -> Data:
     return _split(corefkit.read("democrat:train"), corefkit.read("ancor-glozz:train/OTG"))
+
+
+def french_with_dev() -> Data:
+    """What is held out of the French data is a few hundred words, too few to choose an epoch."""
+    train, held_out = french()
+    return train, [*held_out, *corefkit.read("democrat:dev")]
 
 
 def multilingual() -> Data:
@@ -132,9 +138,6 @@ RECIPES = {
         calibration=(f"gum:dev/{_FREE}", "democrat:dev", "openboek:dev", "ancora:dev"),
     ),
     "fr": Recipe(
-        french,
-        {"tuned": Stage(_TUNED | {"tuned_layers": 5, "epochs": 3})},
-        init="multi",
-        calibration=("democrat:dev",),
+        french_with_dev, {"tuned": Stage(_TUNED | {"tuned_layers": 5, "epochs": 3})}, init="multi"
     ),
 }

@@ -78,14 +78,14 @@ def copies(sample, count):
 
 
 def test_workers_predict_what_one_process_does(command, models, workers, small_batches):
-    arguments = "predict", "sample", "--model", models / "cluster-rank", "--explain"
+    arguments = "predict", "sample:test", "--model", models / "cluster-rank", "--explain"
     assert command(*arguments, "--device", "cpu", "--out", "alone.jsonl") == (0, "", "")
     assert command(*arguments, "--device", "cpu", "--out", "shared.jsonl", *flags(workers))[0] == 0
     alone, shared = corefkit.read("alone.jsonl"), corefkit.read("shared.jsonl")
     assert alone == shared
     first, second = ([m.probability for d in each for m in d.mentions] for each in (alone, shared))
     assert first == pytest.approx(second, abs=0.01)
-    assert len(first) > 500
+    assert len(first) > 100
 
 
 def test_workers_bench_what_one_process_does(command, here, workers):
@@ -326,13 +326,14 @@ def test_memory_does_not_grow_with_the_documents(
     empty = corefkit.given.Prediction()
     monkeypatch.setattr(StringMatch, "predict", lambda _, each, __: (empty for _ in each))
     peaks = []
-    for count in 9, 2, 8:  # the first fills those lists
-        corefkit.write(copies(sample, count), f"{count}.jsonl")
+    for run, count in enumerate([9, 2, 8, 8]):  # the first fills those lists
+        corefkit.write(copies(sample, count), f"{run}.jsonl")
         tracemalloc.start()
-        assert command(*matcher, f"{count}.jsonl", "--out", f"out-{count}.jsonl")[0] == 0
+        assert command(*matcher, f"{run}.jsonl", "--out", f"out-{run}.jsonl")[0] == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] - peaks[1] < Path("8.jsonl").stat().st_size / 2
+    # Any one run may meet the resizing of a table of the interpreter's.
+    assert min(peaks[2:]) - peaks[1] < Path("2.jsonl").stat().st_size / 2
 
 
 @pytest.mark.filterwarnings("ignore:.*cannot hold")

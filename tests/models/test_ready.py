@@ -91,9 +91,12 @@ def test_each_language_has_a_default(language, name):
     assert ready.for_language(language) == name
 
 
+UNCOMPILED = "--set", "compile=false"  # compiling XLM-R takes a minute
+
+
 def loaded(name):
     try:
-        return corefkit.load(name)
+        return corefkit.load(name, options={"compile": False})
     except CorefkitError:
         pytest.skip(f'needs XLM-R, which "corefkit data fetch {name}" downloads')
 
@@ -101,12 +104,13 @@ def loaded(name):
 def test_other_languages(command, here):
     loaded("multi")
     (here / "de.txt").write_text("Anna suchte den Hund. Sie fand ihn im Garten.")
-    status, _, messages = command("predict", "de.txt", "--language", "de", "--out", "a.jsonl")
+    predict = "predict", *UNCOMPILED, "--language"
+    status, _, messages = command(*predict, "de", "de.txt", "--out", "a.jsonl")
     assert (status, "warning" in messages) == (0, False)
     found = [each for each in chains(corefkit.read("a.jsonl")[0]) if each[1:]]
     assert found == [["Anna", "Sie"], ["den Hund", "ihn"]]
     (here / "it.txt").write_text("Anna cercava il cane.")
-    status, _, messages = command("predict", "it.txt", "--language", "it")
+    status, _, messages = command(*predict, "it", "it.txt")
     assert (status, "is in Italian, but the model is for" in messages) == (0, True)
     assert "Use the model" not in messages
 
@@ -114,7 +118,7 @@ def test_other_languages(command, here):
 def test_french(command, here):
     loaded("fr")
     (here / "a.txt").write_text("Marie a perdu ses clés. Elle les a retrouvées.", "utf-8")
-    assert command("predict", "a.txt", "--language", "fr", "--out", "a.jsonl")[0] == 0
+    assert command("predict", "a.txt", "--language", "fr", *UNCOMPILED, "--out", "a.jsonl")[0] == 0
     assert chains(corefkit.read("a.jsonl")[0]) == [["Marie", "ses", "Elle"], ["ses clés", "les"]]
 
 

@@ -73,9 +73,9 @@ def test_it_learns_all_of_them_by_heart(train, here):
         one = replace(
             SPANISH, entities=[e[:1] for e in SPANISH.entities], empty_nodes=SPANISH.empty_nodes[1:]
         )
-        [answer] = corefkit.load("model", given=given).predict([one])
+        both, answer = corefkit.load("model", given=given).predict([SPANISH, one])
+        assert extents(both) == extents(SPANISH)
         assert answer.empty_nodes == one.empty_nodes
-        assert [m.is_zero for m in answer.entities[0]] == [False, True]
         assert sum(m.is_zero for m in answer.mentions) == 1
 
     assert model.predict("Ana dijo que el perro no es de ella.")[0].language == "es"

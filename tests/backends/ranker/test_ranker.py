@@ -92,8 +92,8 @@ def test_no_tensor_strays_from_the_model_s_device(train, monkeypatch, sample, op
         return run
 
     monkeypatch.setattr(loop.Trainer, "train", checked(loop.Trainer.train))
-    documents = sample["train"][:3]
-    model = train(documents, stretch=40, **options)
+    documents = sample["train"][:2]
+    model = train(documents, stretch=40, epochs=3, **options)
     assert all(each.mentions for each in checked(model.predict)(documents, explain=True))
     with pytest.raises(AssertionError):
         checked(lambda: torch.ones(1, device="cpu") + torch.ones(1))()
