@@ -17,7 +17,7 @@ import corefkit
 from corefkit import Prediction
 from corefkit._util import to_json
 from corefkit.backends.ranker.training.calibration import calibrated
-from corefkit.backends.ranker.training.leaning import fit_leanings
+from corefkit.backends.ranker.training.leaning import fit_leaning
 from corefkit.document import Unmarked
 from corefkit.models import ready
 from corefkit.models.card import FILE_NAME
@@ -37,14 +37,15 @@ def calibrate(folder: Path, recipe: Recipe) -> None:
     dev = [replace(d, unmarked=_THINGS) if d.scheme == "litbank" else d for d in dev]
     model = corefkit.load(folder)
     ranker = model._model.ranker
-    leaning_dev = [d for each in recipe.leaning for d in corefkit.read(each)]
-    fit_leanings(ranker, leaning_dev, ranker.encoder.encode)
+    for corpus in recipe.leaning:
+        fit_leaning(ranker, corefkit.read(corpus), ranker.encoder.encode)
     answers = model.predict(dev, explain=True)
     predictions = (Prediction(each.entities) for each in answers)
     card = json.loads((folder / FILE_NAME).read_bytes())
     languages = (each.language or card["language"] for each in answers)
     card["state"]["calibration"] = calibrated(dev, predictions, languages)
-    card["state"]["leanings"] = to_json(dict(ranker.head.labels.leanings))
+    labels = ranker.head.labels
+    card["state"] |= to_json({"chains_only": labels.chains_only, "leanings": labels.leanings})
     write_card(card, folder)
 
 

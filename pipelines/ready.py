@@ -62,6 +62,7 @@ def install(folder: Path, name: str) -> None:
     data = card["training_data"]
     for corpus in data["corpora"]:
         corpus["licence"] = _LICENCES.get(corpus["name"], corpus["licence"])
+    data["corpora"] = list({corpus["name"]: corpus for corpus in data["corpora"]}.values())
     # A copy with other names or labels, or another passage of a book, goes by its original.
     names = {each for each, _ in data["documents"]}
     data["documents"] = [d for d in data["documents"] if not _is_copy(d[0], names)]

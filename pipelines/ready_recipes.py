@@ -34,7 +34,7 @@ class Recipe(NamedTuple):
     stages: Mapping[str, Stage]  # each goes on from the one before
     init: str | None = None  # the ready model that the first goes on from
     calibration: Sequence[str] = ()  # corpora that join the held-out documents for that
-    leaning: Sequence[str] = ()  # dev data in the schemes that mark no singletons
+    leaning: Sequence[str] = ()  # dev data for each scheme whose leaning is fitted
 
 
 def _split(*parts: Sequence[Document]) -> Data:
@@ -138,6 +138,9 @@ RECIPES = {
         calibration=(f"gum:dev/{_FREE}", "democrat:dev", "openboek:dev", "ancora:dev"),
     ),
     "fr": Recipe(
-        french_with_dev, {"tuned": Stage(_TUNED | {"tuned_layers": 5, "epochs": 3})}, init="multi"
+        french_with_dev,
+        {"tuned": Stage(_TUNED | {"tuned_layers": 5, "epochs": 3})},
+        init="multi",
+        leaning=["democrat:dev"],  # its long documents' entities split too readily
     ),
 }

@@ -42,6 +42,7 @@ class State(NamedTuple):
     zeros: tuple[str, ...] = ()
     first_schemes: dict[str, str] = {}  # noqa: RUF012 - never changed
     headless: tuple[str, ...] = ()
+    chains_only: tuple[str, ...] = ()
     leanings: dict[str, Leaning] = {}  # noqa: RUF012 - never changed
 
     @classmethod

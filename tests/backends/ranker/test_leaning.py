@@ -23,7 +23,8 @@ def chained(documents, scheme="chains"):
 
 def decoded(document, leaning, *, given=False):
     network = network_of()
-    network.labels = network.labels._replace(leanings={"own": leaning} if leaning else {})
+    if leaning:
+        network.labels = network.labels._replace(chains_only=("own",), leanings={"own": leaning})
     [prediction] = decode(network, [parts(document, given=given)], encode)
     return prediction.entities
 
@@ -61,5 +62,6 @@ def test_it_is_fitted_on_dev_saved_and_inherited(train, sample, here):
         train(others, init="model", steps=1, learning_rate=0).save(name)
     kept = corefkit.models.card.read_card(here / "chains").state["leanings"]
     assert kept["mine"] == kept["chains"] == card.state["leanings"]["chains"]
+    assert list(corefkit.models.card.read_card(here / "all").state["leanings"]) == ["chains"]
     answers = corefkit.load("all").predict(documents)
     assert any(len(entity) == 1 for answer in answers for entity in answer.entities)

@@ -22,7 +22,6 @@ from corefkit.backends.ranker.decoding.scored import (
     ScoredSpans,
     Stages,
     leaned,
-    leaning_of,
     scored_spans,
 )
 from corefkit.backends.ranker.inputs import Labels, Passage, Text
@@ -110,7 +109,10 @@ def _prediction(
 ) -> Prediction:
     entities, non_referring, splits = [], memory.non_referring, []
     tokens = [token for passage in passages for token in passage.text[-len(passage) :]]
-    singletons = memory.options.singletons and not any(leaning_of(p, labels) for p in passages)
+    chains_only = (
+        p.given is None and labels.schemes[p.scheme] in labels.chains_only for p in passages
+    )
+    singletons = memory.options.singletons and not any(chains_only)
     for entity in memory.entities:
         mentions, group = _attending(entity) if explain else entity.mentions, entity.group
         if len(mentions) == 1 and entity.doubted_type:

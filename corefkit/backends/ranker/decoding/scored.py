@@ -18,7 +18,6 @@ from corefkit.backends.ranker.decoding.arrays import (
     probabilities,
 )
 from corefkit.backends.ranker.inputs import Labels, Passage, Spans, within_sentences
-from corefkit.backends.ranker.inputs.labels import Leaning
 from corefkit.backends.ranker.inputs.zeros import Zero
 from corefkit.backends.ranker.options import RankerOptions
 
@@ -97,13 +96,11 @@ def scored_spans(head: Stages, passage: Passage, read: Read, least: float) -> Sc
     return ScoredSpans(spans, grid, zero_grid, vectors, scores, solo, as_group, head_words)
 
 
-def leaning_of(passage: Passage, labels: Labels) -> Leaning | None:
-    """None if its scheme marks singletons, or its mentions are given."""
-    return labels.leanings.get(labels.schemes[passage.scheme]) if passage.given is None else None
-
-
 def leaned(scored: ScoredSpans, labels: Labels) -> ScoredSpans:
-    if (leaning := leaning_of(scored.spans.passage, labels)) is None:
+    """With its scheme's leaning, which is fitted from text, and so not for given mentions."""
+    passage = scored.spans.passage
+    leaning = labels.leanings.get(labels.schemes[passage.scheme])
+    if not leaning or passage.given is not None:
         return scored
     solo = scored.solo - leaning.link
     solo[:, NOT_A_MENTION] -= leaning.mention

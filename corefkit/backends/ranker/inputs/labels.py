@@ -34,7 +34,8 @@ class Labels(NamedTuple):
     zeros: tuple[str, ...] = ()  # the relations of those that it finds
     first_schemes: Mapping[str, str] = {}  # the default for each language, where it has several
     headless: tuple[str, ...] = ()  # the schemes that showed no heads, whose heads go by rule
-    leanings: Mapping[str, Leaning] = {}  # of the schemes that mark no singletons
+    chains_only: tuple[str, ...] = ()  # the schemes that mark no singletons
+    leanings: Mapping[str, Leaning] = {}  # by scheme
 
     @classmethod
     def of(cls, documents: Sequence[Document], options: OutputOptions, task: Task) -> "Labels":
@@ -54,7 +55,7 @@ class Labels(NamedTuple):
             tuple(each for each, count in zeros.most_common() if count > _RAREST_ZERO * mentions),
             {task.language_of(d): scheme_of(d) for d in reversed(full) if task.languages},
             tuple(sorted(set(map(scheme_of, full)) - headed if wants_heads else ())),
-            dict.fromkeys(without_singletons(documents, options), Leaning()),
+            tuple(without_singletons(documents, options)),
         )
 
     def adding(self, earlier: "Labels", options: OutputOptions) -> "Labels":
@@ -69,8 +70,19 @@ class Labels(NamedTuple):
             tuple(_distinct([*self.zeros, *earlier.zeros])),
             {**earlier.first_schemes, **self.first_schemes} if self.first_schemes else {},
             (*self.headless, *(each for each in earlier.headless if each not in self.schemes)),
-            {**earlier.leanings, **self.leanings},
+            tuple(_distinct([*self.chains_only, *earlier.chains_only])),
         )
+
+    def leaning_as(self, earlier: "Labels", scheme: str) -> "Labels":
+        """With the earlier leanings. A new scheme takes that of `scheme`, if they are of a kind."""
+        sources = {each: each if each in earlier.schemes else scheme for each in self.schemes}
+        leanings = {
+            each: earlier.leanings[source]
+            for each, source in sources.items()
+            if source in earlier.leanings
+            and (each in self.chains_only) == (source in earlier.chains_only)
+        }
+        return self._replace(leanings=leanings)
 
     def finds_heads(self, scheme_row: int) -> bool:
         return self.heads and self.schemes[scheme_row] not in self.headless

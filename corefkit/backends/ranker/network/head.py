@@ -19,7 +19,6 @@ from corefkit.backends.ranker.decoding.scored import (
     scored_spans,
 )
 from corefkit.backends.ranker.inputs import SIZE_BUCKETS, KnownClusters, Labels, Passage
-from corefkit.backends.ranker.inputs.labels import Leaning
 from corefkit.backends.ranker.network.devices import on_device_of
 from corefkit.backends.ranker.network.group_layer import GroupLayer
 from corefkit.backends.ranker.network.layers import FEATURE_WIDTH, scorer, take
@@ -71,9 +70,7 @@ class Head(nn.Module):
             names, earlier = rows[name]
             for label in set(names).intersection(earlier):
                 own[name][names.index(label)] = value[earlier.index(label)]
-        sources = {each: each if each in labels.schemes else scheme for each in new.leanings}
-        leanings = {k: labels.leanings.get(source, Leaning()) for k, source in sources.items()}
-        self.labels = new._replace(leanings=leanings)
+        self.labels = new.leaning_as(labels, scheme)
 
     def score(self, passage: Passage, features: Tensor) -> ScoredSpans:
         least = _LEAST_IN_TRAINING if self.training else self.options.least_probability

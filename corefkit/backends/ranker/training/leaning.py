@@ -1,4 +1,4 @@
-"""Fitting how readily a model finds mentions and links, in a scheme that marks no singletons.
+"""Fitting how readily a model finds mentions and links. A scheme with no singletons needs it most.
 
 There a phrase is a mention only if something later refers to it, which the phrase does not show.
 So first mentions get low odds, and their entities are lost. Yet starting an entity that stays alone
@@ -20,20 +20,25 @@ _STEP = 0.5  # in log-odds
 
 
 def fit_leanings(ranker: Ranker, dev: Sequence[Document], encode: Encode) -> bool:
-    """Changes the labels of the ranker's head. Returns whether anything was fitted."""
+    """For each scheme that marks no singletons. Returns whether there was any."""
     head = ranker.head
     known = [
         d for d in dev if scheme_of(d) in head.labels.schemes and not ranker.task.given.mentions
     ]
     schemes = without_singletons(known, head.options)
     with ranker.mode():
-        for scheme, documents in schemes.items():
-            _fit(ranker, scheme, documents, encode)
+        for documents in schemes.values():
+            fit_leaning(ranker, documents, encode)
     return bool(schemes)
 
 
-def _fit(ranker: Ranker, scheme: str, dev: Sequence[Document], encode: Encode) -> None:
-    head, task = ranker.head, ranker.task._replace(singletons="drop")
+def fit_leaning(ranker: Ranker, dev: Sequence[Document], encode: Encode) -> None:
+    """On documents of one scheme. It changes the labels of the ranker's head."""
+    head, task, scheme = ranker.head, ranker.task, scheme_of(dev[0])
+    if without_singletons(dev, head.options):
+        task = task._replace(singletons="drop")
+        chains_only = tuple(dict.fromkeys([*head.labels.chains_only, scheme]))
+        head.labels = head.labels._replace(chains_only=chains_only)
     passages = [ranker.passages(document, scheme) for document in task.inputs(dev)]
     scored = list(scored_in_turn(head, passages, encode))
 
@@ -48,7 +53,7 @@ def _fit(ranker: Ranker, scheme: str, dev: Sequence[Document], encode: Encode) -
     start = head.labels.leanings.get(scheme, Leaning())
     lean(best := climbed(start, conll))
     gain = 100 * (conll(best) - conll(start))
-    note(f"The scheme {scheme} marks no singletons. Leaning for that adds {gain:.1f} on dev.")
+    note(f"Fitting the leaning of the scheme {scheme} adds {gain:.1f} to dev CoNLL F1.")
 
 
 def climbed(start: Leaning, score: Callable[[Leaning], float]) -> Leaning:
