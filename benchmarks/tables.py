@@ -235,11 +235,14 @@ _METRICS = {
     "CoNLL": "conll", "MUC": "muc_f1", "B³": "bcub_f1", "CEAF-e": "ceafe_f1",
     "BLANC": "blanc_f1", "No singletons": "conll_no_singletons",
 }  # fmt: skip
+_FROM_GUM = "history=true,{},epochs=8,init=models/gum".format
+_FROM_PARSES = "thorough,filtering=hybrid,epochs=8,learning_rate=0.001,init=models/gum-as-arrau"
 _ARRAU = {  # with the paper's three figures
-    "non_referring=untyped,epochs=8,init=gum": ("Prefiltering", 77.2, 71.1, 75.5),
-    "non_referring=untyped,filtering=hybrid,epochs=8,init=gum": ("Hybrid", 77.9, 71.7, 75.1),
-    "filtering=hybrid,epochs=8,init=gum": ("Hybrid, with types", 77.2, 70.6, 76.3),
-    "singletons=false,non_referring=none,epochs=8,init=gum": ("Learning neither", "", 70.3, ""),
+    _FROM_GUM("non_referring=untyped"): ("Prefiltering", 77.2, 71.1, 75.5),
+    _FROM_GUM("non_referring=untyped,filtering=hybrid"): ("Hybrid", 77.9, 71.7, 75.1),
+    _FROM_GUM("filtering=hybrid"): ("Hybrid, with types", 77.2, 70.6, 76.3),
+    _FROM_GUM("singletons=false,non_referring=none"): ("Learning neither", "", 70.3, ""),
+    _FROM_PARSES: ("Hybrid with types, `thorough`, from parses", 77.2, 70.6, 76.3),
 }
 
 
@@ -282,13 +285,13 @@ def non_referring() -> str:
     papers |= {"idiom": 64.8}
     rows = []
     for kind in [*papers, "incomplete", "unknown"]:
-        prefilter, hybrid, typed = (
-            one("non_referring", type=kind, variant=each) for each in list(_ARRAU)[:3]
-        )
-        ours = map(percent, [*(r["recall_as_any_type"] for r in (prefilter, hybrid)), typed["f1"]])
+        found = [one("non_referring", type=kind, variant=each) for each in _ARRAU]
+        prefilter, hybrid, typed, _, parsed = found
+        recalls = (each["recall_as_any_type"] for each in (prefilter, hybrid))
+        ours = map(percent, [*recalls, typed["f1"], parsed["f1"]])
         rows.append([kind, typed["mentions"], *ours, str(papers.get(kind, ""))])
-    systems = "Prefiltering, recall", "Hybrid, recall", "Hybrid with types, F1", "The paper's F1"
-    return table(["Type", "Mentions", *systems], rows)
+    systems = "Prefiltering, recall", "Hybrid, recall", "Hybrid with types, F1", "From parses, F1"
+    return table(["Type", "Mentions", *systems, "The paper's F1"], rows)
 
 
 @part

@@ -122,7 +122,7 @@ def _english(head: Mapping[str, object], tuned: Mapping[str, object], *, taught:
         corpora = *whole, "written", "gap", labelling.CORPUS
         stages["taught"] = Stage(tuned | _TAUGHT, corpora, teacher="finished", one_in=3)
     calibration = f"gum:dev/{_FREE}", "litbank:dev", "gap:dev"
-    return Recipe(english, stages, calibration=calibration, leaning=[f"ontogum:dev/{_FREE}"])
+    return Recipe(english, stages, calibration=calibration, leaning=["ontogum:dev"])
 
 
 RECIPES = {
