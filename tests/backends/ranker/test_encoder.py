@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 from huggingface_hub import HfApi
-from huggingface_hub.errors import HfHubHTTPError
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,6 +20,8 @@ from corefkit.backends.ranker.network import hub, precision
 from corefkit.backends.ranker.network.encoder import Encoder, pinned_spec
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training.cache import Cache
+from corefkit.models import ready
+from corefkit.models.card import read_card
 
 PRECISIONS = ["float32", "bfloat16", *["int8"] * precision.processor_has("avx2")]
 
@@ -113,6 +115,21 @@ def test_an_encoder_that_was_downloaded_by_its_commit_is_found_offline(encoder, 
     assert hub.pin("some/encoder") == ("some/encoder", commit)
     with pytest.raises(CorefkitError, match="it is not on this machine"):
         hub.pin("another/encoder")
+
+
+@pytest.mark.parametrize("name", ready.MODELS)
+def test_training_downloads_the_commit_that_a_ready_model_uses(name, encoder, monkeypatch):
+    def download(_, revision, local_files_only=False, **__):
+        if local_files_only:
+            raise LocalEntryNotFoundError("not here")
+        asked.append(revision)
+        return encoder
+
+    asked = []
+    monkeypatch.setattr(hub, "snapshot_download", download)
+    own = read_card(ready.folder(name)).state["encoder"]
+    hub.pin(own["name"])
+    assert asked == [own["revision"]]
 
 
 def test_a_refusal_is_not_taken_for_a_lost_connection(monkeypatch):

@@ -27,6 +27,13 @@ from corefkit.errors import CorefkitError
 _SMALL_FILES = ["*.json", "*.txt", "*.model"]
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # the second only if it lacks the first
 _SETTINGS = threading.RLock()
+# The ready models' commits. Training downloads these too, so that one copy serves both, and a
+# change on the hub does not change the default encoders.
+_COMMITS = {
+    "distilbert/distilroberta-base": "fb53ab8802853c8e4fbdbcd0529f21fc6f459b2b",
+    "FacebookAI/roberta-large": "722cf37b1afa9454edce342e7895e588b6ff1d59",
+    "FacebookAI/xlm-roberta-base": "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+}
 
 
 def pin(name: str) -> tuple[str, str]:
@@ -68,7 +75,8 @@ def _folder(name: str, revision: str | None) -> Path:
     """Where its files are. The hub is asked only if they are not on this machine."""
     if Path(name).is_absolute():
         return Path(name).resolve(strict=True)
-    snapshot = partial(snapshot_download, name, revision=revision, ignore_patterns="*/*")
+    commit = revision or _COMMITS.get(name)
+    snapshot = partial(snapshot_download, name, revision=commit, ignore_patterns="*/*")
     for known in [revision] if revision else _revisions_here(name):
         with suppress(LocalEntryNotFoundError):
             path = snapshot(revision=known, allow_patterns="config.json", local_files_only=True)
