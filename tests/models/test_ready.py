@@ -29,6 +29,9 @@ def test_they_learned_only_from_free_training_documents(name):
     splits = [CATALOGUE[each].splits for each in corpora if each not in ("written", "taught")]
     allowed = {name for each in splits for name, folds in each.items() if folds[0] == "train"}
     allowed |= {document.name for document in written.documents()}
+    if name == "fr":  # a card also lists the documents that chose the epoch
+        democrat = CATALOGUE["democrat"].splits
+        allowed |= {each for each, folds in democrat.items() if folds[0] == "dev"}
     names = {document for document, _ in card.training_data.documents}
     assert len(names) > 100
     names = {re.sub(r"(\.conll)?_0$", "", each) for each in names}  # a CoNLL file's first part
