@@ -62,7 +62,8 @@ def test_python_prints_what_its_comments_say(page, number, en, capsys):
 
 
 def test_a_model_for_your_own_corpus(shell, en):
-    shell(*examples("own-corpus.md", "sh"))
+    script = "".join(examples("own-corpus.md", "sh"))
+    shell(script.replace("--model my-model", "--model my-model --set compile=false"))  # for speed
     assert any({"Ann", "her"} <= set(chain) for chain in chains(corefkit.read("to-correct")[0]))
 
 
