@@ -236,7 +236,10 @@ _METRICS = {
     "BLANC": "blanc_f1", "No singletons": "conll_no_singletons",
 }  # fmt: skip
 _FROM_GUM = "history=true,{},epochs=8,init=models/gum".format
-_FROM_PARSES = "thorough,filtering=hybrid,epochs=8,learning_rate=0.001,init=models/gum-as-arrau"
+_FROM_PARSES = (
+    "thorough,filtering=hybrid,epochs=6,learning_rate=0.001,tuned_layers=6,lora_rank=16,"
+    "init=models/gum-as-arrau"
+)
 _ARRAU = {  # with the paper's three figures
     _FROM_GUM("non_referring=untyped"): ("Prefiltering", 77.2, 71.1, 75.5),
     _FROM_GUM("non_referring=untyped,filtering=hybrid"): ("Hybrid", 77.9, 71.7, 75.1),

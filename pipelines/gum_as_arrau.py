@@ -67,8 +67,8 @@ def as_arrau(document: Document) -> Document:
 def main(out: str) -> None:
     train, dev = ([*map(as_arrau, corefkit.read(f"gum:{split}"))] for split in ("train", "dev"))
     with terminal.reporting():
-        settings = {"preset": "thorough", "options": {"epochs": 5}}
-        corefkit.train("cluster-rank", train, dev=dev, **settings).save(out)
+        options = {"epochs": 4, "tuned_layers": 6, "lora_rank": 16}
+        corefkit.train("cluster-rank", train, dev=dev, preset="thorough", options=options).save(out)
 
 
 if __name__ == "__main__":
