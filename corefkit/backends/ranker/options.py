@@ -237,6 +237,11 @@ class TrainingOptions:
     encoder_learning_rate: float = option(5e-5, "Their rate, if they train whole.", 0, 1)
     lora_learning_rate: float = option(5e-4, "The adapters' rate.", 0, 1)
     mixed_precision: bool = option(True, "Train in bfloat16, where the device has it.")
+    quick_tuning: bool = option(
+        False,
+        "On a CPU, compile the tuned layers, without dropout, and in int8 under LoRA. Needs g++.",
+        on_init="reset",
+    )
     gradient_checkpointing: bool = option(False, "They train in less memory, a third slower.")
 
     @property

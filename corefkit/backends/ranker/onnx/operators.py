@@ -1,38 +1,26 @@
 """Modules that stand in for torch's own while a network is exported. They cannot be run."""
 
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from corefkit.backends.ranker.network.int8 import Tamed, rounded, swap, typical_inputs
+
 _LARGEST = 63  # without VNNI, pairs of products are added in 16 bits, which 127 would overflow
 
 
-class _Int8Linear(nn.Module):
-    """ONNX Runtime gives a whole window one scale, which a few huge dimensions would set.
-
-    So the input is first centred, and half of such a dimension's size is moved into the weights.
-    """
-
+class _Int8Linear(Tamed):
     def __init__(self, linear: nn.Linear, typical: Tensor) -> None:
-        super().__init__()
-        centre = typical.mean(0)
-        reach = (typical - centre).abs().amax(0)
-        sizes = (reach / reach.median().clamp(min=1e-6)).clamp(min=1).sqrt()
-        weight = (linear.weight * sizes).T
-        scales = weight.abs().amax(0).clamp(min=1e-12) / _LARGEST
-        self.centre, self.shrinking = nn.Buffer(centre), nn.Buffer(1 / sizes)
-        self.integers = nn.Buffer((weight / scales).round().to(torch.int8).contiguous())
-        self.scales, self.offset = nn.Buffer(scales), nn.Buffer(linear(centre))
-        self.weight = nn.Buffer(scales[:1].clone())  # T5 asks for its type
+        super().__init__(linear, typical)
+        integers, scales = rounded(linear.weight.T / self.shrinking[:, None], 0, _LARGEST)
+        self.integers, self.scales = nn.Buffer(integers), nn.Buffer(scales[0])
 
     def forward(self, inputs: Tensor) -> Tensor:
-        tamed = (inputs - self.centre) * self.shrinking
         return torch.onnx.ops.symbolic(
             "com.microsoft::DynamicQuantizeMatMul",
-            (tamed, self.integers, self.scales, None, self.offset),
+            (self.tamed(inputs), self.integers, self.scales, None, self.offset),
             dtype=inputs.dtype, shape=(*inputs.shape[:-1], len(self.scales)), version=1,
         )  # fmt: skip
 
@@ -50,36 +38,12 @@ class _HalfEmbedding(nn.Module):
 def shrink(network: nn.Module, run: Callable[[], object]) -> Callable[[], None]:
     """Put its linear layers in int8, and its subwords' vectors in float16. Returns the undoing."""
     new: dict[nn.Module, nn.Module] = {
-        layer: _Int8Linear(layer, inputs.flatten(0, 1))
-        for layer, inputs in typical_inputs(network, run).items()
+        layer: _Int8Linear(layer, inputs) for layer, inputs in typical_inputs(network, run).items()
     }
     if type(subwords := network.get_input_embeddings()) is nn.Embedding:  # type: ignore[operator]
         new[subwords] = _HalfEmbedding(subwords)
     swap(network, new)
     return lambda: swap(network, {replacement: old for old, replacement in new.items()})
-
-
-def typical_inputs(network: nn.Module, run: Callable[[], object]) -> dict[Any, Tensor]:
-    """Find the linear layers that `run` sends tokens through, each with what it gets."""
-    inputs: dict[Any, Tensor] = {}
-
-    def watch(layer: nn.Module, arguments: tuple[Any, ...]) -> None:
-        if arguments[0].dim() == 3:  # the pooler sees one token, and is not used
-            inputs[layer] = arguments[0]
-
-    with ExitStack() as hooks:
-        for layer in network.modules():
-            if type(layer) is nn.Linear:
-                hooks.enter_context(layer.register_forward_pre_hook(watch))
-        run()
-    return inputs
-
-
-def swap(network: nn.Module, replacements: Mapping[Any, nn.Module]) -> None:
-    """Put other modules in the place of some within a network."""
-    for name, module in list(network.named_modules()):
-        if module in replacements:
-            network.set_submodule(name, replacements[module])
 
 
 class OnnxLstm(nn.Module):

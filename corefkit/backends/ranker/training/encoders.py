@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 from corefkit._util import digest, to_json
 from corefkit.backends.ranker.inputs import Text
 from corefkit.backends.ranker.model import EncoderSpec
-from corefkit.backends.ranker.network import Encoder, TunedWeights, pooled
+from corefkit.backends.ranker.network import Encoder, TunedWeights, int8, pooled
 from corefkit.backends.ranker.network.devices import has_bfloat16
 from corefkit.backends.ranker.network.encoder import TYPICAL_TEXT
 from corefkit.backends.ranker.options import RankerOptions
@@ -74,6 +74,12 @@ class TunedEncoder(nn.Module):
         self.tuning = (
             Lora(self.network, top, tuned, rank) if rank else FullTuning(self.network, top, tuned)
         )
+        is_quick = options.quick_tuning and device == "cpu"
+        self._drops_out = not (
+            rank or is_quick
+        )  # it is slow, and adapters are too small to need it
+        if is_quick:
+            self._quicken(layers[frozen:])
         for layer in layers[frozen:] if options.gradient_checkpointing else ():
             layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
         for linear in self.network.modules() if self._reduced else ():
@@ -81,8 +87,7 @@ class TunedEncoder(nn.Module):
                 linear.bfloat16()  # once, where autocast would convert it in every step
 
     def train(self, mode: bool = True) -> Self:
-        """Adapters are too small to need the encoder's dropout, which is slow on a CPU."""
-        return super().train(mode and isinstance(self.tuning, FullTuning))
+        return super().train(mode and self._drops_out)
 
     def forward(self, texts: Sequence[Text]) -> list[Tensor]:
         """Give each text's (tokens, layers, encoder width)."""
@@ -103,6 +108,23 @@ class TunedEncoder(nn.Module):
         limit = torch.finfo(torch.float16).max
         for states in self._lower.run(self._lower.layouts(texts)):
             yield states[:, :, :-1].float().clamp(-limit, limit).half()
+
+    def _quicken(self, layers: nn.ModuleList) -> None:
+        """Compile the layers, with the weights that stay frozen in int8."""
+        try:
+            torch.compile(torch.neg)(torch.zeros(1))
+        except RuntimeError as error:
+            raise CorefkitError(
+                "quick_tuning needs a C++ compiler.\nInstall g++, or leave the option out."
+            ) from error
+        typical = int8.typical_inputs(layers, self._trial) if self._reduced else {}
+        frozen = (each for each in typical if not each.weight.requires_grad)
+        int8.swap(layers, {each: int8.FrozenLinear(each, typical[each]) for each in frozen})
+        torch._dynamo.config.recompile_limit = 32  # with and without a mask, a gradient, a batch
+        for layer in layers:
+            for part in list(layer.modules())[1:]:
+                part._forward_hooks.clear()  # these record attention, and would split the graph
+            layer.forward = torch.compile(layer.forward, dynamic=True)
 
     def _skip(self, layers: nn.ModuleList) -> None:
         """Make the layers read the cache, and check that the encoder's output stays the same."""
