@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 from onnxscript.ir.passes.common import ClearMetadataAndDocStringPass
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 from corefkit._util import note
@@ -23,6 +22,7 @@ from corefkit.backends.ranker.network.encoder import TYPICAL_TEXT
 from corefkit.backends.ranker.onnx import manifest, store
 from corefkit.backends.ranker.onnx.operators import OnnxLstm, shrink
 from corefkit.backends.ranker.onnx.runtime import Graph
+from corefkit.backends.ranker.onnx.tokeniser import write_tokeniser
 from corefkit.errors import reason
 
 _LEAST_COSINE = 0.99
@@ -42,10 +42,7 @@ def compile_into(folder: Path, ranker: Ranker, encoder: Encoder, network: Networ
     """Fill a folder with graphs. `encoder` is in float32 on the CPU, and `network` is used up."""
     spec, path, asked = encoder.spec, folder / f"{manifest.ENCODER}.onnx", network.options.precision
     try:
-        tokeniser = Tokenizer.from_str(encoder.tokeniser.backend_tokenizer.to_str())
-        tokeniser.no_padding()
-        tokeniser.no_truncation()
-        tokeniser.save(str(folder / manifest.TOKENISER), pretty=False)
+        write_tokeniser(folder, encoder.tokeniser.backend_tokenizer.to_str())
         effects = {name: each.numpy() for name, each in network.effects()._asdict().items()}
         np.savez(folder / manifest.EFFECTS, **effects)
         _compile_network(folder, network, ranker.labels, (len(spec.layers), encoder.width))

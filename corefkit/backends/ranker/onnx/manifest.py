@@ -8,7 +8,7 @@ from corefkit.backends.ranker.inputs import Specials
 from corefkit.backends.ranker.model import EncoderSpec
 
 FOLDER = "compiled"  # within an exported model's
-MANIFEST, TOKENISER, EFFECTS = "manifest.json", "tokenizer.json", "effects.npz"
+MANIFEST, EFFECTS = "manifest.json", "effects.npz"
 ENCODER, READING = "encoder", "reading"  # graphs, beside one for each of the network's stages
 VERSIONS = Versions("compiled model")
 

@@ -4,7 +4,6 @@ Each graph runs on one thread, and each window of text alone. So neither the num
 a document's batch can change its result.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
@@ -15,12 +14,12 @@ from typing import Any
 import numpy as np
 import onnxruntime
 import psutil
-from tokenizers import Tokenizer
 
 from corefkit._util.arrays import Floats, Ints
 from corefkit._util.parallel.worker import threads
 from corefkit.backends.ranker.inputs import Batch, Layout, Subwords
-from corefkit.backends.ranker.onnx.manifest import EFFECTS, ENCODER, READING, TOKENISER, Manifest
+from corefkit.backends.ranker.onnx.manifest import EFFECTS, ENCODER, READING, Manifest
+from corefkit.backends.ranker.onnx.tokeniser import read_tokeniser
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.spans.stages import Effects, Read
 
@@ -65,11 +64,7 @@ class CompiledNetwork:
         self._graphs = {name.removesuffix(".onnx"): Graph(folder / name) for name in names}
         with np.load(folder / EFFECTS) as stored:
             self._effects = Effects(**stored)
-        tokeniser = Tokenizer.from_file(os.fspath(folder / TOKENISER))
-        self._subwords = Subwords(
-            lambda words: [tokeniser.encode(w, add_special_tokens=False).ids for w in words],
-            manifest.specials,
-        )
+        self._subwords = Subwords(read_tokeniser(folder), manifest.specials)
 
     def read(self, batches: Iterable[Batch]) -> Iterator[Read]:
         """Read on every core, a batch ahead of the caller, whose decoding holds Python's lock."""
