@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from corefkit import Document
 from corefkit.languages import language_of
-from corefkit.languages.language import word_set
+from corefkit.languages.lists import word_set
 
 _PAIRS = """
     he:she himself:herself man:woman men:women boy:girl boys:girls father:mother fathers:mothers

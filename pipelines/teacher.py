@@ -33,7 +33,7 @@ _FROZEN = {
 }  # fmt: skip
 _TUNED = {
     "tuned_layers": "all", "lora_rank": 32, "lora_learning_rate": 3e-4, "learning_rate": 5e-4,
-    "quick_tuning": True, "excerpts": 0.15, "epochs": 5, "patience": 2,  # of about a million tokens each
+    "quick_tuning": True, "excerpts": 0.15, "patience": 2, "epochs": 5,  # of a million tokens each
     "mix": "gum:2.2 litbank:1 gap:0.27 written:0.2 tne:0.16 craft:0.08 winogrande:0.55",
 }  # fmt: skip
 

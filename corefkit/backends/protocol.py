@@ -9,7 +9,7 @@ from corefkit._util import digest
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.given import Given, Prediction, graft, strip
-from corefkit.languages import base_language, guess_language
+from corefkit.languages import LANGUAGES, base_language, guess_language
 from corefkit.postprocess.heads import with_heads
 from corefkit.scoring import Match, Scores, Singletons, score
 
@@ -45,12 +45,17 @@ class Task(NamedTuple):
     seed: int
     match: Match = "exact"
     languages: tuple[str, ...] = ()  # where it learns several. `language` is the commonest
+    word_lists: tuple[str, ...] = tuple(LANGUAGES)  # the languages that had them in its training
 
     def language_of(self, document: Document) -> str:
-        """The language whose rules a model reads the document by."""
+        """Give the language that a model takes the document to be in."""
         if not self.languages:
             return self.language
         return base_language(document.language or guess_language(document.tokens))
+
+    def lists_for(self, document: Document) -> str:
+        """Give the language whose word lists a model reads the document by, or "" for none."""
+        return code if (code := self.language_of(document)) in self.word_lists else ""
 
     def inputs(self, documents: Iterable[Document]) -> list[Document]:
         return [strip(document, self.given) for document in documents]

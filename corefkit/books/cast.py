@@ -107,7 +107,7 @@ def _is_character(
         return bool(speeches) or (
             is_one and (kind == "person" or (kind == "animal" and any(names)))
         )
-    if any(name.title for name in names) or not language.pronoun_kinds:
+    if any(name.title for name in names) or not language.people.is_full:
         return bool(names)
     # Without a neuter, a table is "elle" too, so it takes a name or a noun for a person.
     is_described = any(each.kind == "description" and each.gender in GENDERS for each in references)

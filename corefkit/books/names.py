@@ -80,7 +80,7 @@ class _Register:
             (name.suffix != fullest.suffix and bool(name.suffix or len(name.words) > 1))
             or len({self.types[name], self.types[fullest]} - {None}) > 1
             or bool(titles & people.married and titles & people.unmarried)
-            or len(titles & people.ranks if people.titles else titles) > 1
+            or len(titles & people.ranks if people.is_full else titles) > 1
         )
 
     def _could_be(self, name: Name, person: Figure) -> bool:

@@ -48,7 +48,7 @@ class Reader:
         self.ambiguous = {word for word, count in lower.items() if count > capital[word]}
         # The book capitalises "Poor" only where any word would be, but not so "Rose".
         self.common = {word for word, count in lower.items() if count > 10 * capital[word]}
-        if not self.language.pronoun_kinds:  # with no list of them, "Ich" and "Sie" show by this
+        if not self.people.is_full:  # with few lists or none, such words show by this
             words = {plain(token) for each in documents for token in each.tokens if token.istitle()}
             self.common = {w for w in words if capital[w] + (w in opening) <= 10 * lower[w]}
 
@@ -114,8 +114,8 @@ class Reader:
                 one.owner = other
 
     def _title(self, word: str) -> str:
-        titles = self.people.titles
-        return titles.get(word, "") if titles else _name_part(word, "salutation", self.code)
+        other = "" if self.people.is_full else _name_part(word, "salutation", self.code)
+        return other or self.people.titles.get(word, "")
 
     def _is_proper(self, chapter: Chapter, n: int) -> bool:
         token = chapter.document.tokens[n] if 0 <= n < len(chapter.words) else ""

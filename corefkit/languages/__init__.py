@@ -11,7 +11,8 @@ from corefkit.languages.identification import (
     other_language,
     text_language,
 )
-from corefkit.languages.language import PRONOUN_KINDS, Language, plain
+from corefkit.languages.language import PRONOUN_KINDS, Language
+from corefkit.languages.lists import plain
 from corefkit.languages.naming import Name, best_name
 from corefkit.languages.place import Edit, Place
 from corefkit.languages.registry import LANGUAGES, language_of

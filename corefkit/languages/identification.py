@@ -14,13 +14,8 @@ DEFAULT_LANGUAGE = "en"  # of a text that is too short to tell
 OTHER_LANGUAGE = "xx"  # spaCy's code for any language
 READY_LANGUAGES = ("en", "fr", "de", "es", "nl", "no")  # those that a ready model has learned
 
-# Languages that have no folder yet: each one's name, and its other codes.
-_OTHERS = {
-    "de": "German deu ger", "es": "Spanish spa", "it": "Italian ita", "pt": "Portuguese por",
-    "nl": "Dutch nld dut", "no": "Norwegian nor nb nob nn nno",
-}  # fmt: skip
 _CODES = {name: code for code, each in LANGUAGES.items() for name in each.other_names}
-_CODES |= {name: code for code, names in _OTHERS.items() for name in names.lower().split()}
+_CODES |= {"portuguese": "pt", "por": "pt"}
 
 # In bytes of words with no capital: fewer show no language, and more leave no doubt.
 _SHORTEST, _AMPLE = 10, 200
@@ -80,7 +75,7 @@ def _folder(package: str) -> Path:
 def language_name(code: str) -> str:
     if code in LANGUAGES or code == OTHER_LANGUAGE:
         return language_of(code).name
-    return _OTHERS[code].split()[0] if code in _OTHERS else f'the language "{code}"'
+    return "Portuguese" if code == "pt" else f'the language "{code}"'
 
 
 def base_language(tag: str) -> str:

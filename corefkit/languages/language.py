@@ -4,24 +4,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from corefkit.languages.people import People
+from corefkit.languages.phrases import Phrases
 from corefkit.languages.place import Edit, Place
 
 PRONOUN_KINDS = ("none", "I", "we", "you", "third", "possessive", "reflexive", "relative", "other")
 Splitter = Callable[[str], Iterable[str]]
-
-
-def plain(token: str) -> str:
-    """As the word lists spell it."""
-    return token.lower().replace("’", "'")
-
-
-def word_set(listed: str) -> frozenset[str]:
-    return frozenset(listed.split())
-
-
-def lexicon(**words: str) -> dict[str, str]:
-    """Each listed word, with the name of its list."""
-    return {word: value for value, listed in words.items() for word in listed.split()}
 
 
 @dataclass(frozen=True)
@@ -30,8 +17,10 @@ class Language:
     other_names: Set[str] = frozenset()
     # A run of characters with no white space to its tokens, given spaCy's rules to do that.
     tokens: Callable[[str, Splitter], Iterable[str]] = lambda run, rules: rules(run)
+    phrases: Phrases = Phrases()  # noqa: RUF009 - it is immutable
 
     # These feed models' features, so a change to one voids the models that users have saved.
+    # A model knows which languages had them when it was trained.
     head: Callable[[Sequence[str]], int] = lambda words: len(words) - 1  # of a mention's words
     pronoun_kinds: Mapping[str, str] = field(default_factory=dict)  # among PRONOUN_KINDS
     definiteness: Mapping[str, str] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from corefkit.languages.language import word_set
+from corefkit.languages.lists import word_set
 from corefkit.languages.registry import LANGUAGES
 
 # An entity does not know its language, so every language's lists are used together.
@@ -19,6 +19,7 @@ _RELATIVES = "|".join(sorted(word for each in _ALL for word in each.relatives))
 _JOBS = {word for each in _ALL for word in each.jobs}
 _LINKING = {word for each in _ALL for word in (*each.linking_words, *each.relatives)}
 _PERSONAL = {word for each in _ALL for word in each.personal}
+_ANY_PRONOUN = {word for each in _ALL for word in each.pronoun_kinds}  # some are English nouns
 _PARTICLES = word_set("the of de du d la le l les van von der al el bin da di")  # within names
 
 _WORD = re.compile(r"\w+")
@@ -146,6 +147,11 @@ def _proper_words(text: str, common: set[str]) -> frozenset[str]:
     return frozenset(map(str.lower, words))
 
 
-def _vagueness(name: Name) -> tuple[bool, bool, bool]:
+def _vagueness(name: Name) -> tuple[bool, ...]:
     first, *_ = words = name.text.lower().split()
-    return len(words) > _SHORT, first in _POINTING, first in _INDEFINITE
+    return (
+        _ANY_PRONOUN.issuperset(words),
+        len(words) > _SHORT,
+        first in _POINTING,
+        first in _INDEFINITE,
+    )

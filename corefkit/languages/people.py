@@ -6,6 +6,8 @@ Words are spelled as `plain` gives them, with no full stop.
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
+from corefkit.languages.lists import lexicon, word_set
+
 
 @dataclass(frozen=True)
 class People:
@@ -26,3 +28,17 @@ class People:
     introductions: tuple[str, ...] = ()  # what people say before their own names
     headings: Set[str] = frozenset()
     numerals: Set[str] = frozenset()  # that may follow a heading's word
+
+    @property
+    def is_full(self) -> bool:
+        """Whether more than the titles is listed."""
+        return bool(self.speech_verbs)
+
+    @classmethod
+    def titled(cls, his: str, hers: str, others: str, *, conjunctions: str) -> "People":
+        """Describe a language of which little but the titles is listed."""
+        return cls(
+            titles={title: title for title in f"{his} {hers} {others}".split()},
+            gender=lexicon(masculine=his, feminine=hers),
+            conjunctions=word_set(conjunctions),
+        )

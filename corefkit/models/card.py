@@ -46,6 +46,7 @@ class Card(NamedTuple):
     state_version: int = 1
     match: Match = "exact"
     languages: tuple[str, ...] = ()  # where it has several. `language` is the commonest
+    word_lists: tuple[str, ...] = ("en", "fr")  # those that fed its features
     # What only set its probabilities and leanings, after training.
     calibration_data: TrainingData = TrainingData([], [])
 
@@ -58,13 +59,14 @@ class Card(NamedTuple):
             given=gold.layers, annotator=annotator, language=task.language, scheme=None,
             singletons=task.singletons, predicts_singletons=True, seed=task.seed, dev_scores={},
             state={}, files=[], training_data=TrainingData([], []), match=task.match,
-            languages=task.languages,
+            languages=task.languages, word_lists=task.word_lists,
         )  # fmt: skip
 
     @property
     def task(self) -> Task:
         given = Given.parse(self.given).with_parses(self.annotator)
-        return Task(given, self.language, self.singletons, self.seed, self.match, self.languages)
+        settings = self.singletons, self.seed, self.match, self.languages, self.word_lists
+        return Task(given, self.language, *settings)
 
     @property
     def all_languages(self) -> list[str]:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from corefkit.document import Document, Entity, Mention, NodeId
-from corefkit.languages import base_language, guess_language
-from corefkit.text.heads import Tree, likely_head
+from corefkit.languages import base_language, guess_language, language_of
+from corefkit.text.heads import Tree
 
 
 class HeadFinder:
@@ -41,7 +41,7 @@ class HeadFinder:
             return words[0]
         if (self._parse or core) and self._depths:
             return min(words, key=lambda n: (document.syntax[n].upos == "PUNCT", self._depths[n]))
-        return words[likely_head([document.tokens[n] for n in words], self._language)]
+        return words[language_of(self._language).phrases.head([document.tokens[n] for n in words])]
 
 
 def with_heads(document: Document, *, parse: bool = False, anew: bool = False) -> Document:

@@ -80,10 +80,11 @@ def edits_by(resolver: Resolver, document: Document) -> Edits:
 def checked_language(document: Document) -> str:
     """Give the code of the document's language, or refuse one that has no rules for rewriting."""
     code = base_language(document.language or guess_language(document.tokens))
-    if document.tokens and code not in LANGUAGES:
+    known = [code for code, each in LANGUAGES.items() if each.replaceable]
+    if document.tokens and code not in known:
         raise CorefkitError(
             f'"{document.name}" is in {language_name(code)}, and only '
-            f"{' and '.join(map(language_name, LANGUAGES))} can be rewritten.\n"
+            f"{' and '.join(map(language_name, known))} can be rewritten.\n"
             "Ask for its entities instead, as jsonl or csv."
         )
     return code

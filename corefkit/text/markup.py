@@ -16,7 +16,7 @@ from typing import Any
 
 from corefkit.document import Document, Span
 from corefkit.errors import unknown
-from corefkit.languages.language import word_set
+from corefkit.languages.lists import word_set
 from corefkit.text.tokeniser import tokens_at
 
 _INLINE = word_set(  # any other element ends a sentence

@@ -100,7 +100,7 @@ def _split(run: str, language: str) -> Iterable[str]:
 def sentence_starts(text: str, offsets: list[Span], language: str = "") -> Iterable[int]:
     """After a blank line, or after final punctuation and the quotes and brackets that it closes.
 
-    In English or French, another script's stop is part of something quoted, and ends nothing.
+    In a language with word lists, another script's stop is in something quoted, and ends nothing.
     """
     final = _LATIN_END if language in LANGUAGES else _SENTENCE_END
     ended, pronouns = False, {each.title() for each in language_of(language).replaceable}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from corefkit.document import Span
-from corefkit.languages.language import word_set
+from corefkit.languages.lists import word_set
 from corefkit.text.dialogue import Turn
 
 _TIME = r"(?:\d{1,4}[/.-]\d\d?[/.-]\d{1,4},?[ T])?\d\d?:\d\d(?::\d\d)?(?:[.,]\d+)?(?:\s?[AP]M)?"

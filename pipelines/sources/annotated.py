@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from corefkit import Document, Entity, Mention, Span
 from corefkit.document import Unmarked
-from corefkit.languages.language import word_set
+from corefkit.languages.lists import word_set
 from corefkit.text.standoff import covering, tokenised
 from pipelines.sources.fetching import files
 

@@ -125,8 +125,13 @@ def test_types_say_who_is_a_character_and_part_a_place_from_a_person():
 
 
 def test_with_no_word_lists_a_pronoun_is_nobody_and_titles_part_two_people():
+    text = "[1 Eu ] vi [2 o senhor Ortega ] e [2 a senhora Ortega ] ."
+    assert cast(text, language="pt").keys() == {"senhor Ortega", "senhora Ortega"}
+
+
+def test_with_pronouns_and_titles_alone_there_is_a_narrator():
     text = "[1 Yo ] vi a [2 el señor Ortega ] y a [2 la señora Ortega ] ."
-    assert cast(text, language="es").keys() == {"señor Ortega", "señora Ortega"}
+    assert cast(text, language="es").keys() == {"narrator", "señor Ortega", "señora Ortega"}
 
 
 def test_a_full_name_that_is_used_once_and_never_shortened_is_not_the_name():

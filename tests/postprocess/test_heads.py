@@ -9,8 +9,8 @@ from corefkit import CorefkitWarning
 from corefkit.backends.protocol import Task
 from corefkit.document import Mention, Span, Word
 from corefkit.given import Given, Prediction
+from corefkit.languages import language_of
 from corefkit.postprocess.heads import with_heads
-from corefkit.text.heads import likely_head
 from tests.documents import marked
 
 # The tree says "old", and the rule "man".
@@ -29,7 +29,7 @@ PARSED = replace(
         ("en", "an up - to - date *map"),
         ("fr", "la petite *maison rouge"),
         ("es", "los dos *equipos catalanes"),
-        ("nb", "den irske *pub i Oslo"),
+        ("no", "den irske *pub i Oslo"),
         ("nl", "de oude *man die lachte"),
         ("de", "Eine geräumige *Halle voll Licht"),
         ("zh", "我 的 *朋友 。"),
@@ -38,7 +38,7 @@ PARSED = replace(
 )
 def test_the_rules(language, phrase):
     tokens = phrase.replace("*", "").split()
-    assert phrase.split()[likely_head(tokens, language)].startswith("*")
+    assert phrase.split()[language_of(language).phrases.head(tokens)].startswith("*")
 
 
 @given(
@@ -46,7 +46,7 @@ def test_the_rules(language, phrase):
     st.sampled_from(["en", "de", "es", "ko", "xx"]),
 )
 def test_any_tokens_have_a_head(tokens, language):
-    assert 0 <= likely_head(tokens, language) < len(tokens)
+    assert 0 <= language_of(language).phrases.head(tokens) < len(tokens)
 
 
 def head(document, **options):

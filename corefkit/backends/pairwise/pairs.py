@@ -27,7 +27,7 @@ class Pairs:
     ) -> None:
         self.described, self._task, self._options = described, task, options
         self._table = MentionTable(document, described.mentions)
-        outline = Outline(document, described.mentions, task.language_of(document))
+        outline = Outline(document, described.mentions, task.lists_for(document))
         self.heads = outline.head_keys
         self._extended = None
         if options.features == "extended":

@@ -38,7 +38,7 @@ class Predictor(NamedTuple):
         labels, options, language = self.labels, self.options, self.task.language_of(document)
         scheme = scheme if scheme in labels.schemes else options.scheme
         row = labels.scheme_row(scheme or labels.first_schemes.get(language))
-        setting = Setting(language, labels.genre_row(document.genre), row)
+        setting = Setting(self.task.lists_for(document), labels.genre_row(document.genre), row)
         if listed is None:
             listed = given_mentions(document, self.task.given, labels.zeros)
         return passages(document, setting, listed, options.stretch, options.overlap // 2)

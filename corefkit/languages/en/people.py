@@ -1,6 +1,6 @@
 """English titles, nouns for people and verbs of speech."""
 
-from corefkit.languages.language import lexicon, word_set
+from corefkit.languages.lists import lexicon, word_set
 from corefkit.languages.people import People
 
 _HIS_TITLES = (

@@ -3,7 +3,7 @@
 import re
 
 from corefkit.languages.en.words import WORDS
-from corefkit.languages.language import plain, word_set
+from corefkit.languages.lists import plain, word_set
 from corefkit.languages.place import Edit, Place
 
 _EXPANDED = {"'re": "are", "'ve": "have", "'ll": "will"}

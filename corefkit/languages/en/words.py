@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from corefkit.languages.language import Language, lexicon, word_set
+from corefkit.languages.language import Language
+from corefkit.languages.lists import lexicon, word_set
+from corefkit.languages.phrases import Phrases
 
 _I, _WE = "i me my mine myself", "we us our ours ourselves"
 _YOU = "you your yours yourself yourselves thou thee thy"
@@ -14,6 +16,21 @@ _DEMONSTRATIVE, _RELATIVE = "this that these those", "who whom whose which"
 _AFTER_HEAD = word_set(
     "of in on at to for from with by about as into over under between like than without near "
     f"{_RELATIVE} that where when , ( : ; — -- 's"
+)
+_PHRASES = Phrases(
+    word_set("the a an this that these those my your his her its our their all some"),
+    word_set(
+        "of in on at to for from with by about as into over under between like than without near "
+        "against among around through across during after before within toward towards behind "
+        "such and or but who whom whose which that where when why i you he she we they it is are "
+        "was were has have had will would can called named known based used made including here "
+        "there itself himself herself themselves else up out ago"
+    ),
+    common_in_names=word_set(
+        "university college school city county state states island islands bay river lake park "
+        "street road church house hall museum act war court company america africa asia europe"
+    ),
+    modifier_endings=("al", "ic", "ous", "ful", "ive", "able", "ible", "less", "ed"),
 )
 
 
@@ -27,6 +44,7 @@ def _head(words: Sequence[str]) -> int:
 WORDS = Language(
     name="English",
     other_names=word_set("english eng"),
+    phrases=_PHRASES,
     head=_head,
     pronoun_kinds=lexicon(
         I=_I,

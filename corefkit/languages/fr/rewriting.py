@@ -6,7 +6,7 @@ Object clitics, possessives and inverted subjects stay, since a name would have 
 import re
 import unicodedata
 
-from corefkit.languages.language import word_set
+from corefkit.languages.lists import word_set
 from corefkit.languages.place import Edit, Place
 
 _BEFORE_STRESSED = word_set(

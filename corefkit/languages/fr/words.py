@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from corefkit.languages.language import Language, lexicon, word_set
+from corefkit.languages.language import Language
+from corefkit.languages.lists import lexicon, word_set
+from corefkit.languages.phrases import Phrases
 
 # Possessives agree with the thing owned, so they say nothing of the owner's gender or number.
 _OURS, _THEIRS = "mon ma mes ton ta tes notre nos votre vos", "son sa ses leur leurs"
@@ -21,6 +23,19 @@ _BEFORE_HEAD = _DEFINITENESS.keys() | word_set(
     "premier première dernier dernière nouveau nouvelle seul seule très plus deux trois quatre "
     'cinq six sept huit dix , " «'
 )
+_PHRASES = Phrases(
+    word_set(
+        "le la les l' un une des du de d' au aux à en ce cet cette ces mon ma mes ton ta tes son "
+        "sa ses notre nos votre vos leur leurs quelques plusieurs chaque certain certaine certains "
+        "certaines aucun aucune tout toute tous toutes autre autres même mêmes quel quelle quels "
+        "quelles petit petite petits petites grand grande grands grandes bon bonne bons bonnes "
+        "gros grosse beau bel belle vieux vieil vieille jeune jeunes premier première dernier "
+        "dernière nouveau nouvel nouvelle seul seule très plus deux trois quatre cinq six sept "
+        "huit dix euh"
+    ),
+    word_set("de d' des du qui que qu' dont et ou"),
+    is_head_first=True,
+)
 
 
 def _head(words: Sequence[str]) -> int:
@@ -31,6 +46,7 @@ def _head(words: Sequence[str]) -> int:
 WORDS = Language(
     name="French",
     other_names=word_set("french fra fre français"),
+    phrases=_PHRASES,
     head=_head,
     pronoun_kinds=lexicon(
         I="je j' me m' moi mon ma mes moi-même",

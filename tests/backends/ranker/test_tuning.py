@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
@@ -9,7 +10,9 @@ from safetensors.torch import load_file
 
 import corefkit
 from corefkit.backends.ranker.network import Encoder, pinned_spec
+from corefkit.backends.ranker.network.int8 import FrozenLinear
 from corefkit.backends.ranker.options import RankerOptions
+from corefkit.backends.ranker.training import encoders
 from corefkit.backends.ranker.training.encoders import TunedEncoder
 from tests import tiny_encoder
 from tests.backends.ranker.conftest import by_heart
@@ -86,3 +89,31 @@ def test_it_learns_and_is_saved(settings, sample, here, way):
     assert bool(tuned) == (way != "frozen")
     assert all(("lora" in name) == (way == "lora") for name in tuned)
     assert all(each.any() for name, each in tuned.items() if name.endswith("lora_B"))
+
+
+def test_a_frozen_layer_in_int8_gives_nearly_the_same_output_and_gradient():
+    torch.manual_seed(0)
+    linear, sizes = torch.nn.Linear(64, 48).requires_grad_(False), torch.tensor([40.0] + [1] * 63)
+    typical, inputs = torch.randn(2, 2, 30, 64) * sizes + 3
+    results, gradient = [], torch.randn(2, 30, 48)
+    for layer in linear, FrozenLinear(linear, typical):
+        outputs = layer(own := inputs.clone().requires_grad_()).float()
+        outputs.backward(gradient)
+        results.append((outputs.detach(), own.grad))
+    for exact, rounded in zip(*results, strict=True):
+        assert (rounded - exact).norm() < 0.02 * exact.norm()
+
+
+def test_quick_tuning_learns_and_leaves_ordinary_adapters(quick, sample, here, monkeypatch):
+    # The graphs are traced, but no C++ is built from them: that would take minutes.
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="eager"))
+    monkeypatch.setattr(encoders, "has_bfloat16", lambda _: True)
+    train, dev = sample["train"][:2], [replace(sample["train"][0], name="again")]
+    own = {"tuned_layers": 1, "lora_rank": 4, "quick_tuning": True, "epochs": 10, "batch_tokens": 1}
+    with by_heart():
+        model = corefkit.train("cluster-rank", train, dev=dev, options=quick["cluster-rank"] | own)
+    model.save("model")
+    history = model._model.ranker.history
+    assert history[-1].loss < 0.9 * history[0].loss
+    ups = [v for k, v in load_file("model/weights.safetensors").items() if k.endswith("lora_B")]
+    assert [each.any() for each in ups] == [True] * 6

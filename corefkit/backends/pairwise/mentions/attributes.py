@@ -178,13 +178,13 @@ def _known(document: Document, mention: Mention, task: Task) -> Attributes:
     """As given, or else as far as the mention's pronoun or determiner shows."""
     if task.given.attributes:
         return mention.attributes
-    guessed = guess_attributes(document.words(mention), task.language_of(document))
+    guessed = guess_attributes(document.words(mention), task.lists_for(document))
     return guessed._replace(new=mention.attributes.new)
 
 
 def _features(document: Document, found: Detected, task: Task) -> Buckets:
     known = attribute_codes([_known(document, mention, task) for mention in found.mentions])
-    outline = Outline(document, found.mentions, task.language_of(document))
+    outline = Outline(document, found.mentions, task.lists_for(document))
     return buckets(templates.mention(Views(document), outline, known), _BITS)
 
 
@@ -193,7 +193,7 @@ def _labels(gold: Document, found: Detected, annotated: set[str], task: Task) ->
         mention.spans: {NON_REFERRING: mention.non_referring_type} for mention in gold.non_referring
     }
     for entity in gold.entities:
-        shown = _shown_by_chain(gold, entity, task.language_of(gold))
+        shown = _shown_by_chain(gold, entity, task.lists_for(gold))
         for mention in entity:
             own = mention.attributes._asdict()
             labels[mention.spans] = shown | {name: own[name] for name in annotated}

@@ -1,4 +1,4 @@
-"""An encoder's linear layers in 8-bit integers, which a CPU multiplies twice as fast as bfloat16."""
+"""An encoder's linear layers in 8-bit integers, twice as fast on a CPU as in bfloat16."""
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -37,7 +37,7 @@ class FrozenLinear(Tamed):
         self.back = rounded(linear.weight, 0)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        outputs = _Product.apply(inputs.flatten(0, -2), self)  # type: ignore[no-untyped-call]
+        outputs: Tensor = _Product.apply(inputs.flatten(0, -2), self)
         return (outputs + self.offset).bfloat16().unflatten(0, inputs.shape[:-1])
 
 

@@ -28,7 +28,7 @@ def judged(predictor: Predictor, dev: Sequence[Document]) -> tuple[Scores, Calib
     """Score a model on dev, and calibrate it there."""
     reads = predictor.read(predictor.annotated_passages(dev))
     predictions = list(predictor.decode(track(dev, "Scoring dev"), reads, explain=True))
-    languages = map(predictor.task.language_of, dev)
+    languages = map(predictor.task.lists_for, dev)
     return predictor.task.score(dev, predictions), calibrated(dev, predictions, languages)
 
 

@@ -75,9 +75,7 @@ class TunedEncoder(nn.Module):
             Lora(self.network, top, tuned, rank) if rank else FullTuning(self.network, top, tuned)
         )
         is_quick = options.quick_tuning and device == "cpu"
-        self._drops_out = not (
-            rank or is_quick
-        )  # it is slow, and adapters are too small to need it
+        self._drops_out = not (rank or is_quick)  # it is slow, and adapters do not need it
         if is_quick:
             self._quicken(layers[frozen:])
         for layer in layers[frozen:] if options.gradient_checkpointing else ():
