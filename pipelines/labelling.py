@@ -1,74 +1,105 @@
-"""Raw text with `en-large`'s labels, from which `en` learns.
+"""Label raw text with a teacher, for the smaller English models to learn from.
 
-The texts are those of training documents, and more passages of LitBank's training novels:
+    python -m pipelines.labelling reports/labelled
 
-    git clone https://github.com/dbamman/litbank "$COREFKIT_DATA/litbank-novels"
+`pipelines.ready en` does this itself. Several of these commands share the work between them.
 """
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import click
+from filelock import FileLock, Timeout
 
 import corefkit
-from corefkit import Document
-from corefkit._util import data_folder, track
+from corefkit import Document, Entity, Mention, TrainedModel
+from corefkit._util import note
 from corefkit.backends.batching import batches
+from corefkit.cli import terminal
 from corefkit.document import Unmarked
-from corefkit.text.tokeniser import tokenise
+from corefkit.models.trained import in_scheme
 
-TEACHER, CORPUS = "en-large", "taught"
-_PASSAGES, _PASSAGE_WORDS = 4, 700  # of each novel
-_IN_A_TEST_SET = "11_alices_adventures_in_wonderland"  # the corpus `fantasy` has it whole
-_NEWS = 1600  # of TNE's texts
+CORPUS = "taught"
+# Every text is labelled in GUM's scheme, and one in so many of a source's in another too.
+_ALSO = {
+    "litbank": {"novels": 1, "scifi_gutenberg": 2, "masc": 4, "wikipedia_topics": 4},
+    "ontonotes": {
+        "tne": 1, "masc": 1, "oanc_911": 2, "oanc_gov": 3, "oanc_plos": 2, "oanc_travel": 3,
+        "oanc_nonfiction": 2, "wikipedia_dump": 2, "wikitext": 2, "openstax_history": 3,
+        "openstax_sociology": 2, "casino_chat": 2, "scifi_gutenberg": 4, "opensource_guide": 1,
+    },
+}  # fmt: skip
 
 
-def labelled(train: Sequence[Document], folder: Path) -> Iterator[Document]:
+def labelled(texts: Callable[[], Iterable[Document]], teacher: str, folder: Path) -> list[Document]:
     """The labels are kept in the folder, so that an interruption loses little."""
-    for scheme, texts in _texts(train).items():
-        teacher = corefkit.load(TEACHER, options={"scheme": scheme})
-        parts = list(batches(texts, lambda each: len(each.tokens)))
-        for number, part in enumerate(track(parts, "Labelling")):
-            if not (path := folder / f"{scheme}-{number}.jsonl").exists():
-                corefkit.write(teacher.predict(part), path)
-            yield from (_lesson(answer, scheme) for answer in corefkit.read(path))
+    label(texts, teacher, folder)
+    if not (folder / "done").exists():
+        raise click.ClickException(f"another process is still labelling in {folder}.")
+    answers = (each for path in sorted(folder.glob("*.jsonl")) for each in corefkit.read(path))
+    return [replace(each, corpus=CORPUS) for each in answers]
+
+
+def label(texts: Callable[[], Iterable[Document]], teacher: str, folder: Path) -> None:
+    if (folder / "done").exists():
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    model, paths = corefkit.load(teacher), []
+    for number, part in zip(count(), batches(texts(), lambda each: len(each.tokens))):
+        paths.append(path := folder / f"{number:04}.jsonl")
+        with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
+            if not path.exists():
+                corefkit.write(list(_answers(model, part)), path)
+                note(f"Labelled part {number}, of {part[-1].corpus}.")
+    if all(path.exists() for path in paths):
+        (folder / "done").touch()
+
+
+def _answers(model: TrainedModel, texts: Sequence[Document]) -> Iterator[Document]:
+    """Label texts in each of their schemes. The encoder, which knows of none, runs only once."""
+    graphs, outputs = model._model.predictor.network._graphs, dict[bytes, Any]()
+    encoder = graphs["encoder"]
+
+    def remembering(window: Any) -> Any:
+        if (key := window.tobytes()) not in outputs:
+            outputs[key] = encoder(window)
+        return outputs[key]
+
+    graphs["encoder"] = remembering
+    for scheme in "gum", *_ALSO:
+        one_in = _ALSO.get(scheme, {each.corpus: 1 for each in texts})
+        own = [d for n, d in enumerate(texts) if d.corpus in one_in and n % one_in[d.corpus] == 0]
+        yield from (_lesson(each, scheme) for each in in_scheme(model, scheme).predict(own))
+    graphs["encoder"] = encoder
 
 
 def _lesson(answer: Document, scheme: str) -> Document:
-    """Without split antecedents, of which the teacher finds too few."""
-    entities = tuple(each for each in answer.entities if len(each) > 1 or scheme != "ontonotes")
-    return replace(
-        answer, name=f"{answer.name}.{scheme}", entities=entities, split_antecedents=(),
-        corpus=CORPUS, scheme=scheme, unmarked=Unmarked(),
+    """Without split antecedents, of which the teacher finds too few, and the text as typed."""
+
+    def bare(m: Mention) -> Mention:
+        return Mention(m.spans, head=m.head, extra=m.extra, non_referring_type=m.non_referring_type)
+
+    return Document(
+        f"{answer.name}.{scheme}", answer.tokens, answer.sentences,
+        tuple(Entity(map(bare, entity)) for entity in answer.entities),
+        tuple(map(bare, answer.non_referring)), answer.speakers, "en", scheme=scheme,
+        unmarked=Unmarked(),
     )  # fmt: skip
 
 
-def _texts(train: Sequence[Document]) -> dict[str, list[Document]]:
-    """By the scheme that they are labelled in."""
-    originals = [each for each in train if "." not in each.name]  # no copies with other names
-    books, gap, news = (
-        [each for each in originals if each.corpus == name] for name in ("litbank", "gap", "tne")
-    )
-    novels, news = [passage for book in books for passage in _passages(book.name)], news[-_NEWS:]
-    return {
-        "gum": [*gap, *news[::2], *novels[::3]],
-        "ontonotes": news[1::2],
-        "litbank": [*novels[1::3], *novels[2::3]],
-    }
+@click.command(help=__doc__)
+@click.argument("folder", type=click.Path(path_type=Path))
+@click.option("--teacher", default="en-large", show_default=True)
+def main(folder: Path, teacher: str) -> None:
+    from pipelines.ready_recipes import english_raw
+
+    with terminal.reporting():
+        label(english_raw, teacher, folder)
 
 
-def _passages(name: str) -> Iterator[Document]:
-    """Whole paragraphs, spread evenly over the book, but not at its ends."""
-    title = name.removesuffix("_brat")
-    if not (path := data_folder() / "litbank-novels" / "original" / f"{title}.txt").is_file():
-        raise click.ClickException(f"{path} is missing.\n{__doc__}")
-    pieces: list[list[str]] = [[]]
-    for paragraph in re.split(r"\n\s*\n", path.read_text("utf-8").replace("_", "")):  # italics
-        if sum(each.count(" ") + 1 for each in pieces[-1]) >= _PASSAGE_WORDS:
-            pieces.append([])
-        pieces[-1].append(" ".join(paragraph.split()))
-    places = {len(pieces) * n // (_PASSAGES + 2) for n in range(1, _PASSAGES + 1)}
-    for place in sorted(places) if title != _IN_A_TEST_SET else ():
-        yield tokenise("\n\n".join(pieces[place]), "en", f"{name}.{place}")
+if __name__ == "__main__":
+    main()

@@ -2,7 +2,8 @@
 
     python -m pipelines.ready en --install
 
-Each stage's model is a folder under --out. `pipelines.ready_scores` gives the figures on its card.
+Each stage's model is a folder under --out, and `ready` is the last one, rounded and calibrated.
+`pipelines.ready_scores` gives the figures on its card.
 """
 
 import json
@@ -14,34 +15,33 @@ import click
 import corefkit
 from corefkit.cli import terminal
 from corefkit.models import ready
-from corefkit.models.card import FILE_NAME
-from pipelines import labelling
+from corefkit.models.card import FILE_NAME, read_card
 from pipelines.calibrating import calibrate, write_card
-from pipelines.ready_recipes import RECIPES, Recipe
-from pipelines.teaching import with_singletons
+from pipelines.labelling import labelled
+from pipelines.ready_recipes import RECIPES, Recipe, english_raw
+from pipelines.rounding import shrink
+from pipelines.sources import CREDITS
+from pipelines.sources.pieces import RAW
+from pipelines.teaching import with_lessons
 
 _GUM = "annotations CC BY 4.0; texts CC BY 2.5, CC BY 4.0 or CC BY-SA 3.0"
 # The recipes take only the free parts of these corpora.
-_LICENCES = {
-    "gum": _GUM, "ontogum": _GUM, "ancor-glozz": "CC BY-SA", labelling.CORPUS: "CC BY-SA 4.0",
-}  # fmt: skip
+_LICENCES = {"gum": _GUM, "ontogum": _GUM, "ancor-glozz": "CC BY-SA", "written": "Apache-2.0"}
 
 
 def trained(recipe: Recipe, out: Path) -> Path:
-    """The folder of its last stage."""
-    everything, earlier = recipe.data(), recipe.init and ready.HOME / recipe.init
-    for name, (options, corpora, teacher, one_in) in recipe.stages.items():
-        train, dev = (
-            [d for d in part if not corpora or d.corpus in corpora] for part in everything
-        )
+    """Train the stages that are not there yet, and give the folder of the last."""
+    earlier = recipe.init and ready.HOME / recipe.init
+    for name, (options, corpora) in recipe.stages.items():
         if not (out / name).exists():
-            if labelling.CORPUS in corpora:
-                train += labelling.labelled(everything[0], out.with_name("labelled"))
-            if teacher:
-                labeller = corefkit.load(out / teacher, options={"compile": False})
-                train = with_singletons(train, labeller, one_in)
-                dev = with_singletons(dev, labeller)
             with terminal.reporting():
+                train, dev = recipe.data()
+                if recipe.teacher:
+                    folder = out.with_name("labelled")
+                    train = with_lessons(train, labelled(english_raw, recipe.teacher, folder))
+                train, dev = (
+                    [d for d in p if not corpora or d.corpus in corpora] for p in (train, dev)
+                )
                 model = corefkit.train(
                     "cluster-rank", train, dev=dev, options=options, init=earlier
                 )
@@ -57,10 +57,17 @@ def _is_copy(name: str, names: set[str]) -> bool:
 
 
 def install(folder: Path, name: str) -> None:
+    """Put it in the package. It remembers its teacher's documents, and not the raw text's."""
     card = json.loads((folder / FILE_NAME).read_bytes())
     shutil.copytree(folder, ready.HOME / name, dirs_exist_ok=True)
     data = card["training_data"]
+    if teacher := RECIPES[name].teacher:
+        taught = read_card(ready.HOME / teacher).training_data
+        data["corpora"] = [*taught.corpora, *({"name": source} for source in RAW)]
+        data["documents"] = taught.documents
     for corpus in data["corpora"]:
+        if corpus["name"] in CREDITS:
+            corpus["licence"], corpus["credit"] = CREDITS[corpus["name"]]
         corpus["licence"] = _LICENCES.get(corpus["name"], corpus["licence"])
     data["corpora"] = list({corpus["name"]: corpus for corpus in data["corpora"]}.values())
     # A copy with other names or labels, or another passage of a book, goes by its original.
@@ -74,7 +81,8 @@ def install(folder: Path, name: str) -> None:
 @click.option("--out", type=click.Path(path_type=Path), help="[default: reports/NAME]")
 @click.option("--install", "installs", is_flag=True, help="Put it in the package.")
 def main(name: str, out: Path | None, installs: bool) -> None:
-    folder = trained(RECIPES[name], out or Path("reports", name))
+    last = trained(RECIPES[name], out or Path("reports", name))
+    shrink(folder := shutil.copytree(last, last.with_name("ready"), dirs_exist_ok=True))
     calibrate(folder, RECIPES[name])
     if installs:
         install(folder, name)

@@ -1,4 +1,4 @@
-"""A teacher's singletons, for texts that mark none.
+"""Singletons for texts that mark none, from another annotation of them or from a teacher's.
 
 Such a text never says that a span is no mention. A model that learns much from them comes to
 take the start of a short text, such as *Ann told her brother*, for one.
@@ -7,20 +7,30 @@ take the start of a short text, such as *Ann told her brother*, for one.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from corefkit import Document, Entity, Mention, TrainedModel
+from corefkit import Document, Entity, Mention
 from corefkit.document import Unmarked
 from corefkit.postprocess.heads import HeadFinder
 
-_NO_SINGLETONS = Unmarked(singletons=True)
+
+def with_lessons(gold: Sequence[Document], lessons: Sequence[Document]) -> list[Document]:
+    """Add a teacher's documents. Those of the everyday texts only complete their own labels."""
+    waiting = {each.name: each for each in lessons}
+    own = [completed(d, waiting.pop(f"{d.name}.gum")) if d.corpus == "written" else d for d in gold]
+    return [*own, *waiting.values()]
 
 
-def with_singletons(
-    documents: Sequence[Document], teacher: TrainedModel, every: int = 1
-) -> list[Document]:
-    """Of those that lack them, one in `every` is completed and the rest are left out."""
-    lacking = [each for each in documents if each.unmarked == _NO_SINGLETONS][::every]
-    others = (each for each in documents if each.unmarked != _NO_SINGLETONS)
-    return [*others, *map(completed, lacking, teacher.predict(lacking))]
+def borrowing(chains: Document, full: Document) -> Document:
+    """Add GUM's other mentions to OntoGUM as singletons, so that first mentions are found."""
+    taken = [mention.hull for mention in chains.markables]
+    starts, ends = {start for start, _ in taken}, {end for _, end in taken}
+
+    def is_free(a: int, b: int) -> bool:
+        crosses = any(a < c < b < d or c < a < d < b for c, d in taken)
+        return a < b and not crosses and not (a in starts and b in ends)
+
+    free = (m for m in full.mentions if len(m.spans) == 1 and is_free(*m.hull))
+    singletons = (Entity([Mention(each.spans, extra=each.extra)]) for each in free)
+    return replace(chains, entities=(*chains.entities, *singletons))
 
 
 def completed(document: Document, answer: Document) -> Document:
@@ -31,7 +41,7 @@ def completed(document: Document, answer: Document) -> Document:
         crossing = a.start < b.start < a.end < b.end or b.start < a.start < b.end < a.end
         return crossing or head(a) == head(b)
 
-    for mention in (Mention(each.spans) for each in answer.mentions):
+    for mention in (Mention(each.spans, extra=each.extra) for each in answer.mentions):
         if not any(clash(mention, each) for each in kept):
             kept.append(mention)
     singletons = (Entity([each]) for each in kept[len(document.markables) :])

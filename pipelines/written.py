@@ -21,16 +21,17 @@ _BRACKET = re.compile(r"(\[(?:\d+|-) |\])")
 _GROUP = re.compile(r" \{(\d+)=([\d+]+)\}")
 
 
-def documents() -> list[Document]:
+def documents(language: str = "en") -> list[Document]:
+    prefix = f"{language}-" * (language != "en")
     return [
-        parsed(line, f"{path.stem}-{number}")
-        for path in sorted(FOLDER.glob("*.txt"))
+        parsed(line, f"{prefix}{path.stem}-{number}", language)
+        for path in sorted(FOLDER.glob(f"{language}/*.txt"))
         for number, line in enumerate(path.read_text("utf-8").splitlines(), 1)
         if line
     ]
 
 
-def parsed(line: str, name: str) -> Document:
+def parsed(line: str, name: str, language: str = "en") -> Document:
     text, opened, labels = "", [], {}
     for piece in _BRACKET.split(_GROUP.sub("", line).replace("\\n", "\n")):
         if piece == "]":
@@ -42,7 +43,7 @@ def parsed(line: str, name: str) -> Document:
             text += piece
     if opened or "[" in text:
         raise ValueError(f"{name}: a bracket is not closed, or has no label")
-    document, groups = tokenised(text, labels, "en", name), defaultdict(list)
+    document, groups = tokenised(text, labels, language, name), defaultdict(list)
     for characters, label in labels.items():
         groups[label].append(Mention((covering(document.offsets, characters),)))
     expletives = [replace(each, non_referring_type="expletive") for each in groups.pop("-", [])]

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
-from corefkit.document import Span
+from corefkit.document import Document, Span
 from corefkit.languages.lists import word_set
 from corefkit.text.dialogue import Turn
 
@@ -30,6 +30,7 @@ _HEADINGS = word_set(
     "subject summary sunday table thursday time tip title tl;dr to todo topic tuesday update "
     "warning wednesday attention auteur chapitre étape exemple objet remarque résumé titre"
 )
+_LEAST_HEADED = 0.1  # of a play's sentences
 _TALK = r"\?|\b(?:I|[Yy]ou|[Jj]e|[Tt]u|[Vv]ous|[Ii]ch|[Ii]k|[Jj]eg)\b"
 _ENDED = r"[.!?…。][\"'”’»)]*"
 
@@ -43,6 +44,18 @@ def is_name(label: str) -> bool:
         and words[0].lower() not in _HEADINGS
         and all(not word[0].islower() or word in _PARTICLES for word in words)
     )
+
+
+def headed_speakers(document: Document) -> tuple[str | None, ...]:
+    """Give each token's speaker, if it is a play whose speeches begin with a name in capitals."""
+    sentences = [document.tokens[start:end] for start, end in document.sentences]
+    names = [" ".join(takewhile(lambda w: w.isupper() and w[1:], each)) for each in sentences]
+    counts, speakers = Counter(filter(None, names)), list[str | None]([None])
+    if sum(count for count in counts.values() if count > 1) <= _LEAST_HEADED * len(names):
+        return ()
+    for name, sentence in zip(names, sentences, strict=True):
+        speakers += [name if counts[name] > 1 else speakers[-1]] * len(sentence)
+    return tuple(speakers[1:]) if len(set(speakers) - {None}) > 1 else ()
 
 
 def labelled_turns(text: str) -> list[Turn]:

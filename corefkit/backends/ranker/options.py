@@ -142,6 +142,9 @@ class FeatureOptions:
     size_feature: bool = option(True, "Links know the cluster's size.")
     distance_feature: bool = option(True, "Links know how far back the cluster is.")
     speaker_feature: bool = option(True, "Links know whether the speaker is the same.")
+    speaker_headings: bool = option(
+        False, "In a play with no speakers, names in capitals say who speaks.", adjustable=True
+    )
     genre_feature: bool = option(True, "Links know the document's genre.")
     string_features: bool = option(True, "Links know of nesting, and of shared words.")
     voice_features: bool = option(True, "Links know how many turns and quotations lie between.")

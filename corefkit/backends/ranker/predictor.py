@@ -1,6 +1,7 @@
 """A document's way through the ranker: passages, batches, reading, decoding."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import tee
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.spans.stages import Read, ReadBatches, Stages
 from corefkit.document import Document
 from corefkit.given import Prediction
+from corefkit.text.transcripts import headed_speakers
 
 
 class Predictor(NamedTuple):
@@ -39,6 +41,8 @@ class Predictor(NamedTuple):
         scheme = scheme if scheme in labels.schemes else options.scheme
         row = labels.scheme_row(scheme or labels.first_schemes.get(language))
         setting = Setting(self.task.lists_for(document), labels.genre_row(document.genre), row)
+        if options.speaker_headings and not document.speakers:
+            document = replace(document, speakers=headed_speakers(document))
         if listed is None:
             listed = given_mentions(document, self.task.given, labels.zeros)
         return passages(document, setting, listed, options.stretch, options.overlap // 2)

@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 import torch
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save
 
 import corefkit
 from corefkit.backends.ranker.network import Encoder, pinned_spec
@@ -14,6 +14,7 @@ from corefkit.backends.ranker.network.int8 import FrozenLinear
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import encoders
 from corefkit.backends.ranker.training.encoders import TunedEncoder
+from pipelines.rounding import rounded
 from tests import tiny_encoder
 from tests.backends.ranker.conftest import by_heart
 
@@ -100,8 +101,8 @@ def test_a_frozen_layer_in_int8_gives_nearly_the_same_output_and_gradient():
         outputs = layer(own := inputs.clone().requires_grad_()).float()
         outputs.backward(gradient)
         results.append((outputs.detach(), own.grad))
-    for exact, rounded in zip(*results, strict=True):
-        assert (rounded - exact).norm() < 0.02 * exact.norm()
+    for exact, near in zip(*results, strict=True):
+        assert (near - exact).norm() < 0.02 * exact.norm()
 
 
 def test_quick_tuning_learns_and_leaves_ordinary_adapters(quick, sample, here, monkeypatch):
@@ -117,3 +118,21 @@ def test_quick_tuning_learns_and_leaves_ordinary_adapters(quick, sample, here, m
     assert history[-1].loss < 0.9 * history[0].loss
     ups = [v for k, v in load_file("model/weights.safetensors").items() if k.endswith("lora_B")]
     assert [each.any() for each in ups] == [True] * 6
+
+
+def test_a_rounded_change_stands_for_whole_weights_and_can_be_tuned_further(settings, texts):
+    options = RankerOptions(**settings, tuned_layers="all")
+    spec = pinned_spec(options, "en")
+    torch.manual_seed(0)
+    whole = disturbed(TunedEncoder(spec, options, "cpu", {})).tuning.weights()
+    pretrained = Encoder(spec, "float32", "cpu").network.state_dict()
+    small = rounded(whole, pretrained)
+    assert len(save(small)) < len(save(whole)) / 3
+    encoder = Encoder(spec, "float32", "cpu", small)
+    for name, weight in whole.items():
+        error = encoder.network.state_dict()[name] - weight
+        assert error.norm() <= 0.16 * (weight - pretrained[name]).norm()
+    for rank in 0, 2:
+        source = TunedEncoder(spec, replace(options, tuned_layers=1, lora_rank=rank), "cpu", small)
+        further = Encoder(spec, "float32", "cpu", disturbed(source).tuning.weights())
+        assert_encodes_alike(source, further, texts)

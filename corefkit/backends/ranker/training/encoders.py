@@ -119,6 +119,7 @@ class TunedEncoder(nn.Module):
         frozen = (each for each in typical if not each.weight.requires_grad)
         int8.swap(layers, {each: int8.FrozenLinear(each, typical[each]) for each in frozen})
         torch._dynamo.config.recompile_limit = 32  # with and without a mask, a gradient, a batch
+        torch._functorch.config.activation_memory_budget = 0.68  # what is cheap is worked out again
         for layer in layers:
             for part in list(layer.modules())[1:]:
                 part._forward_hooks.clear()  # these record attention, and would split the graph
