@@ -84,6 +84,8 @@ _MEASURES = PRONOUN_TITLES | {
     "conll_head": "CoNLL F1, head match and no singletons",
     "expletives": "Expletives, F1",
     "split_antecedents": "Split antecedents, strict F1",
+    "split_lenient": "Split antecedents, lenient F1",
+    "types": "Types of the mentions found, % right",
 }
 
 
@@ -134,7 +136,7 @@ def card_languages(model: str) -> str:
         return [f"`{row['corpus']}{part}`", row["documents"], *scores]
 
     divided = "narc:test", "golem:test"
-    rows = read("ready", model=model, input="tokens")
+    rows = read("ready", model=model, input="tokens", measure="conll_head")
     shown = (row for row in rows if (row["genre"] != "all") == (row["corpus"] in divided))
     return table(["Test set", "Documents", "CoNLL F1", "With zeros given"], map(line, shown))
 

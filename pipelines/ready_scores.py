@@ -15,6 +15,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from statistics import mean
 from typing import NamedTuple
 
 import click
@@ -36,7 +37,7 @@ class Trial(NamedTuple):
 
 
 _ENGLISH = [
-    Trial("gum", ["conll", "conll_head", "expletives", "split_antecedents"]),
+    Trial("gum", ["conll", "conll_head", "types", "expletives", "split_antecedents"]),
     Trial("gum", ["conll", "expletives", "split_antecedents"], "raw text"),
     Trial("litbank", ["conll"]),
     Trial("ontogum", ["conll"]),
@@ -47,7 +48,7 @@ TRIALS = {
     "fr": [Trial("democrat", ["conll", "conll_head"]), Trial("ancor", ["conll"])],
     "several": [
         *(
-            Trial(corpus, ["conll_head"])
+            Trial(corpus, ["conll_head", *["split_antecedents"] * (corpus in ("gum", "narc"))])
             for corpus in ("gum", "democrat", "narc", "openboek", "gerdracor", "ancora", "golem")
         ),
         *(Trial(corpus, ["conll_head"], "zeros given") for corpus in ("ancora", "golem")),
@@ -75,6 +76,8 @@ def predicted(name: str, key: Sequence[Document], given: str) -> list[Document]:
 def figures(
     measure: str, key: Sequence[Document], response: Sequence[Document]
 ) -> dict[str, float]:
+    if measure == "types":
+        return {measure: type_accuracy(key, response)}
     if measure == "conll_head":
         return {measure: corefkit.score(key, response, singletons="drop", match="head").conll}
     key = list(map(with_expletives, key)) if measure == "expletives" else key
@@ -82,8 +85,20 @@ def figures(
     if measure == "pronouns":
         return dict(scores.pronouns)
     if measure == "split_antecedents":
-        return {measure: scores.split_antecedents["strict"].f1 if scores.split_antecedents else 0}
+        found = {name: each.f1 for name, each in scores.split_antecedents.items()}
+        return {measure: found.get("strict", 0), "split_lenient": found.get("lenient", 0)}
     return {measure: scores.conll if measure == "conll" else scores.metrics["non_referring"].f1}
+
+
+def type_accuracy(key: Sequence[Document], response: Sequence[Document]) -> float:
+    """Give the share of the key's mentions, among those found, whose entity has the right type."""
+    right = []
+    for gold, answer in zip(key, response, strict=True):
+        types = {m.extent: entity.type for entity in gold.entities for m in entity}
+        right += [
+            types[m.extent] == e.type for e in answer.entities for m in e if m.extent in types
+        ]
+    return mean(right)
 
 
 def rows(name: str, split: str) -> Iterator[dict[str, object]]:

@@ -96,7 +96,7 @@ def _show(response: str, scores: Scores, measure: Measure, interval: Interval | 
     if measure is CONLL:
         _show_metrics(response, scores)
     if splits := [
-        [METRIC_TITLES.get(name, "Strict"), *(f"{100 * value:.2f}" for value in metric)]
+        [METRIC_TITLES.get(name, name.title()), *(f"{100 * value:.2f}" for value in metric)]
         for name, metric in scores.split_antecedents.items()
     ]:
         terminal.show_table(["Split antecedents", "Recall", "Precision", "F1"], splits)

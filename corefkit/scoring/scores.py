@@ -79,8 +79,8 @@ class Scores:
 
     @property
     def split_antecedents(self) -> Mapping[str, Score]:
-        """Each metric, and `strict`, on split antecedents alone, if both sides have some."""
-        names = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "strict")
+        """Each metric, `strict` and `lenient`, on split antecedents alone, if both have some."""
+        names = ("muc", "bcub", "ceafe", "ceafm", "blanc", "lea", "strict", "lenient")
         return _scored(self._split_counts, names) if self._split_counts else {}
 
     @property
@@ -235,7 +235,8 @@ def _split_counts(pairs: Sequence[tuple[Document, Document]], match: Match) -> d
         return {}
     compared = [SplitComparison(*p, match) for p in pairs if any(d.split_antecedents for d in p)]
     counts = {counter.__name__: [each.alone(counter) for each in compared] for counter in _COUNTERS}
-    counts["strict"] = [each.strict() for each in compared]
+    strict, lenient = zip(*(each.by_anaphors() for each in compared), strict=True)
+    counts |= {"strict": [*strict], "lenient": [*lenient]}
     return {name: Counts(*np.sum(each, axis=0).tolist()) for name, each in counts.items()}
 
 

@@ -1,4 +1,4 @@
-"""Split antecedents, scored as the Universal Anaphora scorer does, and strictly.
+"""Split antecedents, scored as the Universal Anaphora scorer does, and by their anaphors.
 
 The entities that a plural is made of are a *group*. Each metric scores a key group against a
 response group as if they were two small documents, and groups are paired one to one for the best
@@ -104,20 +104,25 @@ class SplitComparison:
         recalled, correct = _shared(counter, table, *shares)
         return counter(plain)._replace(recalled=recalled, correct=correct)
 
-    def strict(self) -> Counts:
-        """Anaphors whose antecedents are just the right entities, paired as CEAF-e pairs them."""
+    def by_anaphors(self) -> tuple[Counts, Counts]:
+        """Count strictly the anaphors with just the right antecedents, and leniently each of those.
+
+        Antecedents are entities, paired as CEAF-e pairs them.
+        """
         key, response = self._documents
         shared = overlap(key.entities, response.entities, self._partners)
         sizes = shared.key_sizes[shared.keys] + shared.response_sizes[shared.responses]
         cells = assign(shared.keys, shared.responses, 2 * shared.sizes / sizes)
         paired = dict(zip(shared.responses[cells], shared.keys[cells], strict=True))
         ours, theirs = _antecedents(key), _antecedents(response)
-        right = sum(
-            ours.get(self._partners[anaphor]) == {paired.get(number) for number in numbers}
+        both = [
+            (ours.get(self._partners[anaphor], set()), {paired.get(number) for number in numbers})
             for anaphor, numbers in theirs.items()
             if anaphor in self._partners
-        )
-        return Counts(right, len(ours), right, len(theirs))
+        ]
+        whole, parts = sum(a == b for a, b in both), sum(len(a & b) for a, b in both)
+        wanted, given = (sum(map(len, side.values())) for side in (ours, theirs))
+        return Counts(whole, len(ours), whole, len(theirs)), Counts(parts, wanted, parts, given)
 
 
 def _antecedents(document: Document) -> dict[Extent, set[int]]:

@@ -66,6 +66,14 @@ def test_strict_needs_the_anaphor_and_just_its_entities(splits, expected):
     assert scored(splits).split_antecedents["strict"][:2] == expected
 
 
+@pytest.mark.parametrize(
+    ("split", "expected"),
+    [("they Ann Bo Cy", (1, 2 / 3)), ("they she Cy", (0.5, 0.5)), ("we Ann Bo", (0, 0))],
+)
+def test_lenient_counts_each_antecedent_of_the_anaphor(split, expected):
+    assert scored([split]).split_antecedents["lenient"][:2] == expected
+
+
 @settings(max_examples=40, deadline=None)
 @given(documents())
 def test_a_key_is_its_own_best_answer(document):
