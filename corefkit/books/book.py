@@ -13,7 +13,6 @@ from corefkit import corpora, formats
 from corefkit._util import (
     StrPath,
     check_vacant,
-    check_writable,
     is_stream,
     note,
     note_output,
@@ -29,8 +28,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, unknown
 from corefkit.formats import Output, ReadOptions
 from corefkit.languages import base_language, guess_language, language_of
-from corefkit.models import SavedModel, TrainedModel, ready
-from corefkit.models.trained import in_scheme
+from corefkit.models import ModelChoice, SavedModel, TrainedModel, in_scheme, ready
 from corefkit.text.markup import without_html
 
 BOOK_FORMATS = ("csv", "jsonl", "html", "quotations")
@@ -79,21 +77,20 @@ class Destination(NamedTuple):
                 f"the format of {path} is not clear.\n"
                 "End its name in .csv, .jsonl or .html, or name one of those with --to."
             )
-        if file:
-            check_writable(file)
-        else:
-            note_output(None)
         destination = cls(file, chosen)
-        for each in filter(None, [file, destination.companion]):
-            note_output(each)
-            check_vacant(each, force=force)
+        note_output(file)
+        if file:
+            check_vacant(file, force=force)
+        if companion := destination.companion:
+            note_output(companion)
+            check_vacant(companion, force=force)
         return destination
 
     @property
     def companion(self) -> Path | None:
-        path = self.path
-        is_table = path and self.format == "csv" and not is_stream(path)
-        return _predictions_beside(path) if path and is_table else None
+        """The file of predictions that is written beside a cast's table."""
+        is_table = self.path and self.format == "csv" and not is_stream(self.path)
+        return _predictions_beside(self.path) if self.path and is_table else None
 
     def write(self, book: Book) -> None:
         if self.format == "jsonl":
@@ -119,7 +116,7 @@ def _predictions_beside(table: Path) -> Path:
 def characters(
     inputs: Iterable[Document | StrPath] | Document | StrPath,
     *,
-    model: TrainedModel | StrPath | None = None,
+    model: TrainedModel | ModelChoice | StrPath | None = None,
     aliases: StrPath | None = None,
     all_entities: bool = False,
     options: Mapping[str, object] | None = None,
@@ -141,7 +138,7 @@ def characters(
     reading = ReadOptions(format, language, reader or {}, skip_invalid, annotator)
     if isinstance(model, str | os.PathLike):
         model = SavedModel.find(model, options or {}, None, annotator).load(device)
-    if model:
+    if isinstance(model, TrainedModel):
         reading = reading._replace(
             fallback_language=model.language if len(model.languages) == 1 else None,
             annotator=annotator or model.annotator,
@@ -162,13 +159,11 @@ def characters(
             f"Using the entities that {counted(len(chapters) - len(waiting), 'chapter')} came with."
         )
     if waiting:
-        if not model:
-            model = SavedModel.find(ready.for_language(code), options or {}, None, annotator).load(
-                device
-            )
-        read = track(
-            in_scheme(model, _SCHEME).stream(waiting, language=language), "Predicting", len(waiting)
-        )
+        if not isinstance(model, TrainedModel):
+            name = ready.for_language(code)
+            model = (model or ModelChoice([name], options, None, annotator, device)).loaded(name)
+        answers = in_scheme(model, _SCHEME).stream(waiting, language=language)
+        read = track(answers, "Predicting", len(waiting))
         predicted = dict(zip(map(id, waiting), read, strict=True))
         chapters = [predicted.get(id(each), each) for each in chapters]
     chapters[0] = replace(chapters[0], fields={**chapters[0].fields, TITLE: title})
@@ -177,10 +172,13 @@ def characters(
 
 
 def _language(documents: Sequence[Document]) -> str:
-    """Return the code of the language that most are in."""
-    stated = Counter(each.language for each in documents if each.language)
+    """Return the code of the language that most of the text is in."""
+    stated = Counter[str]()
+    for each in documents:
+        if each.language:
+            stated[base_language(each.language)] += len(each.tokens)
     words = islice(chain.from_iterable(each.tokens for each in documents), 10_000)
-    return base_language(stated.most_common(1)[0][0]) if stated else guess_language(words)
+    return stated.most_common(1)[0][0] if stated else guess_language(words)
 
 
 def _name(inputs: Sequence[Document | StrPath]) -> str:
@@ -192,12 +190,12 @@ def _name(inputs: Sequence[Document | StrPath]) -> str:
 
 
 def _is_unread(chapter: Document) -> bool:
-    """A scheme shows that a model has read it, even if it found nothing."""
+    """Tell whether it needs a model. One that a model found nothing in still has a scheme."""
     return bool(chapter.tokens) and not (chapter.entities or chapter.scheme)
 
 
 def _with_kept_predictions(chapters: list[Document], path: Path) -> list[Document]:
-    """A chapter whose text has changed since does not get them."""
+    """Give each unread chapter the predictions kept in `path`, unless its text has changed."""
     if not any(map(_is_unread, chapters)):
         return chapters
     if not path.is_file():

@@ -93,7 +93,7 @@ def _best(references: Sequence[Reference], aliases: Sequence[Alias]) -> Alias:
 def _is_character(
     references: Sequence[Reference], tags: Set[Reference | None], language: Language
 ) -> bool:
-    """Go by its type. With none, ask whether it has a title, speaks, or is mostly "he" or "she"."""
+    """Judge a figure by its type, or else by its titles, its speeches and its "he" or "she"."""
     names = [each.name for each in references if each.name]
     kinds = Counter(each.kind for each in references)
     speeches = sum(each in tags for each in references)

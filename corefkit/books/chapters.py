@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from corefkit.document import Document, Entity, Mention, Span, cut_at
+from corefkit.document.links import bridges_among, splits_among
 from corefkit.languages.people import People
 from corefkit.text.quotations import paragraphs
 
@@ -25,7 +26,7 @@ TITLE = "book_title"  # a field of the first chapter
 
 
 def cut_into_chapters(documents: Sequence[Document], people: People) -> list[Document]:
-    """Only raw text is cut. Chapters of one name are numbered."""
+    """Cut each raw text at its headings, and number the chapters that share a name."""
     chapters: list[Document] = []
     for document in _without_boilerplate(documents):
         is_alone = len(documents) == 1
@@ -62,7 +63,7 @@ def _without_boilerplate(documents: Sequence[Document]) -> Iterator[Document]:
 
 
 def _headings(document: Document, people: People, *, is_whole_book: bool) -> list[tuple[int, str]]:
-    """Where each chapter starts in the text, and its name."""
+    """List the character at which each chapter starts, with its name."""
     text = document.text or ""
     blocks = {each.start(): each[0].strip() for each in paragraphs(text)}
     lines = [(at, m[0].strip()) for at in blocks if (m := _SHORT_LINE.match(text, at))]
@@ -84,7 +85,7 @@ def _headings(document: Document, people: People, *, is_whole_book: bool) -> lis
 
 
 def _is_heading(line: str, people: People) -> bool:
-    """Such as "Chapter 12: The Storm", but not "Part one of the plan failed"."""
+    """Accept a line such as "Chapter 12: The Storm", but not "Part one of the plan failed"."""
     first, *rest = re.findall(r"[^\W_]+", line) or [""]
     if first.lower() not in people.headings or not first[0].isupper() or line[0] in "\"'“‘«":
         return False
@@ -96,9 +97,14 @@ def _is_heading(line: str, people: People) -> bool:
 
 def _cut(document: Document, headings: Sequence[tuple[int, str]], last: int) -> Iterator[Document]:
     text, starts = document.text or "", [offset.start for offset in document.offsets]
+    markables = document.markables
     for (begin, name), (stop, _) in pairwise([*headings, (last, "")]):
-        span = Span(bisect_left(starts, begin), bisect_left(starts, stop))
-        start, end = span
+        start, end = bisect_left(starts, begin), bisect_left(starts, stop)
+        own = {m.extent: _moved(m, -start) for m in markables if start <= m.start and m.end <= end}
+        *entities, non_referring = (
+            Entity(own[mention.extent] for mention in group if mention.extent in own)
+            for group in (*document.entities, document.non_referring)
+        )
         cuts = [each.start - start for each in document.sentences if start < each.start < end]
         yield replace(
             document,
@@ -112,18 +118,18 @@ def _cut(document: Document, headings: Sequence[tuple[int, str]], last: int) -> 
                 word._replace(head=word.head - start) if word.head and word.head > 0 else word
                 for word in document.syntax[start:end]
             ),
-            entities=tuple(Entity(_within(span, entity)) for entity in document.entities),
-            non_referring=tuple(_within(span, document.non_referring)),
+            entities=tuple(entities),
+            non_referring=non_referring,
+            split_antecedents=splits_among(document.split_antecedents, own),
+            bridging=bridges_among(document.bridging, own),
         )
 
 
-def _within(span: Span, mentions: Sequence[Mention]) -> Iterator[Mention]:
-    for each in mentions:
-        if span.start <= each.start and each.end <= span.end:
-            spans = tuple(Span(start - span.start, end - span.start) for start, end in each.spans)
-            yield Mention(
-                spans,
-                non_referring_type=each.non_referring_type,
-                attributes=each.attributes,
-                extra=each.extra,
-            )
+def _moved(mention: Mention, by: int) -> Mention:
+    """Move it by some tokens, and drop the place of its antecedent, which may be left behind."""
+    spans, minimal = (
+        tuple(Span(start + by, end + by) for start, end in part)
+        for part in (mention.spans, mention.minimal)
+    )
+    head = mention.head + by if isinstance(mention.head, int) else None
+    return replace(mention, spans=spans, minimal=minimal, head=head, antecedent=None)

@@ -66,7 +66,7 @@ def corrected(
 
 
 def _roles(rows: Sequence[Row]) -> tuple[list[Role], dict[str, Role]]:
-    """Rows of one name are one role. Each comes with no mentions, and also under its aliases."""
+    """Make an empty role for each name in the rows, and an index of them by name and alias."""
     by_name: dict[str, Role] = {}
     by_alias: dict[str, Role] = {}
     for row in rows:

@@ -62,7 +62,7 @@ def join_passing(chapters: Sequence[Chapter]) -> None:
 
 
 def _holder(noun: str, named: Counter[Alias]) -> Figure | None:
-    """As a rule, "the captain" is the book's one Captain, and "the cat" its Cat."""
+    """Find the book's one Captain for "the captain", or its Cat for "the cat", if it has one."""
     counts = Counter[Figure]()
     for alias, count in named.items():
         if alias.name and noun in (alias.name.title, " ".join(alias.name.words)):

@@ -32,7 +32,7 @@ _AT_THE_ENDS |= dict.fromkeys(["epilogue", "épilogue", "afterword"], 1)
 
 
 def in_reading_order(items: Sequence[T], paths: Sequence[str]) -> list[T]:
-    """`ch2` before `ch10`, `V` before `IX`, `Two` before `Three`, and a prologue first.
+    """Put `ch2` before `ch10`, `V` before `IX`, `Two` before `Three`, and a prologue first.
 
     Names that differ before their numbers keep their order.
     """

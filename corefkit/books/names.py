@@ -137,7 +137,7 @@ class _Register:
         return sum(self.counts[each] for each in self._names(person))
 
     def _names(self, person: Figure) -> set[Name]:
-        """Return those so far, and the given name alone, which has yet to be entered."""
+        """Return the person's names so far, and their given name alone, which is entered later."""
         return {*person.names, Name("", person.names[0].words[:1])}
 
 

@@ -81,7 +81,7 @@ def choices(chapter: Chapter) -> Iterator[tuple[Speech, Choices]]:
 
 
 class _Scene:
-    """What is around each speech of a chapter: references, each with how it stands to it."""
+    """Lists the references around each speech of a chapter, each with a feature for the model."""
 
     def __init__(self, chapter: Chapter) -> None:
         self.chapter, self.all = chapter, chapter.speeches

@@ -48,7 +48,7 @@ def _csv(rows: Sequence[Sequence[object]]) -> Iterator[str]:
 
 
 def read(path: Path) -> list[Row]:
-    """Only the columns `name` and `aliases` count, however a spreadsheet has saved them."""
+    """Read the columns `name` and `aliases`, however a spreadsheet has saved them."""
     note_input(path)
     text = decode(input_files.single(path).read(), str(path))
     delimiter = re.search(r"[,;\t]", text)  # the first, since a chapter's name may hold others
@@ -80,7 +80,7 @@ def read(path: Path) -> list[Row]:
 
 
 def _records(text: str, delimiter: str, path: str) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not blank, each after its line."""
+    """Yield the line number and the cells of each row that is not blank."""
     lines = io.StringIO(text, newline="")
     reader, line = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 1
     try:
@@ -96,6 +96,6 @@ def _records(text: str, delimiter: str, path: str) -> Iterator[tuple[int, list[s
 
 
 def _as_typed(cell: str) -> str:
-    """Without the apostrophe that `inert` adds."""
+    """Tidy a cell's white space, and remove the apostrophe that `inert` adds."""
     cell = " ".join(cell.split())
     return cell[1:] if inert(cell[1:]) == cell else cell

@@ -7,7 +7,7 @@ import click
 from corefkit.books import book as books
 from corefkit.books.book import BOOK_FORMATS, Book, Destination
 from corefkit.cli import flags, terminal
-from corefkit.errors import counted, some
+from corefkit.errors import CorefkitError, counted, some
 from corefkit.formats import ReadOptions
 from corefkit.models import ready
 
@@ -60,6 +60,9 @@ def characters(
     edit the names and aliases there, and run again with --aliases cast.csv.
     """
     destinations = [Destination.checked(path, to, force=force) for path in out or ["-"]]
+    kept = {each.companion.resolve() for each in destinations if each.companion}
+    if taken := next((each for each in out if Path(each).resolve() in kept), None):
+        raise CorefkitError(f"{taken} is where the predictions are kept.\nChoose another --out.")
     book = books.characters(
         inputs, model=model, aliases=aliases, all_entities=all_entities, options=options,
         device=device, format=reading.format, language=reading.language, reader=reading.reader,
@@ -71,7 +74,7 @@ def characters(
     for destination in destinations:
         destination.write(book)
         if destination.companion and not aliases:
-            _say_how_to_correct(destination.path, destination.companion)
+            _say_how_to_correct(destination.path, destination.companion, all_entities)
 
 
 def _show(book: Book) -> None:
@@ -98,8 +101,9 @@ def _show(book: Book) -> None:
         terminal.show(f"and {counted(rest, 'other')}: --out cast.csv has them all.")
 
 
-def _say_how_to_correct(table: Path | None, predictions: Path) -> None:
+def _say_how_to_correct(table: Path | None, predictions: Path, all_entities: bool) -> None:
     again = ["corefkit", "characters", str(predictions), "--aliases", str(table)]
+    again += ["--all"] * all_entities
     terminal.say(
         f"The predictions are kept in {predictions}. Correct the names and aliases in {table}, "
         f"and this applies them without the model:\n  {shlex.join(again)} --out book.html"

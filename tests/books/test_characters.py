@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import corefkit
-from corefkit import Mention
+from corefkit import Bridge, Mention, SplitAntecedent
 from corefkit.text.quotations import find_quotations
 from corefkit.text.tokeniser import tokenise
 from tests.documents import marked
@@ -263,6 +263,27 @@ def test_a_text_is_cut_at_its_headings_and_nothing_is_lost(headings, newline):
     assert "".join(each.text for each in found.chapters) == text
     assert found.characters[0].by_chapter == (40, 40)
     assert {m.text for each in found.chapters for m in each.mentions} == {"Ann", "she"}
+
+
+def test_a_chapter_keeps_its_own_links_heads_and_probabilities():
+    body = "Ann ran and she fell. " * 20
+    document = with_names(f"CHAPTER I\n\n{body}\n\nCHAPTER II\n\n{body}")
+    mentions = [replace(m, head=m.start, name_probability=0.5) for m in document.mentions]
+    document = replace(
+        document,
+        entities=[mentions],
+        split_antecedents=[SplitAntecedent(mentions[2], tuple(mentions[:2]))],
+        bridging=[Bridge(mentions[41], mentions[40])],
+    )
+    chapters = corefkit.characters(document).predictions
+    assert [(len(c.split_antecedents), len(c.bridging)) for c in chapters] == [(1, 0), (0, 1)]
+    assert {(m.head - m.start, m.name_probability) for m in chapters[1].mentions} == {(0, 0.5)}
+
+
+def test_short_front_matter_does_not_decide_the_language():
+    front = [marked("Roman", name, language="en", scheme="gum") for name in ("cover", "title")]
+    story = marked("[1 Mme Roux ] arrive , et [1 elle ] rit .", language="fr")
+    assert corefkit.characters([*front, story]).characters[0].pronouns == {"elle": 1}
 
 
 def test_the_header_and_licence_of_project_gutenberg_are_left_out():

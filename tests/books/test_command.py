@@ -195,6 +195,8 @@ def test_a_faulty_table(command, reader, text, status, message):
     ("arguments", "message"),
     [
         ("book --out a.conll", "End its name in .csv, .jsonl or .html"),
+        ("book --out . --to csv", ". is a folder"),
+        ("book --out b.csv --out b.entities.jsonl", "is where the predictions are kept"),
         ("book --out a.csv", "a.entities.jsonl already exists"),
         ("book --aliases none.csv", "none.csv: the file cannot be read"),
         ("book --aliases t.csv --out t.csv --force", "t.csv would be both input and output"),
@@ -246,3 +248,17 @@ def test_the_manual_s_examples(command, reader, capsys):
     exec(example("characters.md", "python"), {})
     assert "Miss Taylor ('Miss Taylor',) (1,)" in capsys.readouterr().out
     assert reader.chapters == 1
+
+
+def test_it_takes_what_load_gives_with_no_name(reader):
+    assert corefkit.characters("book", model=corefkit.load()) == corefkit.characters("book")
+    assert reader.chapters == 6
+
+
+def test_the_advice_for_a_table_of_all_entities_gives_that_table_again(command, here):
+    text = "[1 A door ] , [1 it ] shut . | [2 A door ] , [2 it ] opened ."
+    corefkit.write(marked(text, language="en"), "a.jsonl")
+    advice = command("characters", "a.jsonl", "--all", "--out", "cast.csv")[2]
+    _, *arguments = shlex.split(advice.splitlines()[-1])
+    assert command(*arguments, "--out", "again.csv")[0] == 0
+    assert table(Path("again.csv").read_text()).keys() == {"A door", "A door (2)"}
