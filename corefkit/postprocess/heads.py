@@ -28,7 +28,7 @@ class HeadFinder:
 
     @cached_property
     def _depths(self) -> list[int]:
-        """Empty if there is no tree."""
+        """Each token's depth in the parse, or nothing if there is no parse."""
         is_parsed = any(word.head is not None for word in self._document.syntax)
         return Tree(self._document).depths.tolist() if is_parsed else []
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from dataclasses import replace
 
 from corefkit.document import Document, Entity, Extent, Mention
-from corefkit.languages import language_of, plain
+from corefkit.languages import base_language, language_of, plain
 from corefkit.text.quotations import quote_levels
 
 
@@ -19,7 +19,7 @@ def entity_names(document: Document) -> list[str]:
 
 
 def with_participants(document: Document) -> Document:
-    """Where turns say whom they are `to`, as a mail's do, each person is one entity."""
+    """Make each person one entity, where the turns say whom they are `to`, as a mail's do."""
     if not any(_addressees(document)[1]):
         return document
     people = people_of(document)
@@ -43,10 +43,8 @@ def people_of(document: Document) -> dict[Extent, str]:
     """The person of each *I* and *you* that is outside quotation marks, where that is known."""
     if not (document.speakers and document.entities):
         return {}
-    kinds, levels = (
-        language_of(document.language or "en").pronoun_kinds,
-        quote_levels(document.tokens),
-    )
+    kinds = language_of(base_language(document.language or "en")).pronoun_kinds
+    levels = quote_levels(document.tokens)
     (starts, addressees), people = _addressees(document), {}
     for mention in document.mentions:
         if mention.end == mention.start + 1 and not levels[mention.start] % 2:
@@ -59,7 +57,7 @@ def people_of(document: Document) -> dict[Extent, str]:
 
 
 def _addressees(document: Document) -> tuple[list[int], list[str | None]]:
-    """The character at which each turn starts; and None, then whom each is to."""
+    """List the character at which each turn starts, and whom each is to, after a leading None."""
     starts, addressees = list[int](), list[str | None]([None])
     match document.fields:
         case {"turns": [*turns], "turn_offsets": [*offsets]}:

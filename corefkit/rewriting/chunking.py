@@ -17,6 +17,7 @@ from corefkit.text.standoff import with_text
 CHUNK_SIZE = 1000  # characters
 
 _REST_OF_WORD = re.compile(r"(?:['’]?\w)+")  # as in I'm, or the firm's
+_SEPARATOR = re.compile(r"\W*")  # which a splitter may drop, as it may a line of dashes
 
 Splitter = Callable[[str], Iterable[str]]
 
@@ -105,8 +106,10 @@ def _pieces(document: Document, splitter: Splitter | int) -> Iterator[Span]:
     places = [match.start() for match in re.finditer(r"\S", text)]
     squeezed, start, end = "".join(text.split()), 0, 0
     for piece in filter(None, ("".join(each.split()) for each in splitter(text))):
-        overlapping = squeezed.rfind(piece, start, end + len(piece))
-        if (start := overlapping if overlapping >= 0 else squeezed.find(piece, end)) < 0:
+        gap = _SEPARATOR.match(squeezed, end)
+        following = squeezed.find(piece, end, (gap.end() if gap else end) + len(piece))
+        start = following if following >= 0 else squeezed.rfind(piece, start, end + len(piece))
+        if start < 0 and (start := squeezed.find(piece, end)) < 0:
             raise CorefkitError(
                 f'the splitter gave a piece that is not next in the text: "{piece[:40]}".\n'
                 "Use one that only cuts, and keeps the order."

@@ -26,7 +26,7 @@ class Named(NamedTuple):
 
 
 def named_mentions(resolver: Resolver, people: Mapping[Extent, str]) -> list[Named]:
-    """List them in text order. `people` has the person of each *I* and *you*, where it is known."""
+    """List the mentions of named things in text order. `people` says who *I* and *you* are."""
     # A label such as "user" or "S1" is no name.
     speakers = {k: v for k, v in people.items() if v[0].isupper() and re.fullmatch(r"\D{2,}", v)}
     found: list[Named] = []
@@ -43,7 +43,7 @@ def named_mentions(resolver: Resolver, people: Mapping[Extent, str]) -> list[Nam
 
 
 def _of_entity(resolver: Resolver, entity: Entity, named: NamedEntity) -> Iterator[Named]:
-    """Descriptions have no probability, so trust one only as far as what leads up to it."""
+    """Yield an entity's mentions. A description is as sure as the mentions that lead up to it."""
     language, words = resolver.language, {*re.findall(r"\w+", named.name.lower())}
     words -= {*language.people.titles, *language.frequent_words}
     owners, last_name, is_trusted = {*language.possessives, *language.participants}, 0, False

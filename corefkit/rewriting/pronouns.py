@@ -21,7 +21,7 @@ _JOINERS = frozenset("/\\=@#_")  # as in he/she, or a path
 
 
 class Resolver:
-    """The edits to a document that has only white space between its tokens."""
+    """Finds the edits to a document that has only white space between its tokens."""
 
     def __init__(self, document: Document, language: Language, least: float) -> None:
         self.document, self.text, self.language = document, document.text or "", language
@@ -63,7 +63,10 @@ class Resolver:
     def edits(
         self, start: int, end: int, within: set[int]
     ) -> Iterator[tuple[Span, str, float | None]]:
-        """Tokens and their replacements, in characters that lie in the names of those `within`."""
+        """Yield the tokens to replace between two characters, with their text and probability.
+
+        `within` has the entities whose names are being spelled, whose pronouns must stay.
+        """
         offsets = self.document.offsets
         low, high = (
             bisect_left(self.pronouns, at, key=lambda n: offsets[n].start) for at in (start, end)
@@ -116,7 +119,7 @@ class Resolver:
         return self.language.replaced(place, text.removesuffix("." * (place.next == ".")))
 
     def _name(self, entity: int, index: int, within: set[int]) -> str | None:
-        """The entity's, as it would stand in that pronoun's place."""
+        """Give the entity's name as it would stand for the pronoun at `index`, if it can."""
         if (name := self.names[entity]) is None:
             return None
         source, pronoun = self.document.entities[entity][name.mention], self.words[index]
@@ -152,7 +155,7 @@ class Resolver:
         )
 
     def _owns_its_ending(self, name: Name, source: Mention, pronoun: str) -> bool:
-        """As *McDonald's* does, where no longer phrase begins with it."""
+        """Tell whether a final *'s* is part of the name, as in *McDonald's*."""
         ending = plain(self.text[_end(name, source) : source.end_char])
         if ending != "'s" or pronoun in self.language.personal or not name.text[0].isupper():
             return False
@@ -164,7 +167,7 @@ class Resolver:
 
     @cached_property
     def _owners(self) -> set[int]:
-        """Where a mention begins that goes on after an *'s*."""
+        """The first token of each mention that goes on after an *'s*, as *Ann's van* does."""
         markables = self.document.markables
         return {m.start for m in markables if "'s" in self.words[m.start : m.end - 1]}
 
@@ -188,7 +191,7 @@ class Resolver:
         )
 
     def _spelled(self, name: Name, source: Mention, within: set[int]) -> str:
-        """With its own pronouns resolved."""
+        """Spell a name with its own pronouns resolved: *Ann's van* for *her van*."""
         start, end = (source.start_char or 0) + name.start, _end(name, source)
         offsets, edits = self.document.offsets, self.edits(start, end, within)
         changes = ((Span(offsets[a].start, offsets[b - 1].end), new) for (a, b), new, _ in edits)

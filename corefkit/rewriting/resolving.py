@@ -31,7 +31,7 @@ class Substitution(NamedTuple):
 
 
 class Edits(list[Substitution]):
-    """A document's, in text order. None overlaps another."""
+    """A document's substitutions, in text order. No two overlap."""
 
 
 def resolve(document: Document, min_probability: float | None = None) -> str:
@@ -97,7 +97,7 @@ def checked_probability(least: float) -> float:
 
 
 def _prose(document: Document) -> Document:
-    """With nothing but white space between its tokens, so that no name takes in any markup."""
+    """Remove all but white space from between the tokens, so that no name takes in markup."""
     text, offsets = document.text or "", document.offsets
     gaps = [text[a.end : b.start] for a, b in pairwise([Span(0, 0), *offsets])]
     if not any(map(str.strip, gaps)):

@@ -128,3 +128,14 @@ def test_chunks_of_any_size_hold_all_the_text_and_lose_no_edit(size, noise):
 
 def test_a_document_with_no_text_has_no_chunks():
     assert corefkit.chunks(in_text(" \n")) == []
+
+
+def test_a_repeated_piece_after_a_dropped_separator_is_the_later_one():
+    document = in_text("[1Ann] ran\n---\n[2Bo] ran\n---\nran")
+    found = corefkit.chunks(document, lambda text: text.split("---"))
+    assert [chunk.start for chunk in found] == [0, 12, 23]
+
+
+def test_a_speaker_is_named_whichever_way_the_language_is_tagged():
+    document = replace(in_text("[1I] left."), speakers=["Ann Lee"] * 3, language="en-GB")
+    assert resolved(document) == ["I (Ann Lee) left."]
