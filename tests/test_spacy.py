@@ -7,7 +7,9 @@ import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
 
-from corefkit import CorefkitError
+from corefkit import CorefkitError, Mention, Prediction
+from corefkit.document import EmptyNode, NodeId
+from tests.linking import stand_in
 
 TEXT = "Ann told  her brother that she was late.\n\nHe thanked her."
 
@@ -62,6 +64,16 @@ def test_pipe_batches_and_keeps_order(nlp, monkeypatch):
     monkeypatch.setattr(model, "predict", lambda *a, **k: calls.append(1) or predict(*a, **k))
     assert list(map(clusters, nlp.pipe(texts, batch_size=3))) == expected
     assert len(calls) == 2
+
+
+def test_a_dropped_pronoun_gets_no_span(monkeypatch):
+    nodes = [NodeId(position, 0, 1) for position in (0, 2, 4)]
+    first, second, last = (Mention((), (node,)) for node in nodes)
+    entities = [[first, Mention.over(1, 2), Mention.over(3, 4), last], [second, Mention.over(2, 3)]]
+    answer = Prediction(entities, empty_nodes=list(map(EmptyNode, nodes)))
+    stand_in(monkeypatch).predict = lambda documents, _: [answer for _ in documents]
+    (nlp := spacy.blank("en")).add_pipe("corefkit")
+    assert clusters(nlp("a b c d")) == {"coref_clusters_1": [(2, 3), (6, 7)]}
 
 
 def test_a_second_run_replaces_only_its_own_spans(nlp):

@@ -59,7 +59,7 @@ class Coreference:
         self._process = os.getpid()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A process that `nlp.pipe` spawns loads the model for itself."""
+        """Leave out the loaded model, which a process that `nlp.pipe` spawns loads for itself."""
         return Coreference, self._arguments, {"_stored": self._stored}
 
     def _saved(self) -> "SavedModel":
@@ -113,11 +113,14 @@ class Coreference:
             yield from map(self._annotated, batch, words, documents)
 
     def _annotated(self, doc: Doc, words: list[Token], document: "Document") -> Doc:
-        for key in [
-            key for key in doc.spans if re.fullmatch(rf"{re.escape(self._prefix)}_\d+", key)
-        ]:
+        from corefkit.document import Entity
+
+        is_ours = re.compile(rf"{re.escape(self._prefix)}_\d+").fullmatch
+        for key in list(filter(is_ours, doc.spans)):
             del doc.spans[key]
-        entities = (each for each in document.entities if len(each) >= self._least_mentions)
+        # A dropped pronoun has no token for a span to hold.
+        spoken = ([m for m in entity if not m.is_zero] for entity in document.entities)
+        entities = (Entity(each) for each in spoken if len(each) >= self._least_mentions)
         for number, entity in enumerate(entities, 1):
             key = f"{self._prefix}_{number}"
             spans = [doc[words[m.start].i : words[m.end - 1].i + 1] for m in entity]
@@ -126,7 +129,7 @@ class Coreference:
 
 
 def _keep_to_one_thread() -> None:
-    """After a fork, OpenMP would wait for ever for threads that only the parent has."""
+    """Use one thread after a fork, or OpenMP would wait for ever for the parent's threads."""
     from corefkit._util.parallel.worker import environment
 
     os.environ.update(environment(1))
@@ -135,7 +138,7 @@ def _keep_to_one_thread() -> None:
 
 
 def _document(doc: Doc, words: list[Token]) -> "Document":
-    """In the pipeline's sentences, if it has made any, and otherwise in ours."""
+    """Make a document of the words, in the pipeline's sentences if it has any, or else in ours."""
     from corefkit.document import Document, Span, cut_at
     from corefkit.text.tokeniser import sentence_starts
 

@@ -19,7 +19,6 @@ from corefkit._version import __version__
 from corefkit.document import Document
 from corefkit.errors import NO_MEMORY, CorefkitError
 from corefkit.formats.json import chunk_lines, jsonl, records
-from corefkit.formats.raw.typed_fields import with_plain_fields
 from corefkit.formats.views import viewer
 from corefkit.serving.service import PredictionError, Service, Upload
 
@@ -135,9 +134,7 @@ async def _received(request: Request, max_bytes: int) -> bytes | list[Upload]:
             return await limited.body()
         async with limited.form() as form:
             parts = [part for _, part in form.multi_items()]
-            found = [
-                Upload(p.filename or "", await p.read()) for p in parts if not isinstance(p, str)
-            ]
+            found = [(p.filename or "", await p.read()) for p in parts if not isinstance(p, str)]
     except ClientDisconnect:
         raise HTTPException(400, "the body was cut short.") from None
     if not found or len(found) < len(parts):
@@ -177,7 +174,7 @@ def _without_flags(error: CorefkitError) -> str:
 
 
 def _records(documents: list[Document], is_one: bool) -> str:
-    lines = ",".join(jsonl.dumps(with_plain_fields(each)) for each in documents)
+    lines = ",".join(map(jsonl.dumps, documents))
     return lines if is_one else f"[{lines}]"
 
 
@@ -191,8 +188,7 @@ def _resolved(settings: Rewriting, documents: list[Document], is_one: bool) -> s
 
 
 def _chunks(settings: Chunking, documents: list[Document], _: bool) -> str:
-    plain = map(with_plain_fields, documents)
-    return f"[{','.join(chunk_lines.write(plain, settings.min_probability, settings.size))}]"
+    return f"[{','.join(chunk_lines.write(documents, settings.min_probability, settings.size))}]"
 
 
 def _view(documents: list[Document], _: bool) -> str:

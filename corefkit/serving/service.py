@@ -3,14 +3,15 @@
 import json
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from corefkit import formats, rewriting
 from corefkit.bulk.prediction import Failure, outcomes_of
 from corefkit.document import Document
 from corefkit.errors import CorefkitError
 from corefkit.formats import ReadOptions
+from corefkit.formats.raw.typed_fields import plain
 from corefkit.models import ModelChoice
 from corefkit.models.suitability import with_given_layers
 from corefkit.serving.batcher import Batcher
@@ -18,10 +19,7 @@ from corefkit.serving.batcher import Batcher
 _LONG = 2000  # tokens. Longer requests take turns in a line of their own, and hold up no short one
 _UNPACKED = 5  # times the largest body, for an archive
 
-
-class Upload(NamedTuple):
-    name: str
-    data: bytes
+Upload = tuple[str, bytes]  # a file's name and content
 
 
 class PredictionError(CorefkitError):
@@ -29,7 +27,7 @@ class PredictionError(CorefkitError):
 
 
 class Service:
-    """It loads all its models at once, and never any other."""
+    """Reads and answers requests, with the models that it loads at the start and no other."""
 
     def __init__(self, choice: ModelChoice, max_bytes: int) -> None:
         self.choice, self.max_bytes = choice, max_bytes
@@ -68,6 +66,7 @@ class Service:
     def predict(
         self, documents: list[Document], *, insisted: bool, is_rewritten: bool
     ) -> list[Document]:
+        """Give the answers, with fields that strict JSON can hold: NaN, for one, becomes null."""
         assigned = []
         for document in with_given_layers(documents, self.choice.card):
             assigned.append((self.choice.name_for(document, insisted=insisted), document))
@@ -77,4 +76,4 @@ class Service:
         outcomes = (self._long if is_long else self._short)(assigned)
         if failure := next((each for each in outcomes if isinstance(each, Failure)), None):
             raise PredictionError(str(failure))
-        return [each for each in outcomes if isinstance(each, Document)]
+        return [replace(d, fields=plain(d.fields)) for d in outcomes if isinstance(d, Document)]

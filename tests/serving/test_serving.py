@@ -64,6 +64,12 @@ def test_resolved_text_and_chunks(client):
     assert (refused.status_code, "not calibrated" in refused.text) == (422, True)
 
 
+@pytest.mark.parametrize("address", ["/predict", "/chunks"])
+def test_an_answer_is_json_that_any_client_can_read(client, address):
+    [record] = client.post(address, content='[{"text": "Ann left.", "x": [NaN, 1e999]}]').json()
+    assert record["x"] == [None, None]
+
+
 def test_files_are_read_from_the_request_and_never_from_the_disk(client, here):
     files = [("file", ("a.md", f"# Ann\n\n{STORY}")), ("file", ("b.txt", STORY))]
     assert [each["doc_key"] for each in client.post("/resolved", files=files).json()] == ["a", "b"]
