@@ -10,20 +10,10 @@ from typing import TYPE_CHECKING
 from corefkit._version import __version__
 
 if TYPE_CHECKING:
-    from corefkit.api import (
-        bench,
-        chunks,
-        edits,
-        load,
-        mentions,
-        predict_files,
-        read,
-        resolve,
-        score,
-        show,
-        train,
-        write,
-    )
+    from corefkit.api.comparing import bench, score
+    from corefkit.api.documents import mentions, read, show, write
+    from corefkit.api.predicting import chunks, edits, load, predict_files, resolve
+    from corefkit.api.training import train
     from corefkit.backends.options import option
     from corefkit.books.book import Book, characters
     from corefkit.books.cast import Character

@@ -74,7 +74,7 @@ class Given(NamedTuple):
         return [layer for layer in GOLD_LAYERS if getattr(self, layer)]
 
     def with_parses(self, annotator: str | None) -> "Given":
-        """A back-end is told that it has syntax, whether from the corpus or from an annotator."""
+        """Add `syntax` if there is an annotator, whose parses a back-end takes as a corpus's."""
         return self._replace(syntax=True) if annotator else self
 
     def __str__(self) -> str:
@@ -124,7 +124,7 @@ def strip(document: Document, given: Given) -> Document:
 
 
 def _canonical(tokens: tuple[str, ...]) -> tuple[str, ...]:
-    """One spelling of what looks the same: accents composed, and nothing that is not printed."""
+    """Spell alike what looks alike: compose accents, and drop what is not printed."""
     if "&" in (whole := "".join(tokens)) and ";" in whole:  # as in HTML's &rsquo;
         whole = "".join(tokens := tuple(html.unescape(t) if ";" in t else t for t in tokens))
     if whole.isprintable() and unicodedata.is_normalized("NFC", whole):
@@ -155,7 +155,7 @@ def graft(original: Document, prediction: Prediction, scheme: str | None = None)
 
 
 def _among_nodes(document: Document, earlier: Sequence[EmptyNode]) -> Document:
-    """With the `earlier` nodes back. One of the same dependency stands in for a predicted one."""
+    """Put back the `earlier` empty nodes. Each replaces a predicted one of the same dependency."""
     free = {(n.id.sentence, dep): n.id for n in earlier for dep in n.word.deps.split("|")}
     ranks = {node.id[:2]: node.id.rank for node in earlier}  # the last at each place
     nodes, ids, taken = list(earlier), {}, set[NodeId]()

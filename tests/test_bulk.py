@@ -30,6 +30,7 @@ from corefkit.bulk.journal import journal_for
 from corefkit.errors import warn
 from corefkit.formats import ReadOptions
 from corefkit.formats.io import long_files
+from tests.linking import stand_in
 
 
 @pytest.fixture(scope="module")
@@ -407,6 +408,14 @@ def test_running_out_of_memory_is_an_error(command, matcher, monkeypatch):
     monkeypatch.setattr(corefkit.corpora, "stream", exhausted)
     status, _, said = command(*matcher, "sample:test")
     assert (status, said.startswith("error: there is not enough memory.\nSplit")) == (2, True)
+
+
+def test_resolved_text_overwrites_no_field(command, here, monkeypatch):
+    stand_in(monkeypatch)
+    own = {"resolved": True, "resolved_": "mine"}
+    (here / "a.jsonl").write_text(json.dumps({"text": "Ann left."} | own))
+    record = json.loads(command("predict", "a.jsonl", "--resolved")[1])
+    assert [record["resolved" + "_" * n] for n in range(3)] == ["Ann left.", "mine", True]
 
 
 def test_a_field_that_is_nested_deeply_gives_no_traceback(command, matcher, here):

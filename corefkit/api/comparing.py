@@ -36,10 +36,8 @@ def score(
 
     With `split_antecedents`, those count in every metric.
     """
-    gold, answer = (
-        as_documents(key, ReadOptions()),
-        as_documents(response, ReadOptions(response=True)),
-    )
+    gold = as_documents(key, ReadOptions())
+    answer = as_documents(response, ReadOptions(response=True))
     return scoring.score(gold, answer, singletons, match, split_antecedents=split_antecedents)
 
 
@@ -122,7 +120,7 @@ def bench(
 def experiments(
     recipe: StrPath | None, changes: Mapping[str, object], reading: ReadOptions
 ) -> list[Experiment]:
-    """`changes` are to the fields of each Experiment. None is no change."""
+    """List a recipe's experiments, or the default one, with the `changes` that are not None."""
     changes = {
         k: v for k, v in {**changes, "annotator": reading.annotator}.items() if v is not None
     }

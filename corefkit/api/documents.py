@@ -75,9 +75,8 @@ def show(document: Document) -> object:
 
 def as_document(document: Document) -> Document:
     if not isinstance(document, Document):
-        raise TypeError(
-            f"expected one of the documents that predict gives, not {type(document).__name__}"
-        )
+        kind = type(document).__name__
+        raise TypeError(f"expected one of the documents that read or predict gives, not {kind}")
     return document
 
 
@@ -91,10 +90,4 @@ def as_names(names: Iterable[StrPath] | StrPath | None) -> tuple[str, ...] | Non
 def as_documents(source: Documents, reading: ReadOptions) -> list[Document]:
     if isinstance(source, str | os.PathLike):
         return catalogue.read(source, reading)
-    documents = [source] if isinstance(source, Document) else list(source)
-    for document in documents:
-        if not isinstance(document, Document):
-            raise TypeError(
-                f"expected documents, as corefkit.read gives, not {type(document).__name__}"
-            )
-    return documents
+    return [source] if isinstance(source, Document) else list(map(as_document, source))

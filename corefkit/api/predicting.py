@@ -12,7 +12,6 @@ from corefkit.bulk.prediction import Failure
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import Output, ReadOptions
-from corefkit.given import Given
 from corefkit.models import ModelChoice, TrainedModel
 
 
@@ -48,8 +47,7 @@ def load(
     One trained from text may be `given` the mentions. One trained on a corpus's own parses may
     take an `annotator`'s instead.
     """
-    layers = None if given is None else Given.parse(given)
-    choice = ModelChoice(() if model is None else [model], options, layers, annotator, device)
+    choice = ModelChoice(() if model is None else [model], options, given, annotator, device)
     if annotator and annotator != choice.card.annotator:
         raise CorefkitError(
             f'this model takes no parses from "{annotator}".\nLeave the annotator out.'
@@ -90,9 +88,8 @@ def predict_files(
     return job.run(
         names, Output.checked(out, to, force=force, inputs=names), reading,
         Workers.checked(jobs, scheduler), model=model, options=options or {}, device=device,
-        given=None if given is None else Given.parse(given), explain=explain, resolved=resolved,
-        min_probability=min_probability, chunk_size=chunk_size,
-        report=lambda failure: warn(str(failure)),
+        given=given, explain=explain, resolved=resolved, min_probability=min_probability,
+        chunk_size=chunk_size, report=lambda failure: warn(str(failure)),
     )[0]  # fmt: skip
 
 

@@ -15,7 +15,6 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.formats import Output, ReadOptions
 from corefkit.formats.raw.typed_fields import with_fields
-from corefkit.given import Given
 from corefkit.models import ModelChoice
 from corefkit.models.suitability import with_given_layers
 
@@ -27,7 +26,7 @@ def run(
     workers: Workers,
     *,
     model: StrPath | None,
-    given: Given | None,
+    given: str | Iterable[str] | None,
     options: Mapping[str, object],
     device: str,
     explain: bool,
@@ -122,7 +121,10 @@ def _with_resolved(document: Document, min_probability: float | None) -> Documen
     """Add the fields `resolved` and `edits`."""
     edits, fields = rewriting.edits(document, min_probability), dict(document.fields)
     ours = {"resolved": rewriting.edited(document, edits), "edits": edits}
-    for name in ours.keys() & fields:
-        warn(f'the input has a field "{name}" of its own, which is written as "{name}_".')
-        fields[f"{name}_"] = fields[name]
+    for name in filter(document.fields.__contains__, ours):
+        free = f"{name}_"
+        while free in fields:
+            free += "_"
+        warn(f'the input has a field "{name}" of its own, which is written as "{free}".')
+        fields[free] = fields[name]
     return with_fields(document, fields | ours, like=document)

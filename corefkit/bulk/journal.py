@@ -13,7 +13,7 @@ _APPLICATION_ID = 0x636F7266
 
 
 class Journal:
-    """Each is filed under a hash of its model and its document, so none can be stale."""
+    """Predictions, each under a hash of its model and its document, so that none can be stale."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -30,7 +30,7 @@ class Journal:
 
 @contextmanager
 def journal_for(output: Path) -> Iterator[Journal]:
-    """`OUTPUT.partial`, which is removed once all is written, or if it is empty."""
+    """Open `OUTPUT.partial`, which is removed once all is written, or if it is empty."""
     output = output.resolve()
     is_long = len(os.fsencode(f"{output.name}.partial-journal")) > 255  # as SQLite may name a file
     path = output.with_name(f"{digest(output.name) if is_long else output.name}.partial")

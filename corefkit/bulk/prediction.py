@@ -98,7 +98,7 @@ def _key(models: Mapping[str, str], entry: Entry) -> str:
 def _noted(
     finished: Iterable[tuple[Entry, Document]], journal: Journal, key: Callable[[Entry], str]
 ) -> Iterator[Document]:
-    """The journal outlives the process, so it holds JSON: reading a pickle can run any code."""
+    """Add each document to the journal as JSON, since a pickle left on disk could run any code."""
     for entry, document in finished:
         journal.add(key(entry), jsonl.dumps(replace(document, fields={})))
         yield document
@@ -107,7 +107,7 @@ def _noted(
 def _recalled(
     entries: Iterable[Entry], journal: Journal, key: Callable[[Entry], str]
 ) -> Iterator[Document]:
-    """The fields come from the input again, since JSON would not keep their types."""
+    """Yield the journal's documents, with the input's fields, whose types JSON would not keep."""
     for entry in entries:
         if line := journal.get(key(entry)):
             original = pickle.loads(entry.packed)

@@ -12,7 +12,7 @@ T = TypeVar("T")
 
 
 class Spool(Generic[T]):
-    """It can be looped over any number of times, but one loop at a time."""
+    """Pickled items in a file, to be looped over any number of times, one loop at a time."""
 
     def __init__(self, file: IO[bytes], count: int) -> None:
         self._file, self._count = file, count

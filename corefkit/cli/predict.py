@@ -9,7 +9,6 @@ from corefkit.cli.explanations import explanations
 from corefkit.document import Document
 from corefkit.errors import counted
 from corefkit.formats import Output, ReadOptions
-from corefkit.given import Given
 from corefkit.models import ready
 from corefkit.rewriting import CHUNK_SIZE
 
@@ -89,9 +88,8 @@ def predict(
     with terminal.bars_hidden(on_screen):  # they would be drawn over the output
         failures, count = job.run(
             inputs, output, reading, workers, model=model, options=options, device=device,
-            given=None if given is None else Given.parse(given), explain=explain, resolved=resolved,
-            min_probability=min_probability, chunk_size=chunk_size,
-            report=lambda failure: terminal.error(str(failure)),
+            given=given, explain=explain, resolved=resolved, min_probability=min_probability,
+            chunk_size=chunk_size, report=lambda failure: terminal.error(str(failure)),
             show=show if on_screen and not to and not resolved else None,
         )  # fmt: skip
     if failures:

@@ -1,5 +1,6 @@
 import gc
 import json
+from collections.abc import Iterable
 from typing import get_args
 
 import click
@@ -95,15 +96,12 @@ def _against(
 def _show(response: str, scores: Scores, measure: Measure, interval: Interval | None) -> None:
     if measure is CONLL:
         _show_metrics(response, scores)
-    if splits := [
-        [METRIC_TITLES.get(name, name.title()), *(f"{100 * value:.2f}" for value in metric)]
-        for name, metric in scores.split_antecedents.items()
-    ]:
-        terminal.show_table(["Split antecedents", "Recall", "Precision", "F1"], splits)
-    if own := [
-        [PRONOUN_TITLES[n], figure_text(n, value, 2)] for n, value in scores.pronouns.items()
-    ]:
-        terminal.show_table([response, "Score"], own)
+    if splits := scores.split_antecedents.items():
+        rows = [_row(METRIC_TITLES.get(name, name.title()), metric) for name, metric in splits]
+        terminal.show_table(["Split antecedents", "Recall", "Precision", "F1"], rows)
+    if pronouns := scores.pronouns.items():
+        rows = [[PRONOUN_TITLES[name], figure_text(name, value, 2)] for name, value in pronouns]
+        terminal.show_table([response, "Score"], rows)
     if interval:
         low, high = (f"{100 * edge:.2f}" for edge in interval)
         terminal.show(f"{measure.title}'s 95% interval: {low} to {high}")
@@ -112,13 +110,16 @@ def _show(response: str, scores: Scores, measure: Measure, interval: Interval | 
 
 def _show_metrics(response: str, scores: Scores) -> None:
     rows = [
-        [METRIC_TITLES[name], *(f"{100 * value:.2f}" for value in metric)]
+        _row(METRIC_TITLES[name], metric)
         for name, metric in scores.metrics.items()
         if name != "non_referring" or scores.weighted is not None
     ]
-    for kind, metric in scores.non_referring_by_type.items():
-        rows.append([f"  {kind}", *(f"{100 * value:.2f}" for value in metric)])
+    rows += (_row(f"  {kind}", metric) for kind, metric in scores.non_referring_by_type.items())
     for title, value in ("CoNLL", scores.conll), ("Weighted", scores.weighted):
         if value is not None:
             rows.append([title, "", "", f"{100 * value:.2f}"])
     terminal.show_table([response, "Recall", "Precision", "F1"], rows)
+
+
+def _row(title: str, fractions: Iterable[float]) -> list[str]:
+    return [title, *(f"{100 * value:.2f}" for value in fractions)]

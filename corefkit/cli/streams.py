@@ -11,7 +11,7 @@ from corefkit.errors import CorefkitError
 
 
 class _Output(io.TextIOWrapper):
-    """Whoever writes to it, a failure is an error that names it."""
+    """Standard output, on which a failed write is an error with its cause and fix."""
 
     def write(self, text: str) -> int:
         with self._explained():
@@ -36,7 +36,7 @@ class _Output(io.TextIOWrapper):
 
 
 def set_up() -> None:
-    """Python has None for a stream that is closed. A command that needs none still works."""
+    """Write in UTF-8, and replace a closed stream, so that a command that needs none works."""
     if sys.stdout is None:
         sys.stdout = os.fdopen(os.open(os.devnull, os.O_RDONLY), "w")  # so that each write fails
     if sys.stderr is None:
@@ -47,7 +47,7 @@ def set_up() -> None:
 
 
 def finish() -> None:
-    """What could not be written has been reported, and must not fail again as Python exits."""
+    """Flush both streams, and drop what cannot be written, lest it fail again as Python exits."""
     for stream in sys.stdout, sys.stderr:
         try:
             stream.flush()

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class _Bars:
-    """Drawn only on a terminal, and only while there is something to track."""
+    """Progress bars, drawn only on a terminal and while there is something to track."""
 
     def __init__(self, *, hidden: bool = False) -> None:
         self._hidden = hidden
@@ -96,7 +96,7 @@ def show(*lines: str) -> None:
 
 
 def show_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
-    """Text to the left and figures to the right. Nothing is cut short on a narrow screen."""
+    """Print a table, with text to the left and figures to the right, and nothing cut short."""
     from rich.cells import cell_len  # rich.Table would wrap or cut a row, even in a pipe
 
     widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]

@@ -52,7 +52,7 @@ class Card(NamedTuple):
 
     @classmethod
     def blank(cls, backend: str, options: Any, task: Task, annotator: str | None) -> "Card":
-        """For a model that has learned nothing yet."""
+        """Make the card of a model that has learned nothing yet."""
         gold = task.given._replace(syntax=False) if annotator else task.given
         return cls(
             VERSIONS.latest, __version__, run="", backend=backend, options=storable(options),
@@ -74,7 +74,7 @@ class Card(NamedTuple):
 
     @property
     def only_language(self) -> str | None:
-        """What raw text is taken to be in. None where that must be guessed."""
+        """The language that raw text is taken to be in, or None if that must be guessed."""
         return None if self.languages else self.language or None
 
 
@@ -103,7 +103,7 @@ def read_card(folder: Path) -> Card:
 
 @contextmanager
 def intact(folder: Path) -> Iterator[None]:
-    """Around the reading of a model's files."""
+    """Report a failure to read a model's files as damage to the model."""
     try:
         yield
     except (OSError, ValueError, KeyError, SafetensorError) as error:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from corefkit._util import StrPath
@@ -27,12 +27,13 @@ class ModelChoice:
         self,
         names: Sequence[StrPath] = (),
         options: Mapping[str, object] | None = None,
-        given: Given | None = None,
+        given: str | Iterable[str] | None = None,
         annotator: str | None = None,
         device: str = "auto",
     ) -> None:
         self.names = tuple(os.fspath(name) for name in names) or ready.DEFAULTS
-        self.saved = cache(lambda name: SavedModel.find(name, options or {}, given, annotator))
+        layers = None if given is None else Given.parse(given)
+        self.saved = cache(lambda name: SavedModel.find(name, options or {}, layers, annotator))
         self.card = self.saved(self.names[0]).card  # which shows a wrong name or option at once
         self.fallback_language = None if self.names[1:] else self.card.only_language
         self._load = cache(lambda name: self.saved(name).load(device))

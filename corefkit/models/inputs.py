@@ -72,7 +72,7 @@ def _document(
 
 
 def _listed(inputs: Texts) -> Iterable[object]:
-    """Looping over a data frame or a dictionary would give its keys."""
+    """Give the items to predict for. Refuse a table or dictionary, whose loop gives its keys."""
     if isinstance(inputs, Document | str):
         return [inputs]
     if "text" in getattr(inputs, "columns", ()):
@@ -88,7 +88,7 @@ def _listed(inputs: Texts) -> Iterable[object]:
 
 
 def _labelled(series: Any) -> Iterator[_Labelled]:
-    """The levels of the index are named as `reset_index` names them."""
+    """Yield each item with its labels, whose levels are named as `reset_index` names them."""
     index = series.index
     names = [
         str(name) if name is not None else f"level_{level}" if index.nlevels > 1 else "index"
@@ -100,13 +100,13 @@ def _labelled(series: Any) -> Iterator[_Labelled]:
 
 
 def _with_none(values: Any) -> Iterator[object]:
-    """None in place of each of the ways in which pandas marks a missing value."""
+    """Yield the values, with None for each of the ways in which pandas marks a missing one."""
     pairs = zip(values.tolist(), values.isna(), strict=True)
     return (None if is_missing else value for value, is_missing in pairs)
 
 
 def _of_tokens(items: Sequence[Any], name: str, language: str | None) -> Document | None:
-    """None unless they are tokens, or sentences of tokens. Pairs are a dialogue's turns."""
+    """Make a document of tokens or sentences. Give None for anything else, such as turns."""
     is_nested = all(isinstance(each, list | tuple) for each in items)
     if is_nested and all(len(each) == 2 for each in items):
         return None

@@ -84,7 +84,7 @@ class SavedModel(NamedTuple):
         given: Given | None = None,
         annotator: str | None = None,
     ) -> "SavedModel":
-        """With the changes that can be made after training."""
+        """Apply the changes that can be made after training, and refuse any other."""
         card, trained = self.card, Given.parse(self.card.given)
         # Any model can skip finding mentions and zeros. None can use, or do without, another layer.
         needed = {*trained.layers}
@@ -112,7 +112,7 @@ class SavedModel(NamedTuple):
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Path, dict[str, Any]]]:
-        """Its folder, and its state in the back-end's latest version."""
+        """Give its folder, and its state upgraded to the back-end's latest version."""
         files, versions = self.files, self.backend.state_versions
         with (
             nullcontext(files) if isinstance(files, Path) else unpacked(files) as folder,
@@ -135,7 +135,7 @@ class SavedModel(NamedTuple):
     def continued_options(
         self, backend: Backend, values: Mapping[str, object], preset: str | None
     ) -> Any:
-        """For a training that continues from this model, whose options are then the defaults."""
+        """Give the options to train on from this model, whose own are then the defaults."""
         if backend.name != self.card.backend:
             raise CorefkitError(
                 f"{self.name} is a {self.card.backend} model, so {backend.name} cannot continue "
