@@ -12,7 +12,7 @@ import corefkit
 from benchmarks import tables
 from benchmarks.tables import PAGES, ROOT
 from corefkit.formats import FORMATS
-from corefkit.formats.layers import LAYER_TESTS
+from corefkit.formats.layers import Layer
 from corefkit.models import ready
 from tests.conftest import install_plugin
 from tests.documents import chains
@@ -183,6 +183,5 @@ def test_the_table_of_layers_is_what_the_formats_declare():
     formats = [FORMATS[name] for name in re.findall(r"`(\w+)`", header)]
     table = [[cell.strip() for cell in row.split("|")[1:-1]] for row in rows]
     assert table == [
-        [title, *("✓" * (layer in format.keeps) for format in formats)]
-        for layer, (title, _) in LAYER_TESTS.items()
+        [layer.title, *("✓" * (layer in format.keeps) for format in formats)] for layer in Layer
     ]

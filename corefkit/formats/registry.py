@@ -1,6 +1,6 @@
 """Every format, and how a file's is told. A new format is one module and one entry here."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import IO
@@ -36,20 +36,20 @@ class Format:
     write_each: Callable[[Document], dict[str, str]] | None = None
     write_binary: Callable[[Iterable[Document], IO[bytes]], None] | None = None
     folder_files: Mapping[str, str] = field(default_factory=dict)
-    keeps: Layer = Layer.NONE
+    keeps: Set[Layer] = frozenset()
     between: bytes | None = None  # a pattern that ends where a document begins
     is_raw: bool = False  # it is read as text with no annotation
     is_binary: bool = False  # its reader opens the file, and its source has no text
 
 
-_ROWS = Layer.TOKENS | Layer.CROSSING
-_SENTENCES = Layer.SENTENCES | Layer.SPEAKERS | Layer.MID_LINE_SPEAKERS
-_CROSSINGS = Layer.CROSSING | Layer.SELF_CROSSING
-_TYPED = Layer.NON_REFERRING | Layer.TYPES
-_LINKS = Layer.SPLIT_ANTECEDENTS | Layer.BRIDGING
-_TREEBANK = _ROWS | _SENTENCES | _TYPED | _LINKS | Layer.GENRES | Layer.SYNTAX | Layer.MINIMAL
-_A_VIEW = ~Layer.NONE  # nobody expects to get the document back, so nothing counts as lost
-_STANDOFF = _TYPED | Layer.TEXT | Layer.ATTRIBUTES | Layer.ENTITY_TYPES
+_ROWS = {Layer.TOKENS, Layer.CROSSING}
+_SENTENCES = {Layer.SENTENCES, Layer.SPEAKERS, Layer.MID_LINE_SPEAKERS}
+_CROSSINGS = {Layer.CROSSING, Layer.SELF_CROSSING}
+_TYPED = {Layer.NON_REFERRING, Layer.TYPES}
+_LINKS = {Layer.SPLIT_ANTECEDENTS, Layer.BRIDGING}
+_TREEBANK = _ROWS | _SENTENCES | _TYPED | _LINKS | {Layer.GENRES, Layer.SYNTAX, Layer.MINIMAL}
+_A_VIEW = set(Layer)  # nobody expects to get the document back, so nothing counts as lost
+_STANDOFF = _TYPED | {Layer.TEXT, Layer.ATTRIBUTES, Layer.ENTITY_TYPES}
 
 DOCUMENTS = (
     Format("pdf", (".pdf",), None, pdf.read, is_raw=True, is_binary=True),
@@ -68,16 +68,16 @@ _FORMATS = (
     Format(
         "labelstudio", (), labelstudio.recognise, labelstudio.read, labelstudio.READER_KEYS,
         write=labelstudio.write,
-        keeps=_TYPED | _CROSSINGS | Layer.TEXT | Layer.GENRES | Layer.FIELDS | Layer.ENTITY_TYPES,
+        keeps=_TYPED | _CROSSINGS | {Layer.TEXT, Layer.GENRES, Layer.FIELDS, Layer.ENTITY_TYPES},
     ),
     Format(
         "webanno", (), webanno.recognise, webanno.read, webanno.READER_KEYS,
         write_each=webanno.write,
-        keeps=_TYPED | _CROSSINGS | Layer.TOKENS | Layer.SENTENCES | Layer.ENTITY_TYPES,
+        keeps=_TYPED | _CROSSINGS | {Layer.TOKENS, Layer.SENTENCES, Layer.ENTITY_TYPES},
     ),
     Format(
         "jsonl", (".jsonl", ".jsonlines"), records.recognise, jsonl.read, write=jsonl.write,
-        keeps=~Layer.NONE, between=rb"\}\s*\n(?=\{)",
+        keeps=set(Layer), between=rb"\}\s*\n(?=\{)",
     ),
     Format(
         "csv", (".csv", ".tsv"), table.recognise, table.read, table.READER_KEYS,
@@ -97,25 +97,25 @@ _FORMATS = (
     ),
     Format(
         "conllua", (".conllua",), conllua.recognise, conllua.read, write=conllua.write,
-        keeps=_TREEBANK | Layer.DISCONTINUOUS | Layer.SELF_CROSSING,
+        keeps=_TREEBANK | {Layer.DISCONTINUOUS, Layer.SELF_CROSSING},
     ),
     Format(
         "conllu", (".conllu",), conllu.recognise, conllu.read, write=conllu.write,
-        keeps=_TREEBANK | Layer.DISCONTINUOUS | Layer.EMPTY_NODES | Layer.HEADS | Layer.ATTRIBUTES
-        | Layer.ENTITY_TYPES | Layer.PROPERTIES, between=rb"\n\r?\n(?=# newdoc)",
+        keeps=_TREEBANK | {Layer.DISCONTINUOUS, Layer.EMPTY_NODES, Layer.HEADS, Layer.ATTRIBUTES}
+        | {Layer.ENTITY_TYPES, Layer.PROPERTIES}, between=rb"\n\r?\n(?=# newdoc)",
     ),
     Format(
         "crac", (".crac",), crac.recognise, crac.read, write_each=crac.write,
-        keeps=_ROWS | Layer.NON_REFERRING | Layer.SELF_CROSSING | Layer.MINIMAL,
+        keeps=_ROWS | {Layer.NON_REFERRING, Layer.SELF_CROSSING, Layer.MINIMAL},
     ),
     Format(
         "brat", (".ann",), brat.recognise, brat.read, brat.READER_KEYS, companions=(".txt",),
         write_each=brat.write, folder_files=brat.CONFIGURATION,
-        keeps=_STANDOFF | Layer.DISCONTINUOUS | _CROSSINGS,
+        keeps=_STANDOFF | _CROSSINGS | {Layer.DISCONTINUOUS},
     ),
     Format(
         "sacr", (".sacr",), sacr.recognise, sacr.read, write_each=sacr.write,
-        keeps=_STANDOFF | Layer.SPEAKERS | Layer.PROPERTIES,
+        keeps=_STANDOFF | {Layer.SPEAKERS, Layer.PROPERTIES},
     ),
     Format("gap", (), None, gap.read),
     Format("tne", (), None, tne.read),

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 import corefkit
 from corefkit import Attributes, CorefkitError, CorefkitWarning, FormatError, Mention, Span
 from corefkit.formats import FORMATS, WRITTEN
-from corefkit.formats.layers import LAYER_TESTS, Layer
+from corefkit.formats.layers import Layer
 from corefkit.text.tokeniser import tokenise
 from tests.documents import chains, documents, marked
 from tests.files import (
@@ -205,9 +205,7 @@ def through(format, document):
         corefkit.write(document, f"{folder}/out", format=format)
         [back] = corefkit.read(f"{folder}/out", format=format)
     messages = " ".join(str(each.message) for each in warned)
-    return back, {
-        layer for layer, (title, _) in LAYER_TESTS.items() if f"hold {title};" in messages
-    }
+    return back, {layer for layer in Layer if f"hold {layer.title};" in messages}
 
 
 def in_letters(document, view=lambda mention: None):
@@ -225,9 +223,7 @@ def in_letters(document, view=lambda mention: None):
 def test_a_format_keeps_the_layers_that_it_declares_and_warns_of_the_rest(format, document):
     keeps = FORMATS[format].keeps
     back, warned = through(format, document)
-    lost = {
-        layer for layer, (_, has) in LAYER_TESTS.items() if has(document) and layer not in keeps
-    }
+    lost = {layer for layer in Layer if layer.is_in(document) and layer not in keeps}
     assert warned <= lost
     assert bool(warned) == bool(lost)
     assert back.name == document.name
@@ -252,8 +248,8 @@ def test_a_format_keeps_the_layers_that_it_declares_and_warns_of_the_rest(format
         Layer.SELF_CROSSING,
         Layer.NON_REFERRING,
     }:
+        assert in_letters(back) == in_letters(document)
         for layer, view in [
-            (Layer.NONE, lambda m: None),
             (Layer.TYPES, lambda m: m.non_referring_type),
             (Layer.ATTRIBUTES, lambda m: m.attributes),
             (Layer.HEADS, lambda m: m.head),

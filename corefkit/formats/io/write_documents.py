@@ -10,25 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corefkit._util import (
-    StrPath,
-    check_not_input,
-    check_vacant,
-    check_writable,
-    digest,
-    force_advice,
-    is_stream,
-    note_input,
-    note_output,
-    staged,
-    write_text,
-    writing,
-)
-from corefkit._util.files import output
+from corefkit._util import StrPath, digest, files, note_input, note_output
+from corefkit._util.inputs import check_not_input, force_advice
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, warn
 from corefkit.formats import registry
-from corefkit.formats.layers import IMPLIED_BY, LAYER_TESTS
+from corefkit.formats.layers import IMPLIED_BY, Layer
 from corefkit.formats.raw.typed_fields import pyarrow, with_plain_fields
 from corefkit.formats.registry import Format
 from corefkit.rewriting import checked_probability
@@ -60,16 +47,16 @@ class Output(NamedTuple):
                 raise CorefkitError(f"{chosen.name} is not text.\nName a file to write.")
             note_output(None)
             return cls(None, chosen, force)
-        check_writable(Path(path))
+        files.check_writable(Path(path))
         note_output(Path(path))
         for each in inputs:
             note_input(each)
         is_folder = _is_folder(typed, chosen)
-        (_check_folder if is_folder else check_vacant)(Path(path), force=force)
+        (_check_folder if is_folder else files.check_vacant)(Path(path), force=force)
         return cls(Path(path), chosen, force, is_folder)
 
     def resolving_from(self, min_probability: float | None) -> "Output":
-        """As it leaves less likely names out of resolved text."""
+        """Make it leave the names that are less likely than this out of resolved text."""
         if min_probability is None:
             return self
         if self.format.name not in ("resolved", "chunks"):
@@ -86,14 +73,14 @@ class Output(NamedTuple):
 
     @property
     def lasting_path(self) -> Path | None:
-        """None for a stream, which cannot be resumed."""
-        path = self.path
-        return None if not path or is_stream(path) else path
+        """Its path, or None if it is a stream, which cannot be resumed."""
+        return None if not self.path or files.is_stream(self.path) else self.path
 
     def write(self, documents: Iterable[Document]) -> None:
         documents = named_apart(_warning_of_losses(documents, self.format))
         if self.format.write_binary:
-            with output(self.path) if self.path else writing(Path("standard output")) as file:
+            printing = files.writing(Path("standard output"))
+            with files.output(self.path) if self.path else printing as file:
                 self.format.write_binary(documents, stream := file or sys.stdout.buffer)
                 stream.flush()
             return
@@ -101,7 +88,7 @@ class Output(NamedTuple):
         if self.path and self.is_folder:
             self._write_folder(documents, self.path)
         elif self.format.write:
-            write_text(self.path, self.format.write(documents))
+            files.write_text(self.path, self.format.write(documents))
         else:
             self._write_one(list(documents))
 
@@ -122,7 +109,7 @@ class Output(NamedTuple):
             raise CorefkitError(f"{cause}\n{_GIVE_A_FOLDER}, and --to {name}.")
 
     def _check_no_inputs_in(self, folder: Path) -> None:
-        """None that ends as this format's files do, that is."""
+        """Fail if the folder holds an input whose name ends as this format's files do."""
         ending = self._main_ending().lower()
         for file in folder.iterdir() if folder.is_dir() else ():
             if file.name.lower().endswith(ending) and file.is_file():
@@ -135,7 +122,7 @@ class Output(NamedTuple):
         if self.path is None:
             if others:
                 raise CorefkitError(f"{name} is several files, so it cannot be printed.\n{fix}")
-            write_text(None, [main])
+            files.write_text(None, [main])
             return
         if (own := self.path.suffix.lower()) in dict(others):
             raise CorefkitError(
@@ -144,29 +131,29 @@ class Output(NamedTuple):
             )
         companions = {self.path.with_suffix(ending): text for ending, text in others}
         for path in companions:
-            check_writable(path)
+            files.check_writable(path)
         # The text that was annotated is often there already.
         companions = {
             p: t for p, t in companions.items() if not p.is_file() or p.read_bytes() != t.encode()
         }
         for path in companions:
-            check_vacant(path, force=self.force)
+            files.check_vacant(path, force=self.force)
         for path, text in (companions | {self.path: main}).items():
-            write_text(path, [text])
+            files.write_text(path, [text])
 
     def _write_folder(self, documents: Iterable[Document], folder: Path) -> None:
         """Nothing reaches the folder until all is ready, and its other files are left alone."""
         self._check_no_inputs_in(folder)
-        with staged(folder, merge=True) as draft:
+        with files.staged(folder, merge=True) as draft:
             draft.mkdir(exist_ok=True)
             for name, text in self.format.folder_files.items():
                 if not (folder / name).exists():
-                    write_text(draft / name, [text])
+                    files.write_text(draft / name, [text])
             taken: set[str] = set()
             for document in documents:
                 stem = _stem(document.name, taken)
                 for ending, text in self._files(document).items():
-                    write_text(draft / f"{stem}{ending}", [text])
+                    files.write_text(draft / f"{stem}{ending}", [text])
 
 
 def _stem(name: str, taken: set[str]) -> str:
@@ -197,18 +184,18 @@ def _is_folder(path: str, format: Format) -> bool:
 
 
 def _check_folder(folder: Path, *, force: bool) -> None:
-    check_writable(folder / "file")
+    files.check_writable(folder / "file")
     if folder.exists() and any(folder.iterdir()) and not force:
         raise CorefkitError(f"{folder} is not empty.\nChoose another folder{force_advice(folder)}")
 
 
 def _warning_of_losses(documents: Iterable[Document], format: Format) -> Iterator[Document]:
-    lost = ~format.keeps
-    at_risk = [layer for layer in lost if layer not in IMPLIED_BY or IMPLIED_BY[layer] not in lost]
+    lost = [layer for layer in Layer if layer not in format.keeps]
+    at_risk = [layer for layer in lost if IMPLIED_BY.get(layer) not in lost]
     for document in documents:
-        for layer in [layer for layer in at_risk if LAYER_TESTS[layer][1](document)]:
+        for layer in [layer for layer in at_risk if layer.is_in(document)]:
             at_risk.remove(layer)
-            warn(f"{format.name} cannot hold {LAYER_TESTS[layer][0]}; jsonl keeps everything.")
+            warn(f"{format.name} cannot hold {layer.title}; jsonl keeps everything.")
         yield document
 
 
