@@ -42,11 +42,9 @@ class Brackets:
 
     def close(self, label: str, row: int, line: int) -> None:
         if not self._open[label]:
-            raise self._source.error(
-                line,
-                f'"{label})" closes a mention of entity {label} that was never opened.',
-                f'Add "({label}" at its first token, or remove this bracket.',
-            )
+            cause = f'"{label})" closes a mention of entity {label} that was never opened.'
+            fix = f'Add "({label}" at its first token, or remove this bracket.'
+            raise self._source.error(line, cause, fix)
         self._depth -= 1
         self._open[label].pop().end = row + 1
 
@@ -54,11 +52,9 @@ class Brackets:
         """Every bracket, in order of opening."""
         for bracket in self._all:
             if bracket.end < 0:
-                raise self._source.error(
-                    bracket.line,
-                    f"the {noun} {bracket.label} opened here is never closed.",
-                    f'Add "{bracket.label})" at its last token.',
-                )
+                cause = f"the {noun} {bracket.label} opened here is never closed."
+                fix = f'Add "{bracket.label})" at its last token.'
+                raise self._source.error(bracket.line, cause, fix)
         return self._all
 
 

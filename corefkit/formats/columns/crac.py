@@ -5,7 +5,8 @@
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
 from corefkit.document import Attributes, Document, Mention, Span
 from corefkit.formats.assembly import Located, Markable, assemble, cell
@@ -18,17 +19,9 @@ _MARK = re.compile(r"([BI])-([^=]+)=(.+)")
 _MIN = re.compile(r"word_(\d{1,9})(?:\S*word_(\d{1,9}))?")
 _NEW = {"new": True, "old": False}
 _NON_REFERRING = "non_referring"
+_EXAMPLE = 'Write "B-markable_1=set_1" where one begins, and "I-markable_1=set_1" after that.'
 # The scorer splits a row at any space, so one in a token is written ␣, and a rarer kind ␣U+00A0.
 _SPACE_IN_TOKEN = re.compile(r"␣(?:U\+([0-3][0-9A-F]{3}))?")
-
-
-@dataclass
-class _Open:
-    entity: str
-    line: int
-    span: Span
-    minimal: tuple[Span, ...]
-    reference: str
 
 
 def recognise(head: str) -> bool:
@@ -37,64 +30,58 @@ def recognise(head: str) -> bool:
 
 def read(source: Source) -> Located:
     tokens: list[str] = []
-    found: dict[str, _Open] = {}
+    found: dict[str, Markable] = {}  # by name, each with its first token alone
+    ends: dict[str, int] = {}
     for line, text in enumerate(source.table_lines, 1):
         if not (text := text.strip(" \t")) or _HEADER.match(text):
             continue
         token, *cells = _BETWEEN_CELLS.split(text, maxsplit=1)
         cells = cells[0].split() if cells else []
         if cells and cells[0] not in ("-", "_"):
-            _read_marks(cells, len(tokens), line, found, source)
+            for name in _read_marks(cells, len(tokens), line, found, source):
+                ends[name] = len(tokens) + 1
         tokens.append(_SPACE_IN_TOKEN.sub(lambda space: chr(int(space[1] or "20", 16)), token))
-    entities, non_referring = assemble(map(_markable, found.values()), source)
+    markables = (
+        Markable(entity, replace(first, spans=(Span(first.start, ends[name]),)), line)
+        for name, (entity, first, line) in found.items()
+    )
+    entities, non_referring = assemble(markables, source)
     yield 1, Document(source.name, tuple(tokens), entities=entities, non_referring=non_referring)
 
 
 def _read_marks(
-    cells: list[str], token: int, line: int, found: dict[str, _Open], source: Source
-) -> None:
+    cells: list[str], token: int, line: int, found: dict[str, Markable], source: Source
+) -> Iterator[str]:
+    """Yield the names of a row's markables, and add to `found` those that begin there."""
     marks, *others = (cell.strip().split("@") for cell in cells)
     if any(len(column) != len(marks) for column in others):
         cause = "the columns of this row have different numbers of markables."
         raise source.error(line, cause, 'Give each markable a value in each, separated by "@".')
     for text, *values in zip(marks, *others, strict=True):
         if not (mark := _MARK.fullmatch(text)):
-            fix = (
-                'Write "B-markable_1=set_1" where one begins, and "I-markable_1=set_1" after that.'
-            )
-            raise source.error(line, f'"{text}" is not a markable.', fix)
+            raise source.error(line, f'"{text}" is not a markable.', _EXAMPLE)
         edge, name, entity = mark.groups()
         if (edge == "B") == (name in found):
-            cause = (
-                f"{name} {'begins a second time' if edge == 'B' else 'goes on, but never began'}."
-            )
-            raise source.error(line, cause, 'Mark its first token "B-" and the others "I-".')
+            fault = "begins a second time" if edge == "B" else "goes on, but never began"
+            fix = 'Mark its first token "B-" and the others "I-".'
+            raise source.error(line, f"{name} {fault}.", fix)
         if edge == "B":
-            if (
-                values
-                and values[-1] != _NON_REFERRING
-                and _NON_REFERRING.startswith(values[-1] or "?")
-            ):
-                raise source.error(
-                    line, f'"{values[-1]}" is cut short.', f"Write {_NON_REFERRING}."
-                )
-            least = _MIN.match(values[0]) if values else None
-            edges = sorted(int(number) for number in least.groups() if number) if least else []
-            minimal = (Span(edges[0] - 1, edges[-1]),) if edges else ()
-            found[name] = _Open(
-                entity, line, Span(token, token), minimal, values[-1] if values else ""
-            )
-        found[name].span = Span(found[name].span.start, token + 1)
+            found[name] = Markable(entity, _begun(token, values or [""], line, source), line)
+        yield name
 
 
-def _markable(found: _Open) -> Markable:
-    mention = Mention(
-        (found.span,),
-        minimal=found.minimal,
-        non_referring_type="unknown" if found.reference == _NON_REFERRING else None,
-        attributes=Attributes(new=_NEW.get(found.reference)),
+def _begun(token: int, values: list[str], line: int, source: Source) -> Mention:
+    """The mention that begins at a token. Its first value may be MIN, and its last REFERENCE."""
+    least, reference = _MIN.match(values[0]), values[-1]
+    if reference not in ("", _NON_REFERRING) and _NON_REFERRING.startswith(reference):
+        raise source.error(line, f'"{reference}" is cut short.', f"Write {_NON_REFERRING}.")
+    edges = sorted(int(number) for number in least.groups() if number) if least else []
+    return Mention(
+        (Span(token, token + 1),),
+        minimal=(Span(edges[0] - 1, edges[-1]),) if edges else (),
+        non_referring_type="unknown" if reference == _NON_REFERRING else None,
+        attributes=Attributes(new=_NEW.get(reference)),
     )
-    return Markable(found.entity, mention, found.line)
 
 
 def _token_cell(token: str) -> str:
@@ -110,9 +97,8 @@ def write(document: Document) -> dict[str, str]:
     for number, (entity, mention) in enumerate(markables, 1):
         start, end = minimal_hull(mention) or mention.hull
         least = f"word_{start + 1}" + (f"..word_{end}" if end > start + 1 else "")
-        reference = (
-            _NON_REFERRING if mention.non_referring_type else "old" if entity in seen else "new"
-        )
+        status = "old" if entity in seen else "new"
+        reference = _NON_REFERRING if mention.non_referring_type else status
         seen.add(entity)
         for token in range(*mention.hull):
             mark = f"{'B' if token == mention.start else 'I'}-markable_{number}=set_{entity}"

@@ -24,7 +24,7 @@ _GARBLED = (
 
 
 def encoding_of(data: bytes, path: str, named: str | None = None) -> str:
-    """`named` is for what is not plainly Unicode, since a command may read both kinds."""
+    """Tell the encoding. Plain Unicode overrules `named`, as a command may read both kinds."""
     if plain := _unicode(data, named) or named:
         return plain
     import chardet
@@ -78,12 +78,9 @@ def decode(data: bytes, path: str, named: str | None = None) -> str:
     except UnicodeDecodeError as error:
         _refuse_binary(data.decode(name, errors="replace"), path)
         line = data[: error.start].decode(name, errors="replace").count("\n") + 1
-        raise FormatError(
-            path,
-            line,
-            f"the byte 0x{data[error.start]:02x} is not {name}, which the file is read as.",
-            "Name its encoding with --reader encoding=, or mend this line: it may be cut short.",
-        ) from None
+        cause = f"the byte 0x{data[error.start]:02x} is not {name}, which the file is read as."
+        fix = "Name its encoding with --reader encoding=, or mend this line: it may be cut short."
+        raise FormatError(path, line, cause, fix) from None
     _refuse_binary(text, path, is_sound=name.lower().startswith("utf"))
     return text.removeprefix("\ufeff")
 

@@ -17,7 +17,7 @@ PIECE_BYTES = 2**20
 
 
 def opening(file: File, format: Format | None) -> re.Pattern[bytes] | None:
-    """What ends where one of the file's documents begins. None if it must be read whole."""
+    """The pattern that ends where a document begins. None if the file must be read whole."""
     head = file.head(HEAD_SIZE)
     text = decode_head(head)
     format = format or registry.guess(file.path, text)

@@ -1,12 +1,11 @@
 """Documents from a file, a folder, a zip or standard input."""
 
-import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import filterfalse
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Literal
 from urllib.parse import unquote
 
@@ -47,7 +46,7 @@ def read(path: Path, options: ReadOptions) -> list[Document]:
 
 
 def stream(path: Path, options: ReadOptions) -> Iterator[Document]:
-    """As `read`, with a long file taken in pieces, so that it may be of any size."""
+    """Yield every document, with a long file taken in pieces, so that it may be of any size."""
     found = find(path, options, "texts")
     return (document for _, document in read_files(found, options, path.name, in_pieces=True))
 
@@ -57,16 +56,15 @@ def read_upload(
 ) -> list[Document]:
     """Every document of a file that is in memory, and is at most `max_bytes` once unpacked."""
     file = input_files.in_memory(name, data, max_bytes)
-    return [
-        document for _, document in read_files(_in_file(file, options, "texts"), options, file.path)
-    ]
+    found = _in_file(file, options, "texts")
+    return [document for _, document in read_files(found, options, file.path)]
 
 
 def read_record(record: object, name: str, options: ReadOptions = _AS_FOUND) -> Document:
     """The document of one record of `jsonl`. `name` is for one that has no `doc_key`."""
     options = _checked(options)._replace(skip_invalid=False)
-    source = Source(File(name, PurePath(), io.BytesIO), "", name, options, Faults())
-    [document] = _claimed(source, [(1, jsonl.document_of(record, name, 1, source))], {})
+    source = Source.of_no_file(name, options)
+    [document] = _uniquely_named(source, [(1, jsonl.document_of(record, name, 1, source))], {})
     source.faults.warn(options)
     return document
 
@@ -115,7 +113,9 @@ def _among(files: list[File], path: str, options: ReadOptions, wanted: Wanted) -
     found = [(file, chosen or guesses[file]) for file in kept]
     if left := _left_out(files, found):
         warn(f"{path}: {counted(len(left), 'other file')} left out: {some(left)}.")
-    return _without_halves(found)
+    # Democrat's text and annotation are both TEI, and either leads to the other.
+    stems = {file.stem for file in kept}
+    return [pair for pair in found if pair[0].stem + ANNOTATION_SUFFIX not in stems]
 
 
 def _without(files: Iterable[File], others: Iterable[File]) -> list[File]:
@@ -150,19 +150,10 @@ def guess(file: File, text_column: str | None = None) -> Format | None:
     return None if found and file.path.lower().endswith(found.companions or ()) else found
 
 
-def _without_halves(found: Sequence[Found]) -> list[Found]:
-    """Democrat's text and annotation are both TEI, and either leads to the other."""
-    stems = {file.stem for file, _ in found}
-    return [pair for pair in found if pair[0].stem + ANNOTATION_SUFFIX not in stems]
-
-
 def _left_out(files: list[File], found: list[Found]) -> list[str]:
     """Among projects of many files, only a text with no annotation is worth a word."""
     left = set(files).difference(file for file, _ in found)
-    projects = {
-        format.companions for _, format in found if format and format.companions is not None
-    }
-    if projects:
+    if projects := {f.companions for _, f in found if f and f.companions is not None}:
         stems, endings = {file.stem for file, _ in found}, sum(projects, ())
         left = {f for f in left if f.path.lower().endswith(endings) and f.stem not in stems}
     return sorted(str(file.relative) for file in left)
@@ -183,7 +174,8 @@ def read_files(
                 note_input(file.path)
                 source = Source(file, "", name, options, faults)
                 _check_keys(options, format)
-                yield from ((file, each) for each in _claimed(source, format.read(source), seen))
+                for document in _uniquely_named(source, format.read(source), seen):
+                    yield file, document
                 continue
             if in_pieces and (opening := long_files.opening(file, format)):
                 sources = long_files.sources(file, opening, name, options, faults)
@@ -191,7 +183,7 @@ def read_files(
                 sources = iter([Source.of(file, name, options, faults)])
             for source in sources:
                 format = format or registry.detect(source)
-                for document in _claimed(source, _read_source(source, format), seen):
+                for document in _uniquely_named(source, _read_source(source, format), seen):
                     yield file, document
     faults.warn(options)
     if found and not seen:
@@ -210,12 +202,17 @@ def _before_decoding(file: File, format: Format | None) -> Format | None:
     return format or registry.by_signature(file)
 
 
-def _claimed(
+def _uniquely_named(
     source: Source, documents: Iterable[tuple[int, Document]], seen: dict[str, str]
 ) -> Iterator[Document]:
+    """Yield the documents whose names are new, and note in `seen` where each name was met."""
     for line, document in documents:
         with source.options.skippable("document"):
-            _claim(document.name, line, source, seen)
+            if place := seen.get(document.name):
+                cause = f'a document named "{document.name}" is already at {place}.'
+                fix = "Give each a name of its own, or choose one format with --from."
+                raise source.error(line, cause, fix)
+            seen[document.name] = source.place(line)
             language = source.options.language or document.language
             same = language == document.language
             yield document if same else replace(document, language=language)
@@ -229,15 +226,6 @@ def _checked(options: ReadOptions) -> ReadOptions:
     if (markup := options.reader.get("markup")) not in (None, *MARKUPS):
         raise unknown("markup", str(markup), MARKUPS)
     return options._replace(language=options.language and language_code(options.language))
-
-
-def _claim(name: str, line: int, source: Source, seen: dict[str, str]) -> None:
-    if name in seen:
-        cause = f'a document named "{name}" is already at {seen[name]}.'
-        raise source.error(
-            line, cause, "Give each a name of its own, or choose one format with --from."
-        )
-    seen[name] = source.place(line)
 
 
 def _check_keys(options: ReadOptions, format: Format) -> None:

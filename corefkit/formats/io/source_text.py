@@ -1,12 +1,15 @@
 """A file as every reader sees it."""
 
+import io
 import re
+from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property
 from itertools import accumulate
+from pathlib import PurePath
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -41,10 +44,9 @@ class ReadOptions(NamedTuple):
 
     def names(self, key: str) -> list[str] | None:
         """The names in `--reader KEY=A,B`."""
-        value = self.reader.get(key)
-        return (
-            None if value is None else [name.strip() for name in value.split(",") if name.strip()]
-        )
+        if key not in self.reader:
+            return None
+        return [name.strip() for name in self.reader[key].split(",") if name.strip()]
 
     @contextmanager
     def skippable(self, what: str) -> Iterator[None]:
@@ -63,9 +65,6 @@ class Faults:
 
     places: dict[tuple[str, str], list[str]] = field(default_factory=dict)
     names: dict[str, set[str]] = field(default_factory=dict)  # met, for each key of --reader
-
-    def note(self, places: Iterable[str], noun: str, what: str) -> None:
-        self.places.setdefault((noun, what), []).extend(places)
 
     def warn(self, options: ReadOptions) -> None:
         for key, met in self.names.items():
@@ -99,12 +98,15 @@ class Source:
         text = decode(file.read(), file.path, options.reader.get("encoding"))
         return cls(file, text, name, options, faults)
 
+    @classmethod
+    def of_no_file(cls, name: str, options: ReadOptions) -> "Source":
+        """Make the source of a record that is already in memory."""
+        return cls(File(name, PurePath(), io.BytesIO), "", name, options, Faults())
+
     @cached_property
     def lines(self) -> list[str]:
         # Not splitlines(), which also breaks at characters that may stand inside a token.
-        text = (
-            self.text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in self.text else self.text
-        )
+        text = self.text.replace("\r\n", "\n").replace("\r", "\n")
         # Files joined end to end keep their byte order marks.
         return (text.replace("\n\ufeff", "\n") if "\ufeff" in text else text).split("\n")
 
@@ -115,9 +117,12 @@ class Source:
             return self.lines
         return [_QUOTED.sub(lambda cell: cell[1].replace('""', '"'), line) for line in self.lines]
 
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [end.end() for end in re.finditer(r"\r\n?|\n", self.text)]
+
     def line_at(self, position: int) -> int:
-        before = self.text[:position]
-        return (before.count("\n") or before.count("\r")) + 1
+        return bisect_right(self._line_starts, position) + 1
 
     def text_language(self, declared: str | None = None) -> str | None:
         """The language in which to tokenise."""
@@ -133,13 +138,12 @@ class Source:
         markup: str | None = None,
     ) -> Document:
         self.check_size(len(text))
+        is_prose = self.options.format == "text" or self.options.names("speaker") == []
         if turns is None and self.options.format == "dialogue":
             if not (turns := labelled_turns(text)):
                 fix = 'Begin each turn as in "Ann: Hello."'
                 raise self.error(None, "no line names a speaker.", fix)
-        elif turns is None and (
-            self.options.format == "text" or self.options.names("speaker") == []
-        ):
+        elif turns is None and is_prose:
             turns = ()
         language = self.text_language(language)
         markup = self.options.reader.get("markup", markup)
@@ -162,7 +166,7 @@ class Source:
         return found and Source.of(found, self.name, self.options, self.faults)
 
     def companion(self, what: str, *paths: str) -> "Source":
-        """As `neighbour`, for a file without which this one means nothing."""
+        """Find a neighbour without which this file means nothing, or fail."""
         if found := self.neighbour(*paths):
             return found
         if self.file.path == STDIN:
@@ -191,4 +195,4 @@ class Source:
 
     def warn_of(self, lines: Collection[int], noun: str, what: str) -> None:
         if lines:
-            self.faults.note(map(self.place, sorted(lines)), noun, what)
+            self.faults.places.setdefault((noun, what), []).extend(map(self.place, sorted(lines)))

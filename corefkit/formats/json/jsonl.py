@@ -5,14 +5,12 @@ one versioned key, `corefkit`, which makes the format lossless. Keys that are no
 one that has the name of ours gains a final underscore.
 """
 
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import fields, replace
 from itertools import accumulate
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from corefkit._util import MismatchError, Versions, from_json, to_json
@@ -20,7 +18,7 @@ from corefkit.document import Carried, Document, EmptyNode, Mention, Span, Unmar
 from corefkit.errors import CorefkitError, FormatError, some
 from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
 from corefkit.formats.io.input_files import MAX_FILE_BYTES, File
-from corefkit.formats.io.source_text import Faults, ReadOptions, Source
+from corefkit.formats.io.source_text import ReadOptions, Source
 from corefkit.formats.json import jsonl_links, peers, records
 from corefkit.formats.json.jsonl_links import StoredLink, outer_span
 from corefkit.formats.raw.text_records import raw_document
@@ -69,12 +67,8 @@ class _Record(NamedTuple):
 
 
 def has_our_keys(head: str) -> bool:
-    return bool(
-        re.search(
-            r'"(sentences|text|page_content|messages|turns|doc_key|cased_words|clusters\w*)"\s*:',
-            head,
-        )
-    )
+    keys = r"sentences|text|page_content|messages|turns|doc_key|cased_words|clusters\w*"
+    return bool(re.search(rf'"({keys})"\s*:', head))
 
 
 def has_annotation(head: str) -> bool:
@@ -92,10 +86,8 @@ def is_ours_of_raw_text(file: File) -> bool:
 
 
 def read(source: Source) -> Located:
-    for number, (line, value) in enumerate(
-        records.values(source), source.memory.get("records", 0) + 1
-    ):
-        source.memory["records"] = number
+    for line, value in records.values(source):
+        number = source.memory["records"] = source.memory.get("records", 0) + 1
         with source.options.skippable("document"):
             yield line, document_of(value, f"{source.name}-{number}", line, source)
 
@@ -110,47 +102,61 @@ def document_of(record: object, default_name: str, line: int, source: Source) ->
 
 
 def _document(value: object, default_name: str, line: int, source: Source) -> Document:
-    is_predicted = False
-    if isinstance(value, dict):
-        value = _with_text(value, line, source)
-        is_predicted = _PREDICTED in value and (source.options.response or "clusters" not in value)
-        value = peers.as_e2e(_predicted(value) if is_predicted else value)
-    if isinstance(value, dict) and peers.counts_characters(value):
-        return peers.character_document(value, default_name, line, source)
-    if isinstance(value, dict) and _is_raw(value):
+    record = _with_text(value, line, source) if isinstance(value, dict) else {}
+    is_predicted = _PREDICTED in record and (source.options.response or "clusters" not in record)
+    record = peers.as_e2e(_predicted(record) if is_predicted else record)
+    if peers.counts_characters(record):
+        return peers.character_document(record, default_name, line, source)
+    if _is_raw(record):
         try:
-            return raw_document(value, default_name, line, source)
+            return raw_document(record, default_name, line, source)
         except TypeError as error:
             fix = 'Write "turns": [{"speaker": "Ann", "text": "Hello."}, ...].'
             raise source.error(line, f"{error}.", fix) from None
-    if not isinstance(value, dict) or value.get("sentences") is value.get("text") is None:
+    if record.get("sentences") is record.get("text") is None:
         cause = 'this record has neither "sentences" nor "text".'
         fix = 'Name its text with --reader text=FIELD, or put a dialogue under "turns".'
         raise source.error(line, cause, fix)
-    value = _upgraded(value, line, source)
-    record = from_json(_Record, {k: v for k, v in value.items() if v is not None}, "record")
-    if record.sentences is None:
+    record = _upgraded(record, line, source)
+    known = from_json(_Record, {k: v for k, v in record.items() if v is not None}, "record")
+    document = _of_tokens(known, _own_fields(record, known.corefkit), default_name, line, source)
+    if is_predicted:  # any links are the gold's
+        return document
+    inner = known.corefkit
+    return jsonl_links.read_links(document, inner.split_antecedents, inner.bridging, line, source)
+
+
+def _of_tokens(
+    record: _Record, own: dict[str, Any], default_name: str, line: int, source: Source
+) -> Document:
+    """Make the document of a record that has tokens. `own` are the user's own fields."""
+    sentences, inner = record.sentences, record.corefkit
+    if sentences is None:
         raise MismatchError('"clusters" count tokens, but this record has no "sentences"')
-    base = _tokenised(record, record.sentences)
-    entities, non_referring = assemble(_markables(record, len(base.tokens), line), source)
-    inner = record.corefkit
-    document = replace(
-        base,
+    if record.speakers and list(map(len, record.speakers)) != list(map(len, sentences)):
+        raise MismatchError('"speakers" does not have one item for each token of "sentences"')
+    tokens = tuple(token for sentence in sentences for token in sentence)
+    speakers = (speaker for sentence in record.speakers or () for speaker in sentence)
+    entities, non_referring = assemble(_markables(record, len(tokens), line), source)
+    return Document(
         name=default_name if record.doc_key is None else str(record.doc_key),
+        tokens=tokens,
+        sentences=tuple(cut_at(accumulate(map(len, sentences)), len(tokens))),
         entities=entities,
         non_referring=non_referring,
+        speakers=tuple(None if each is None else known_speaker(str(each)) for each in speakers),
+        language=record.language,
         genre=record.genre,
         corpus=inner.corpus,
         scheme=inner.scheme,
+        text=record.text,
+        offsets=record.offsets,
         syntax=inner.syntax,
         empty_nodes=inner.empty_nodes,
         carried=inner.carried,
+        fields=own,
         unmarked=inner.unmarked,
-        fields=_own_fields(value, inner),
     )
-    if is_predicted:  # any links are the gold's
-        return document
-    return jsonl_links.read_links(document, inner.split_antecedents, inner.bridging, line, source)
 
 
 def _own_fields(record: dict[str, Any], inner: _Inner) -> dict[str, Any]:
@@ -162,24 +168,21 @@ def _own_fields(record: dict[str, Any], inner: _Inner) -> dict[str, Any]:
 
 
 def _with_text(record: dict[str, Any], line: int, source: Source) -> dict[str, Any]:
-    """With `text` for the field that the user named, or for LangChain's `page_content`."""
+    """Rename to `text` the field that the user named, or LangChain's `page_content`."""
     named = source.options.reader.get("text")
     key = named or ("text" if "text" in record else "page_content")
     if key != "text" and isinstance(record.get(key), str) and "corefkit" not in record:
         renamed = {"text": "text_", key: "text"}
         return {renamed.get(name, name): value for name, value in record.items()}
-    if (
-        named
-        and named != "text"
-        and not any(k.startswith(("clusters", "sentences")) for k in record)
-    ):
+    is_annotated = any(name.startswith(("clusters", "sentences")) for name in record)
+    if named and named != "text" and not is_annotated:
         cause = f'this record has no text under "{named}". It has: {some(record, 30)[:300]}.'
         raise source.error(line, cause, "Name yours with --reader text=FIELD.")
     return record
 
 
 def _predicted(record: dict[str, Any]) -> dict[str, Any]:
-    """With its predicted clusters in place of the gold annotation."""
+    """Put its predicted clusters in place of the gold annotation."""
     gold = (_PREDICTED, "non_referring", "clusters_strings", jsonl_links.DALI_KEY)
     return {k: v for k, v in record.items() if k not in gold} | {"clusters": record[_PREDICTED]}
 
@@ -203,22 +206,6 @@ def _upgraded(record: dict[str, Any], line: int, source: Source) -> dict[str, An
         raise source.error(line, error.cause, error.fix) from None
 
 
-def _tokenised(record: _Record, sentences: list[list[str]]) -> Document:
-    if record.speakers and list(map(len, record.speakers)) != list(map(len, sentences)):
-        raise MismatchError('"speakers" does not have one item for each token of "sentences"')
-    tokens = tuple(token for sentence in sentences for token in sentence)
-    speakers = (speaker for sentence in record.speakers or () for speaker in sentence)
-    return Document(
-        name=str(record.doc_key or ""),
-        tokens=tokens,
-        sentences=tuple(cut_at(accumulate(map(len, sentences)), len(tokens))),
-        speakers=tuple(None if each is None else known_speaker(str(each)) for each in speakers),
-        language=record.language,
-        text=record.text,
-        offsets=record.offsets,
-    )
-
-
 def _markables(record: _Record, size: int, line: int) -> Iterator[Markable]:
     details = record.corefkit.mentions
     for number, cluster in enumerate(record.clusters):
@@ -231,9 +218,8 @@ def _markables(record: _Record, size: int, line: int) -> Iterator[Markable]:
             yield Markable(number, mention, line)
     for index, item in enumerate(record.non_referring):
         kind = str(item[2]) if len(item) == 3 else "unknown"
-        yield Markable(
-            None, _mention(item, kind, details.get(f"non_referring.{index}"), size), line
-        )
+        mention = _mention(item, kind, details.get(f"non_referring.{index}"), size)
+        yield Markable(None, mention, line)
 
 
 def _mention(
@@ -255,7 +241,7 @@ def _mention(
 
 
 def write(documents: Iterable[Document]) -> Iterator[str]:
-    """In pieces, since a long document's whole line takes several times the memory."""
+    """Yield each line in pieces, since a long document's takes several times the memory."""
     for document in documents:
         for number, (key, value) in enumerate(_record(document).items()):
             yield ", " if number else "{"
@@ -274,9 +260,8 @@ def dumps(document: Document) -> str:
 
 
 def loads(line: str) -> Document:
-    """What `dumps` wrote."""
-    source = Source(File("", PurePath(), io.BytesIO), line, "", ReadOptions(), Faults())
-    return _document(json.loads(line), "", 1, source)
+    """Read back what `dumps` wrote."""
+    return _document(json.loads(line), "", 1, Source.of_no_file("", ReadOptions()))
 
 
 def _record(document: Document) -> dict[str, Any]:

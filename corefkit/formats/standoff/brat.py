@@ -71,9 +71,8 @@ def _parse(source: Source) -> tuple[dict[str, Unit], list[Link]]:
         if name[0] in "R*AM" and arguments:
             ids = [each.rpartition(":")[2] for each in arguments[: 1 if name[0] in "AM" else None]]
             if stranger := next((each for each in ids if each not in known), None):
-                raise source.error(
-                    line, f"{stranger} is not defined.", "Define it, or remove this line."
-                )
+                fix = "Define it, or remove this line."
+                raise source.error(line, f"{stranger} is not defined.", fix)
             if name[0] in "R*" and units.keys() >= set(ids):
                 links.append(Link(kind, ids, line, is_presumed=name == "*"))
             elif name[0] in "R*":
@@ -102,10 +101,8 @@ def _lines(document: Document) -> Iterator[str]:
         offsets = ";".join(f"{start} {end}" for start, end in pieces or [(0, 0)])
         kind, values = _described(mention)
         yield f"{ids[mention.extent]}\t{kind} {offsets}\t{' '.join(text[a:b] for a, b in pieces)}"
-        attributes += [
-            f"{name} {ids[mention.extent]} {quote(value, errors='replace')}"
-            for name, value in values.items()
-        ]
+        for name, value in values.items():
+            attributes.append(f"{name} {ids[mention.extent]} {quote(value, errors='replace')}")
     yield from (f"A{number}\t{each}" for number, each in enumerate(attributes, 1))
     links = (pair for entity in document.entities for pair in pairwise(entity))
     for number, (earlier, later) in enumerate(links, 1):

@@ -36,6 +36,7 @@ class _Item(NamedTuple):
     features: dict[str, str]
     parts: list[str]
     line: int
+    element: xml.Element
 
 
 def recognise(head: str) -> bool:
@@ -47,16 +48,13 @@ def recognise(head: str) -> bool:
 def read(source: Source) -> Located:
     stem = source.file.stem
     if _TRANSCRIPT.search(source.text) or source.file.relative.suffix.lower() == ".ac":
-        text, source = (
-            source,
-            source.companion("annotation", f"{stem}.aa", f"../aa_fichiers/{stem}.aa"),
-        )
+        text = source
+        source = text.companion("annotation", f"{stem}.aa", f"../aa_fichiers/{stem}.aa")
     else:
         text = source.companion("text", f"{stem}.ac", f"../ac_fichiers/{stem}.ac")
     document, offsets = _tokens(text)
-    entities, non_referring = assemble(
-        _markables(xml.parse(source), offsets, len(text.text), source), source
-    )
+    markables = _markables(xml.parse(source), offsets, len(text.text), source)
+    entities, non_referring = assemble(markables, source)
     yield 1, replace(document, entities=entities, non_referring=non_referring)
 
 
@@ -73,9 +71,8 @@ def _tokens(source: Source) -> tuple[Document, list[Span]]:
         speakers += [speaker] * (end - len(speakers))
     sentences = tuple(cut_at(starts, len(document.tokens)))
     offsets = [Span(origins[start], origins[end]) for start, end in document.offsets]
-    return replace(
-        document, sentences=sentences, speakers=tuple(speakers), text=None, offsets=()
-    ), offsets
+    spoken = replace(document, sentences=sentences, speakers=tuple(speakers), text=None, offsets=())
+    return spoken, offsets
 
 
 def _scan(text: str) -> tuple[str, list[int], dict[int, str | None]]:
@@ -96,43 +93,35 @@ def _scan(text: str) -> tuple[str, list[int], dict[int, str | None]]:
             present = named[1].split() if named else []
             turns[len(origins)] = present[0] if present else None
         elif who := re.match(r'<Who\b[^>]*nb="(\d{1,3})"', tag):
-            turns[len(origins)] = (
-                present[int(who[1]) - 1] if 0 < int(who[1]) <= len(present) else None
-            )
+            turns[len(origins)] = dict(enumerate(present, 1)).get(int(who[1]))
     return "".join(pieces) + text[done:], [*origins, *range(done, len(text) + 1)], turns
 
 
-def _items(root: xml.Element, tag: str) -> dict[str, tuple[xml.Element, _Item]]:
+def _items(root: xml.Element, tag: str) -> dict[str, _Item]:
     items = {}
     for element in root.iter(tag):
         features = {f.get("name", ""): (f.text or "").strip() for f in element.iter("feature")}
-        parts = [
-            part.get("id", "") for part in element.iter("term", "embedded-unit", "embedded-schema")
-        ]
+        parts = [e.get("id", "") for e in element.iter("term", "embedded-unit", "embedded-schema")]
         kind = (element.findtext("characterisation/type") or "").strip()
-        items[element.get("id", "")] = element, _Item(kind, features, parts, element.sourceline)
+        items[element.get("id", "")] = _Item(kind, features, parts, element.sourceline, element)
     return items
 
 
 def _markables(
     root: xml.Element, offsets: list[Span], length: int, source: Source
 ) -> Iterator[Markable]:
-    units = {
-        name: pair for name, pair in _items(root, "unit").items() if pair[1].type != "paragraph"
-    }
-    schemas, relations = (
-        {k: item for k, (_, item) in _items(root, tag).items()} for tag in ("schema", "relation")
-    )
-    wanted = source.names("mentions", (item.type for _, item in units.values())) or _MENTIONS
+    units = {name: item for name, item in _items(root, "unit").items() if item.type != "paragraph"}
+    schemas, relations = _items(root, "schema"), _items(root, "relation")
+    unit_types = [item.type for item in units.values()]
+    wanted = source.names("mentions", unit_types) or _MENTIONS
     chain_types = source.names("chains", (item.type for item in schemas.values())) or _CHAINS
-    typed = {name: item for name, (_, item) in units.items() if item.type in wanted}
+    typed = {name: item for name, item in units.items() if item.type in wanted}
     if units and not typed:
-        raise source.unrecognised("mention", "mentions", (item.type for _, item in units.values()))
-    for _, item in units.values():
+        raise source.unrecognised("mention", "mentions", unit_types)
+    for item in units.values():
         if item.type not in (*wanted, "NULL") and source.names("mentions") is None:
-            source.warn_of(
-                [item.line], "unit", f"of type {item.type} left out (see --reader mentions)"
-            )
+            what = f"of type {item.type} left out (see --reader mentions)"
+            source.warn_of([item.line], "unit", what)
     placed = [(item.type, item.line) for item in relations.values()]
     identity = identity_types(placed, source, _ANCOR_IDENTITY)
     links = [item.parts for item in relations.values() if item.type in identity]
@@ -142,8 +131,8 @@ def _markables(
         raise source.unrecognised("chain", "chains", others)
 
     spans = {
-        name: standoff.covering(offsets, _characters(element, length, source))
-        for name, (element, _) in units.items()
+        name: standoff.covering(offsets, _characters(item.element, length, source))
+        for name, item in units.items()
     }
     candidates = [(name, item, [name]) for name, item in typed.items()]
     for name, schema in schemas.items():
@@ -153,9 +142,8 @@ def _markables(
     blank = []
     for name, item, parts in candidates:
         if any(spans[part].start < spans[part].end for part in parts):
-            yield Markable(
-                entity_of.get(name, name), _mention(item, tuple(spans[p] for p in parts)), item.line
-            )
+            mention = _mention(item, tuple(spans[part] for part in parts))
+            yield Markable(entity_of.get(name, name), mention, item.line)
         else:
             blank.append(item.line)
     source.warn_of(blank, "mention", "with no word left out")

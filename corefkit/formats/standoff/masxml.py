@@ -41,9 +41,8 @@ def read(source: Source) -> Located:
         elif element.tag in tags and starts.setdefault(element, len(tokens)) < len(tokens):
             spans[element] = Span(starts[element], len(tokens))
     if not spans and root.find(".//PDante") is not None:
-        raise source.unrecognised(
-            "mention", "mentions", (e.tag for e in root.iter("*") if e.find("W") is not None)
-        )
+        around_words = (each.tag for each in root.iter("*") if each.find("W") is not None)
+        raise source.unrecognised("mention", "mentions", around_words)
     anchors = _anchors(root, _annotator(root, source)) if spans else {}
     entities, non_referring = assemble(_markables(anchors, spans), source)
     splits = tuple(_splits(anchors, spans))

@@ -7,13 +7,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from corefkit.document import Bridge, Document, Mention, Span, SplitAntecedent, cut_at
-from corefkit.formats.assembly import (
-    Located,
-    Markable,
-    assemble,
-    known_speaker,
-    warn_of_loose_links,
-)
+from corefkit.formats import assembly
+from corefkit.formats.assembly import Located, Markable, assemble, known_speaker
 from corefkit.formats.attributes import ARRAU, sort_out
 from corefkit.formats.io.source_text import Source
 from corefkit.formats.standoff import xml
@@ -77,11 +72,8 @@ def read(source: Source) -> Located:
     project = _Project(source)
     words = project.words()
     index = {word.get("id", ""): number for number, word in enumerate(words)}
-    cuts = [
-        edge
-        for spans, _, _ in _level(project.level("sentence"), index)
-        for edge in (spans[0].start, spans[-1].end)
-    ]
+    sentences = _level(project.level("sentence"), index)
+    cuts = [edge for spans, _, _ in sentences for edge in (spans[0].start, spans[-1].end)]
     speakers: list[str | None] = [None] * len(words)
     for name in "utterance", "turn", "speaker":
         for spans, values, _ in _level(project.level(name), index, needs="speaker"):
@@ -130,7 +122,7 @@ def _links(found: Sequence[_Found], source: Source) -> tuple[list[SplitAnteceden
 
     def targets(pointers: str, line: int) -> tuple[Mention, ...]:
         names = [name for name in map(str.strip, pointers.split(";")) if name not in _NO_SET]
-        warn_of_loose_links([line for name in names if name not in by_id], source)
+        assembly.warn_of_loose_links([line for name in names if name not in by_id], source)
         return tuple(by_id[name] for name in names if name in by_id)
 
     splits, bridges = [], []
@@ -146,27 +138,17 @@ def _markables(
     found: Sequence[_Found], source: Source, index: Mapping[str, int]
 ) -> Iterator[Markable]:
     present = {name for _, values, _ in found for name in values}
-    set_name = next(
-        (name for name in source.names("entity") or _ENTITY_ATTRIBUTES if name in present), None
-    )
+    wanted = source.names("entity") or _ENTITY_ATTRIBUTES
+    set_name = next((name for name in wanted if name in present), "")
     if found and not set_name:
-        raise source.unrecognised(
-            "attribute for the entity", "entity", present - {"id", "span", "mmax_level"}
-        )
-    named = source.names("non_referring")
-    if named:
-        source.names(
-            "non_referring",
-            (
-                f"{k}:{v}"
-                for _, values, _ in found
-                for k, v in values.items()
-                if not _INTERNAL.fullmatch(k) and k != set_name
-            ),
-        )
+        others = present - {"id", "span", "mmax_level"}
+        raise source.unrecognised("attribute for the entity", "entity", others)
+    own = {name for name in present if not _INTERNAL.fullmatch(name)} - {set_name}
+    stated = (f"{k}:{v}" for _, values, _ in found for k, v in values.items() if k in own)
+    named = source.names("non_referring", stated)
     flags = [flag.partition(":")[::2] for flag in named or ["reference:non_referring"]]
     for number, (spans, values, line) in enumerate(found):
-        entity = values.pop(set_name or "", "")
+        entity = values.pop(set_name, "")
         kind = values.pop("non_ref_type", "") or "unknown"
         flagged = any(values.get(name) == value for name, value in flags)
         attributes, rest = sort_out(values, ARRAU)
@@ -175,6 +157,6 @@ def _markables(
             minimal=_spans(values.get("min_ids", ""), index),
             non_referring_type=kind if flagged else None,
             attributes=attributes,
-            extra={key: value for key, value in rest.items() if not _INTERNAL.fullmatch(key)},
+            extra={key: value for key, value in rest.items() if key in own},
         )
         yield Markable(number if entity in _NO_SET else entity, mention, line)

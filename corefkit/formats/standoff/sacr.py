@@ -10,20 +10,13 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from corefkit.document import Document, Mention, Span
 from corefkit.errors import CorefkitError
-from corefkit.formats.assembly import (
-    MAX_NESTING,
-    Located,
-    Markable,
-    assemble,
-    known_speaker,
-    too_deep,
-)
+from corefkit.formats.assembly import MAX_NESTING, Located, known_speaker, too_deep
 from corefkit.formats.attributes import TYPED, sort_out, spell_out
+from corefkit.formats.characters import Mark, with_marks
 from corefkit.formats.flattening import flattened, labelled
 from corefkit.formats.io.source_text import Source
 from corefkit.text import standoff
@@ -60,13 +53,6 @@ _IN_A_WORD = re.compile(f"[{_WORD_CHARACTERS}]")
 _MORE_TOKENS = rf"#additionnaltoken:\\u[0-9a-f]{{4}}|[\ud800-\udbff].|[^\s{{}}\\{_WORD_CHARACTERS}]"
 
 
-class _Marked(NamedTuple):
-    entity: str
-    properties: str
-    position: int  # in the file
-    characters: Span  # in the text
-
-
 def recognise(head: str) -> bool:
     if re.search(r"^#(TOKENIZATION-TYPE|COLOR|additionnaltoken|speaker):", head, re.MULTILINE):
         return True
@@ -77,50 +63,40 @@ def recognise(head: str) -> bool:
 
 
 def read(source: Source) -> Located:
-    text, found, speakers = _parse(source)
-    document = standoff.tokenised(
-        text, (each.characters for each in found), source.text_language(), source.name
-    )
-    line_starts = [match.end() for match in re.finditer(r"\r\n?|\n", source.text)]
-    markables = []
-    for entity, properties, position, characters in sorted(found, key=lambda each: each.position):
-        line = bisect_right(line_starts, position) + 1
-        if (span := standoff.covering(document.offsets, characters)).start == span.end:
-            fix = f"Write its words after the name and a space: {{{entity} the words}}."
-            raise source.error(line, f"this mention of {entity} has no words.", fix)
-        values = {
-            key: unquote(re.sub(r'\\"|&quot;', '"', "".join(value)))
-            for key, *value in re.findall(_PROPERTY, properties + " ")
-        }
-        kind = values.pop("nonref", None) or None
-        attributes, extra = sort_out(values, TYPED)
-        mention = Mention(
-            (span,), non_referring_type=kind, attributes=attributes, extra=extra | {"eid": entity}
-        )
-        markables.append(Markable(entity, mention, line))
-    entities, non_referring = assemble(markables, source)
-    yield (
-        1,
-        replace(
-            document,
-            entities=entities,
-            non_referring=non_referring,
-            speakers=_speakers(document, speakers),
-        ),
-    )
+    text, marks, speakers = _parse(source)
+    ranges = (mark.ranges[0] for mark in marks)
+    document = standoff.tokenised(text, ranges, source.text_language(), source.name)
+    for mark in marks:
+        if not range(*standoff.covering(document.offsets, mark.ranges[0])):
+            fix = f"Write its words after the name and a space: {{{mark.entity} the words}}."
+            raise source.error(mark.line, f"this mention of {mark.entity} has no words.", fix)
+    yield 1, with_marks(replace(document, speakers=_speakers(document, speakers)), marks, source)
 
 
-def _parse(source: Source) -> tuple[str, list[_Marked], dict[int, str]]:
+def _details(entity: str, properties: str) -> Mention:
+    """All that an opening brace says of a mention."""
+    values = {
+        key: unquote(re.sub(r'\\"|&quot;', '"', "".join(value)))
+        for key, *value in re.findall(_PROPERTY, properties + " ")
+    }
+    kind = values.pop("nonref", None) or None
+    attributes, extra = sort_out(values, TYPED)
+    extra["eid"] = entity
+    return Mention((Span(0, 1),), non_referring_type=kind, attributes=attributes, extra=extra)
+
+
+def _parse(source: Source) -> tuple[str, list[Mark], dict[int, str]]:
     """The text, its mentions, and who speaks from each place in it."""
     pieces: list[str] = []
-    found: list[_Marked] = []
-    opened: list[_Marked] = []
+    found: list[Mark] = []
+    opened: list[tuple[int, int]] = []  # each one's index in `found`, and its start in the text
     speakers: dict[int, str] = {}
     position = length = 0
     is_between = True  # paragraphs
     has_spoken = False  # there is text since a speaker was last named
     while piece := _PIECE.search(source.text, position):
         text = source.text[position : piece.start()] + _plain(piece)
+        line = source.line_at(piece.start())
         if text.strip() or piece["brace"] or piece["escape"]:
             is_between, has_spoken = False, True
         position = piece.end()
@@ -140,27 +116,22 @@ def _parse(source: Source) -> tuple[str, list[_Marked], dict[int, str]]:
         elif piece["brace"] == "}":
             if not opened:
                 fix = "Remove it, or write \\} for a brace in the text."
-                raise source.error(source.line_at(piece.start()), "this } closes no mention.", fix)
-            last = opened.pop()
-            found.append(last._replace(characters=Span(last.characters.start, length)))
+                raise source.error(line, "this } closes no mention.", fix)
+            index, start = opened.pop()
+            found[index] = found[index]._replace(ranges=[Span(start, length)])
         elif piece["brace"]:
             if not (opening := _OPENING.match(source.text, piece.start())):
-                raise source.error(
-                    source.line_at(piece.start()),
-                    "this { is not followed by an entity's name and a space.",
-                    'Write {name words} or {name:key="value" words}, or \\{ for a plain brace.',
-                )
+                cause = "this { is not followed by an entity's name and a space."
+                fix = 'Write {name words} or {name:key="value" words}, or \\{ for a plain brace.'
+                raise source.error(line, cause, fix)
             if len(opened) == MAX_NESTING:
-                raise too_deep(source, source.line_at(piece.start()))
-            opened.append(
-                _Marked(opening[1], opening[2] or "", piece.start(), Span(length, length))
-            )
+                raise too_deep(source, line)
+            opened.append((len(found), length))
+            found.append(Mark(opening[1], [], line, details=_details(opening[1], opening[2] or "")))
             position = opening.end()
-    if opened:
-        cause = f"the mention of {opened[0].entity} opened here is never closed."
-        raise source.error(
-            source.line_at(opened[0].position), cause, 'Add "}" after its last word.'
-        )
+    if unclosed := next((mark for mark in found if not mark.ranges), None):
+        cause = f"the mention of {unclosed.entity} opened here is never closed."
+        raise source.error(unclosed.line, cause, 'Add "}" after its last word.')
     return "".join(pieces) + source.text[position:], found, speakers
 
 

@@ -43,11 +43,10 @@ def read(source: Source) -> Located:
     standoff = root if annotation is text else xml.parse(annotation)
     _check_groups(standoff, annotation)
     entities, non_referring = assemble(_markables(standoff, index, annotation), annotation)
+    forms = (word.findtext("{*}form") or "".join(word.itertext()) for word in words)
     document = Document(
         name=source.name.replace(ANNOTATION_SUFFIX, ""),
-        tokens=tuple(
-            (word.findtext("{*}form") or "".join(word.itertext())).strip() for word in words
-        ),
+        tokens=tuple(map(str.strip, forms)),
         sentences=tuple(cut_at(cuts, len(words))),
         speakers=tuple(speakers),
         entities=entities,
@@ -61,23 +60,19 @@ def _pair(source: Source) -> tuple[Source, Source]:
     """The file with the words and the file with the annotation, given either."""
     stem = source.file.stem
     pointer = re.search(r"""replacementPattern=["']([^"'#]+)#""", source.text)
-    if not re.search(r"<(\w+:)?[wu][\s>/]", source.text) and (
-        pointer or stem.endswith(ANNOTATION_SUFFIX)
-    ):
+    has_words = re.search(r"<(\w+:)?[wu][\s>/]", source.text)
+    if not has_words and (pointer or stem.endswith(ANNOTATION_SUFFIX)):
         # The folder that the pointer names is often not there.
         places = [pointer[1], pointer[1].rpartition("/")[2]] if pointer else []
-        return source.companion(
-            "text", f"{stem.removesuffix(ANNOTATION_SUFFIX)}.xml", *places
-        ), source
+        beside = f"{stem.removesuffix(ANNOTATION_SUFFIX)}.xml"
+        return source.companion("text", beside, *places), source
     return source, source.neighbour(f"{stem}{ANNOTATION_SUFFIX}.xml") or source
 
 
 def _check_groups(root: xml.Element, source: Source) -> None:
     """A project with other names would otherwise read as having no mentions, or no chains."""
-    for tag, usual in (
-        ("span", _MENTION_GROUPS),
-        ("link", (*_IDENTITY_GROUPS, "associative_anaphora")),
-    ):
+    link_groups = (*_IDENTITY_GROUPS, "associative_anaphora")
+    for tag, usual in ("span", _MENTION_GROUPS), ("link", link_groups):
         groups = {member.getparent() for member in root.iter("{*}" + tag)}
         found = sorted({xml.attributes(group).get("subtype", "none").lower() for group in groups})
         if found and not set(found) & set(usual):
@@ -93,16 +88,12 @@ def _sentence(word: xml.Element) -> xml.Element | None:
 
 def _markables(root: xml.Element, index: Mapping[str, int], source: Source) -> Iterator[Markable]:
     structures = {xml.attributes(each).get("id"): each for each in root.iter("{*}fs")}
-    links = (
-        _pointers(xml.attributes(link).get("target", ""))
-        for _, link in _members(root, _IDENTITY_GROUPS)
-    )
-    entity_of = closure(filter(None, links))
+    links = (xml.attributes(link).get("target", "") for _, link in _members(root, _IDENTITY_GROUPS))
+    entity_of = closure(filter(None, map(_pointers, links)))
     for group, unit in _members(root, _MENTION_GROUPS):
         values = xml.attributes(unit)
-        attributes, rest = sort_out(
-            _features(structures.get(values.get("ana", "").lstrip("#"))), ANCOR
-        )
+        structure = structures.get(values.get("ana", "").lstrip("#"))
+        attributes, rest = sort_out(_features(structure), ANCOR)
         mention = Mention(
             spans=_spans(values, index, unit.sourceline, source),
             non_referring_type="expletive" if group == "expletive" else None,
@@ -130,11 +121,9 @@ def _spans(
     pointers = listed or _pointers(f"{values.get('from', '')} {values.get('to', '')}") or [""]
     for pointer in pointers:
         if not pointer or pointer not in index:
-            raise source.error(
-                line,
-                f'this span points at "{pointer}", which is not a word of the text.',
-                "Give it the ids of w elements, in from and to or in target.",
-            )
+            cause = f'this span points at "{pointer}", which is not a word of the text.'
+            fix = "Give it the ids of w elements, in from and to or in target."
+            raise source.error(line, cause, fix)
     tokens = [index[pointer] for pointer in pointers]
     if listed:
         return tuple(Span(token, token + 1) for token in tokens)
@@ -147,7 +136,6 @@ def _features(structure: xml.Element | None) -> dict[str, str]:
     for feature in () if structure is None else structure.iterchildren("{*}f"):
         name = xml.attributes(feature).get("name", "")
         if (name in ANCOR or name in _CARRIED) and len(feature):
-            features[name] = (
-                feature[0].text or xml.attributes(feature[0]).get("value", "")
-            ).strip()
+            value = feature[0].text or xml.attributes(feature[0]).get("value", "")
+            features[name] = value.strip()
     return features

@@ -14,11 +14,9 @@ def parse(source: Source) -> Element:
     from lxml import etree
 
     if (position := source.text.find("<!ENTITY")) >= 0:
-        raise source.error(
-            source.line_at(position),
-            "the file declares an XML entity, and those are never expanded.",
-            "Remove the declaration, and write the text itself where the entity is used.",
-        )
+        cause = "the file declares an XML entity, and those are never expanded."
+        fix = "Remove the declaration, and write the text itself where the entity is used."
+        raise source.error(source.line_at(position), cause, fix)
     parser = etree.XMLParser(
         resolve_entities=False, no_network=True, remove_comments=True, collect_ids=False
     )
@@ -26,11 +24,9 @@ def parse(source: Source) -> Element:
     try:
         root = etree.fromstring(text.encode(), parser)
     except etree.XMLSyntaxError as error:
-        raise source.error(
-            error.lineno or None,
-            f"the XML is not well-formed ({error.msg.partition(', line ')[0].strip()}).",
-            "Mend it there: the file may be cut short.",
-        ) from None
+        cause = f"the XML is not well-formed ({error.msg.partition(', line ')[0].strip()})."
+        fix = "Mend it there: the file may be cut short."
+        raise source.error(error.lineno or None, cause, fix) from None
     if (entity := next(root.iter(etree.Entity), None)) is not None:
         cause = f"the entity {entity.text} is never expanded."
         raise source.error(entity.sourceline, cause, "Write the character itself in its place.")
@@ -38,5 +34,5 @@ def parse(source: Source) -> Element:
 
 
 def attributes(element: Element) -> dict[str, str]:
-    """By local name, since some corpora put attributes in a namespace too."""
+    """The attributes by local name, since some corpora put those in a namespace too."""
     return {key.rpartition("}")[2]: value for key, value in element.items()}

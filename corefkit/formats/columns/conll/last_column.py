@@ -19,11 +19,8 @@ _MARK = re.compile(r"\(([^()|\s]+)(\))?|([^()|\s]+)\)|([\d_]+|-)(?![^|(])|[| ]")
 def read_marks(text: str, row: int, line: int, brackets: Brackets, source: Source) -> None:
     found = _parse(text)
     if found is None or (found[1] and not all(map(brackets.is_open, found[1]))):
-        raise source.error(
-            line,
-            f'"{text}" in the last column is not coreference.',
-            'Write "(1" to open a mention, "1)" to close it, "(1)" for both, or "-".',
-        )
+        fix = 'Write "(1" to open a mention, "1)" to close it, "(1)" for both, or "-".'
+        raise source.error(line, f'"{text}" in the last column is not coreference.', fix)
     for opened, closed in found[0]:
         if opened:
             brackets.open(opened, row, line)

@@ -23,9 +23,8 @@ from corefkit.formats.io.source_text import Source
 from corefkit.given import ONTONOTES_MARKS
 
 _END = re.compile(r"\s*#\s*end document\b", re.IGNORECASE)
-_HASH_WORD = re.compile(
-    r"#\S*\t(.*\t)?([-_]|\(\S+|\S+\))"
-)  # a row whose first column is a word like #nlp
+# A row whose first column is a word like #nlp.
+_HASH_WORD = re.compile(r"#\S*\t(.*\t)?([-_]|\(\S+|\S+\))")
 # CoNLL-U's columns, with a numbered bracket in place of MISC or after it.
 _CONLLU_ROW = re.compile(r"^\d+(?:\t[^\t\n]*){8,}\t\(\d[\d()|_]*\t*$", re.MULTILINE)
 _RANGE = re.compile(r"(\d{1,9})-(\d{1,9})")
@@ -41,7 +40,7 @@ class _Block(NamedTuple):
     start: int  # the number of the first
     header: str | None
     contents: list[str]
-    comments: list[int]  # which of them are
+    comments: list[int]  # the indices of those that are comments
 
 
 class _Table(NamedTuple):
@@ -148,9 +147,8 @@ def _document(header: str | None, table: _Table, source: Source) -> Document:
     lasts = list(map(itemgetter(-1), rows))
     # Most rows need no look: they have no bracket, and lack at most an empty last cell.
     marked = [n for n, last in enumerate(lasts) if last not in NO_MARK]
-    short = (
-        [n for n, width in enumerate(widths) if width > lengths[n] + 1] if widths != lengths else []
-    )
+    widths_to_check = widths if widths != lengths else []
+    short = [n for n, width in enumerate(widths_to_check) if width > lengths[n] + 1]
     for index in sorted({*marked, *short}) if short else marked:
         if lengths[index] < widths[index]:
             _check_short(table, index, widths[index], source)
@@ -158,11 +156,9 @@ def _document(header: str | None, table: _Table, source: Source) -> Document:
             read_marks(last, index, table.lines[index], brackets, source)
     tokens = list(map(itemgetter(word), rows))
     if tokens and all(token == "[WORD]" for token in tokens):
-        raise source.error(
-            table.lines[0],
-            "this is an OntoNotes skeleton file: every word is [WORD].",
-            "Get OntoNotes 5.0 from the LDC, and run the shared task's skeleton2conll.sh with it.",
-        )
+        cause = "this is an OntoNotes skeleton file: every word is [WORD]."
+        fix = "Get OntoNotes 5.0 from the LDC, and run the shared task's skeleton2conll.sh with it."
+        raise source.error(table.lines[0], cause, fix)
     markables = (Markable(b.label, Mention.over(b.start, b.end), b.line) for b in brackets.finish())
     name, is_wide = name_in(header), min(widths, default=0) >= _ONTONOTES_WIDTH
     return Document(
@@ -205,16 +201,12 @@ def _check_short(table: _Table, index: int, width: int, source: Source) -> None:
     cut = line == len(source.lines) and not source.text.endswith("\t")
     if len(cells) < width - 1 or shifted or cut:
         lengths = list(map(len, table.rows))
-        if (
-            lengths.count(width) == 1 and lengths.count(len(cells)) > 1
-        ):  # the wide row is the odd one
-            odd = lengths.index(width)
+        if lengths.count(width) == 1 and lengths.count(len(cells)) > 1:
+            odd = lengths.index(width)  # the wide row is the one at fault
             line, cells, width = table.lines[odd], table.rows[odd], len(cells)
-        raise source.error(
-            line,
-            f"this row has {counted(len(cells), 'column')} where {width} are expected.",
-            "Mend the row: the file may be cut short. If a token has a space, use tabs.",
-        )
+        cause = f"this row has {counted(len(cells), 'column')} where {width} are expected."
+        fix = "Mend the row: the file may be cut short. If a token has a space, use tabs."
+        raise source.error(line, cause, fix)
 
 
 def _speakers(rows: list[list[str]], word: int) -> tuple[str | None, ...]:

@@ -19,7 +19,9 @@ def _lines(document: Document) -> Iterator[str]:
     header = document.carried.header
     yield header if header and name_in(header) == document.name else header_for(document.name)
     name, part = name_and_part(cell(document.name).replace(" ", "_").lstrip("#") or "_")
-    coreference = marks(list(_brackets(document)), document.name)
+    entities = flattened(replace(document, non_referring=()), gaps=False).entities
+    brackets = [Bracket(str(n), "", 0, *m.hull) for n, each in enumerate(entities) for m in each]
+    coreference = marks(brackets, document.name)
     for start, end in document.sentences:
         for index in range(start, end):
             carried = document.carried.columns[index] if document.carried.columns else ()
@@ -29,10 +31,3 @@ def _lines(document: Document) -> Iterator[str]:
             yield "\t".join([*cells, "|".join(coreference.get(index, "-"))])
         yield ""
     yield "#end document"
-
-
-def _brackets(document: Document) -> Iterator[Bracket]:
-    for number, entity in enumerate(
-        flattened(replace(document, non_referring=()), gaps=False).entities
-    ):
-        yield from (Bracket(str(number), "", 0, *mention.hull) for mention in entity)

@@ -28,7 +28,7 @@ def bracket_fields(text: str, declared: str | None) -> dict[str, str]:
 
 
 def entity_id(text: str, declared: str | None) -> str:
-    """In a closing bracket or a link, where early GUM repeats the other fields too."""
+    """Find the id in a closing bracket or a link, where early GUM repeats the other fields."""
     return bracket_fields(text, declared).get("eid", text) if "-" in text else text
 
 

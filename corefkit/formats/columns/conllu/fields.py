@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from corefkit.document import Attributes, EntityType, Mention, NodeId, Span, merged
+from corefkit.document import Attributes, EntityType, Mention, NodeId, Span, Word, merged
 from corefkit.formats.attributes import OURS, sort_out, spell_out
-from corefkit.formats.columns.conllu.moved_heads import Filler
 from corefkit.formats.columns.treebank import Row, escape, token_spans
 
 ENTITY = "Entity"
@@ -34,10 +34,18 @@ _ENTITY_TYPES: dict[str, EntityType] = {
 }
 
 
+class Filler(NamedTuple):
+    """A head that was written only because other tools need one."""
+
+    head: Row
+    rows: Sequence[Row]  # its mention's
+    by_rule: Row | None  # where it was when written. None for release 0.1's first word
+
+
 def to_mention(
     rows: Sequence[Row], hull: Sequence[Row], fields: Mapping[str, str], *, referring: bool
 ) -> Mention:
-    """`rows` are those in its brackets, and `hull` all from its first to its last."""
+    """Make a mention. `rows` are those in its brackets, and `hull` all from first to last."""
     named = _named(fields)
     heads, minimal = _pick(rows, named.pop("head", "")), _pick(rows, named.pop("minspan", ""))
     gaps = set(_pick(rows, named.pop("gaps", "")))
@@ -48,6 +56,8 @@ def to_mention(
         named.pop("eid", None)
     properties = {unquote(key): unquote(value) for key, value in named.items()}
     stated, extra = sort_out(properties, OURS)
+    pairs = zip(stated, _implied(extra), strict=True)
+    attributes = Attributes._make(implied if own is None else own for own, implied in pairs)
     extra |= {flag: "" for flag, value in properties.items() if not value and flag != "etype"}
     spans = merged(token_spans(rows))
     if len(hull) > len(rows):
@@ -61,9 +71,7 @@ def to_mention(
         head=heads[0] if heads and not headless else None,
         minimal=token_spans(minimal),
         non_referring_type=kind,
-        attributes=_implied(extra)._replace(
-            **{k: v for k, v in stated._asdict().items() if v is not None}
-        ),
+        attributes=attributes,
         extra=extra,
     )
 
@@ -81,6 +89,23 @@ def filler_head(rows: Sequence[Row], fields: Mapping[str, str]) -> Filler | None
         return None
     heads, by_rule = _pick(rows, named.get("head", "")), _pick(rows, named[_NO_HEAD])
     return Filler(heads[0], rows, by_rule[0] if by_rule else None) if heads else None
+
+
+def are_real(fillers: Sequence[Filler], syntax: Sequence[Word]) -> bool:
+    """Whether one has moved, or all are first words and a document's trees bear them out.
+
+    udapi's `corefud.MoveHead` sets every head from the tree, and leaves `headless` where it was.
+    """
+    if any(head != (rows[0] if by_rule is None else by_rule) for head, rows, by_rule in fillers):
+        return True
+    borne_out = False
+    for head, rows, by_rule in fillers if syntax else ():
+        words = {row for row in rows if isinstance(row, int)}
+        dependents = {word for word in words if syntax[word].head in words}
+        if head in dependents or by_rule is not None:
+            return False
+        borne_out = borne_out or bool(dependents)
+    return borne_out
 
 
 def nodes_left_out(mention: Mention, hull: Sequence[Row]) -> list[Row]:
@@ -105,9 +130,8 @@ def to_fields(
     """What follows the id. CorefUD has one `etype` an entity, so another goes in `other`."""
     apart = ("eid", "etype", _NODES_LEFT_OUT)
     properties = {key: value for key, value in mention.extra.items() if key and key not in apart}
-    properties |= sorted(
-        spell_out(mention.attributes).items() - spell_out(_implied(mention.extra)).items()
-    )
+    implied = spell_out(_implied(mention.extra))
+    properties |= sorted(spell_out(mention.attributes).items() - implied.items())
     reserved = (*_RESERVED, "type") if mention.non_referring_type else _RESERVED
     other = {
         f"%{ord(key[0]):X}{key[1:]}" if key in reserved else escape(key): value

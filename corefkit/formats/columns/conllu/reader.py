@@ -3,42 +3,27 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
 
 from corefkit.document import Document
 from corefkit.formats.assembly import Located, Markable
 from corefkit.formats.columns.brackets import Bracket, Brackets
-from corefkit.formats.columns.conllu import links, moved_heads
-from corefkit.formats.columns.conllu.dialects import (
-    STANZA,
-    StanzaChains,
-    bracket_fields,
-    entity_id,
-    field_names,
-)
-from corefkit.formats.columns.conllu.fields import (
-    ENTITY,
-    NON_REFERRING,
-    filler_head,
-    to_mention,
-)
-from corefkit.formats.columns.treebank import NEWDOC, TreebankParser, blocks
+from corefkit.formats.columns.conllu import dialects, fields, links
+from corefkit.formats.columns.conllu.dialects import STANZA, entity_id
+from corefkit.formats.columns.conllu.fields import ENTITY, NON_REFERRING
+from corefkit.formats.columns.treebank import NEWDOC, Lines, TreebankParser, blocks
 from corefkit.formats.entity_links import SPLIT, parse_links
 from corefkit.formats.io.source_text import Source
 
 _ROW = re.compile(r"^\d+(?:\.\d+)?(?:\t[^\t\n]*){8}\t[^\t\n]+\t*$", re.MULTILINE)
-_BRACKET_LAST = re.compile(
-    r"^\d+(?:\t[^\t\n]*){8}\t\(", re.MULTILINE
-)  # CoNLL-2012's, in ten columns
+_BRACKET_LAST = re.compile(r"(?m)^\d+(?:\t[^\t\n]*){8}\t\(")  # CoNLL-2012's, in ten columns
 _MARK = re.compile(r"\(([^()-][^()]*)(\))?|([^()]+)\)")
 _PART = re.compile(r"(.+)\[(\d{1,9})/(\d{1,9})\]")
 _DECLARATION = "global.Entity"
 
 
 def recognise(head: str) -> bool:
-    return bool(
-        NEWDOC.match(head.lstrip()) or (_ROW.search(head) and not _BRACKET_LAST.search(head))
-    )
+    has_rows = _ROW.search(head) and not _BRACKET_LAST.search(head)
+    return bool(has_rows or NEWDOC.match(head.lstrip()))
 
 
 def read(source: Source) -> Located:
@@ -59,9 +44,20 @@ class _Parser(TreebankParser):
         super().__init__(source)
         self.metadata[_DECLARATION] = declared
         self.brackets = {ENTITY: Brackets(source), NON_REFERRING: Brackets(source)}
-        self.stanza = StanzaChains(source) if takes_stanza else None
+        self.stanza = dialects.StanzaChains(source) if takes_stanza else None
         self.labels: dict[str, str] = {}  # in early GUM, "1)" may close "(person-1"
         self.links: list[links.Stated] = []
+
+    def parse(self, lines: Lines) -> Document:
+        self.read(lines)
+        if self.stanza:  # any links are between the entities that were left out
+            return self.document(self._markables(self.stanza.brackets, referring=True))
+        markables = self._markables(self.brackets[ENTITY], referring=True)
+        markables += self._markables(self.brackets[NON_REFERRING], referring=False)
+        document = self.document(markables)
+        if not self.links:
+            return document
+        return links.read_links(document, self.links, markables, self.rows, self.source)
 
     def split_row(self, line: int, text: str) -> list[str]:
         if len(cells := text.split("\t")) != 10:
@@ -99,24 +95,16 @@ class _Parser(TreebankParser):
             named = link._replace(antecedent=antecedent, anaphor=anaphor)
             self.links.append(links.Stated(named, len(self.rows), line))
 
-    def linked(self, document: Document, markables: list[Markable]) -> Document:
-        if not self.links or self.stanza:  # the links are between the entities that were left out
-            return document
-        return links.read_links(document, self.links, markables, self.rows, self.source)
-
     def _read_marks(self, brackets: Brackets, value: str, line: int) -> None:
         declared, position = self.metadata[_DECLARATION], 0
-        if declared and "eid" not in field_names(declared):
+        if declared and "eid" not in dialects.field_names(declared):
             cause = f"global.Entity declares {declared}, and none of them is the entity's id."
             raise self.source.error(line, cause, "Name the field that holds it eid.")
         while position < len(value):
             mark = _MARK.match(value, position)
             if not mark or not (label := entity_id(mark[1] or mark[3], declared)):
-                raise self.source.error(
-                    line,
-                    f'"{value}" is not a run of entity brackets.',
-                    'Write "(e1" to open a mention, "e1)" to close it, or "(e1)" for both.',
-                )
+                fix = 'Write "(e1" to open a mention, "e1)" to close it, or "(e1)" for both.'
+                raise self.source.error(line, f'"{value}" is not a run of entity brackets.', fix)
             if mark[1]:
                 brackets.open(label, len(self.rows), line, mark[1])
                 self.labels[label.rpartition("-")[2]] = label
@@ -148,32 +136,22 @@ class _Parser(TreebankParser):
             yield label, parts
 
     def _incomplete(self, label: str, bracket: Bracket, missing: int) -> Exception:
-        return self.source.error(
-            bracket.line,
-            f"this discontinuous mention of entity {label} has no part {missing}.",
-            f"Number its parts in order, as in {label}[1/2] and {label}[2/2].",
-        )
+        cause = f"this discontinuous mention of entity {label} has no part {missing}."
+        fix = f"Number its parts in order, as in {label}[1/2] and {label}[2/2]."
+        return self.source.error(bracket.line, cause, fix)
 
-    def markables(self) -> Iterator[Markable]:
-        if self.stanza:
-            return self._markables(self.stanza.brackets, referring=True)
-        return chain(
-            self._markables(self.brackets[ENTITY], referring=True),
-            self._markables(self.brackets[NON_REFERRING], referring=False),
-        )
-
-    def _markables(self, brackets: Brackets, *, referring: bool) -> Iterator[Markable]:
+    def _markables(self, brackets: Brackets, *, referring: bool) -> list[Markable]:
         found: list[Markable] = []
-        fillers: dict[int, moved_heads.Filler] = {}
+        fillers: dict[int, fields.Filler] = {}
         for label, parts in self._mentions(brackets.finish()):
-            fields = bracket_fields(parts[0].fields, self.metadata[_DECLARATION]) | {"eid": label}
+            named = dialects.bracket_fields(parts[0].fields, self.metadata[_DECLARATION])
             rows = [row for part in parts for row in self.rows[part.start : part.end]]
             hull = self.rows[parts[0].start : parts[-1].end]
-            mention = to_mention(rows, hull, fields, referring=referring)
-            if referring and (filler := filler_head(rows, fields)):
+            mention = fields.to_mention(rows, hull, named | {"eid": label}, referring=referring)
+            if referring and (filler := fields.filler_head(rows, named)):
                 fillers[len(found)] = filler
             found.append(Markable(label, mention, parts[0].line))
-        if fillers and moved_heads.are_real(list(fillers.values()), self.syntax()):
+        if fillers and fields.are_real(list(fillers.values()), self.syntax()):
             for n, (head, *_) in fillers.items():
                 found[n] = found[n]._replace(mention=replace(found[n].mention, head=head))
-        return iter(found)
+        return found

@@ -1,21 +1,14 @@
 """Documents to CoNLL-U. Entities are renumbered, since CorefUD's ids are unique in a file."""
 
 from bisect import bisect
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import count, pairwise
 
-from corefkit.document import Document, Mention, Span, Word, merged
+from corefkit.document import Document, Mention, Span, merged
 from corefkit.formats.columns.brackets import Bracket, marks
-from corefkit.formats.columns.conllu.fields import (
-    ENTITY,
-    NON_REFERRING,
-    STANDARD_FIELDS,
-    nodes_left_out,
-    to_fields,
-)
+from corefkit.formats.columns.conllu import fields
 from corefkit.formats.columns.conllu.links import link_items
-from corefkit.formats.columns.treebank import Row, TreebankWriter, placeholder, row_order
+from corefkit.formats.columns.treebank import Row, TreebankWriter, row_order
 from corefkit.postprocess.heads import HeadFinder
 
 
@@ -26,29 +19,31 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
 
 
 class _Writer(TreebankWriter):
+    has_placeholders = True
+    declarations = (f"# global.Entity = {'-'.join(fields.STANDARD_FIELDS)}",)
+
     def __init__(self, document: Document, labels: list[str]) -> None:
-        super().__init__(document)
+        super().__init__(document, _crossed_sentences(document))
         self.find_head = HeadFinder(document)
         nodes = (node.id for node in document.empty_nodes)
         self.rows: list[Row] = sorted([*nodes, *range(len(document.tokens))], key=row_order)
         self.row_of = {row: number for number, row in enumerate(self.rows)}
-        self.coreference: dict[Row, list[str]] = defaultdict(list)
         mentions = [
             (label, mention)
             for label, entity in zip(labels, document.entities, strict=True)
             for mention in entity
         ]
         others = [(f"n{n}", m) for n, m in enumerate(document.non_referring, 1)]
-        self._mark(ENTITY, mentions)
-        self._mark(NON_REFERRING, others)
+        self._mark(fields.ENTITY, mentions)
+        self._mark(fields.NON_REFERRING, others)
         for row, item in link_items(document, {m.extent: name for name, m in mentions + others}):
-            self.coreference[row].append(item)
+            self.added[row].append(item)
 
     def _parts(self, mention: Mention) -> tuple[Span, ...]:
         spans = [(self.row_of[a], self.row_of[b - 1] + 1) for a, b in mention.spans if a < b]
         nodes = [(self.row_of[node], self.row_of[node] + 1) for node in mention.empty_nodes]
         parts = merged(spans + nodes)
-        left_out = nodes_left_out(mention, self.rows[parts[0].start : parts[-1].end])
+        left_out = fields.nodes_left_out(mention, self.rows[parts[0].start : parts[-1].end])
         if not left_out:
             return parts
         kept = {n for part in parts for n in range(*part)} - {self.row_of[n] for n in left_out}
@@ -67,31 +62,23 @@ class _Writer(TreebankWriter):
             elif len(parts) > 1:
                 reach[label] = parts[-1].end
             rows = [row for start, end in parts for row in self.rows[start:end]]
-            fields = to_fields(
+            written = fields.to_fields(
                 mention, rows, gaps, types.get(label, ""), self.find_head, in_parts=len(parts) > 1
             )
             for nth, part in enumerate(parts, 1):
                 suffix = f"[{nth}/{len(parts)}]" if len(parts) > 1 else ""
-                brackets.append(Bracket(label + suffix, fields, 0, *part))
+                brackets.append(Bracket(label + suffix, written, 0, *part))
         for number, row_marks in marks(brackets, self.document.name).items():
-            self.coreference[self.rows[number]].append(f"{key}={''.join(row_marks)}")
+            self.added[self.rows[number]].append(f"{key}={''.join(row_marks)}")
 
-    def crossed_sentences(self) -> set[int]:
-        """CorefUD allows no mention across sentences. Trees cannot be joined, so they are left."""
-        document = self.document
-        if document.syntax or document.empty_nodes:
-            return set()
-        starts = [sentence.start for sentence in document.sentences]
-        crossed = (
-            starts[bisect(starts, m.start) : bisect(starts, m.end - 1)] for m in document.mentions
-        )
-        return set().union(*crossed)
 
-    def unparsed(self, token: int, first: int) -> Word:
-        return placeholder(token, first)
+def _crossed_sentences(document: Document) -> set[int]:
+    """Find the starts of the sentences that a mention runs into, which CorefUD does not allow.
 
-    def declarations(self) -> Sequence[str]:
-        return [f"# global.Entity = {'-'.join(STANDARD_FIELDS)}"]
-
-    def attributes(self, row: Row) -> Sequence[str]:
-        return self.coreference.get(row, ())
+    Trees cannot be joined, so a document that has them is left as it is.
+    """
+    if document.syntax or document.empty_nodes:
+        return set()
+    starts = [sentence.start for sentence in document.sentences]
+    edges = ((bisect(starts, m.start), bisect(starts, m.end - 1)) for m in document.mentions)
+    return {start for first, last in edges for start in starts[first:last]}

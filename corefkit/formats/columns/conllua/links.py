@@ -71,9 +71,8 @@ def read_links(
                 anchor = nearest(entities[values["EntityAnchor"]], anaphor)
             if anaphor and anchor:
                 relation = values.get("Rel", "_")
-                bridges.append(
-                    Bridge(anaphor, anchor, "" if relation == "_" else unquote(relation))
-                )
+                relation = "" if relation == "_" else unquote(relation)
+                bridges.append(Bridge(anaphor, anchor, relation))
             else:
                 loose.append(line)
     warn_of_loose_links(loose, source)
@@ -122,14 +121,11 @@ def bridging_cells(document: Document, ids: Mapping[Extent, Ids]) -> dict[int, s
     """The BRIDGING column, by token."""
     cells: dict[int, str] = defaultdict(str)
     for anaphor, antecedent, relation in document.bridging:
-        kind = "|Rel=" + re.sub("@|^_$", _encoded, escape(relation)) if relation else ""
+        name = escape(relation or "").replace("@", "%40").replace("%2D", "-")
+        kind = f"|Rel={'%5F' if name == '_' else name}" if name else ""
         anchor = ids[antecedent.extent]
         cells[anaphor.start] += (
-            f"(MarkableID={ids[anaphor.extent].markable}{kind.replace('%2D', '-')}"
+            f"(MarkableID={ids[anaphor.extent].markable}{kind}"
             f"|MentionAnchor={anchor.markable}|EntityAnchor={anchor.entity})"
         )
     return cells
-
-
-def _encoded(character: re.Match[str]) -> str:
-    return f"%{ord(character[0]):X}"

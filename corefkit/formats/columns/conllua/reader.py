@@ -15,7 +15,7 @@ from corefkit.formats.columns.conllua.cells import (
     with_spaces,
 )
 from corefkit.formats.columns.conllua.links import Described, read_links
-from corefkit.formats.columns.treebank import TreebankParser, blocks, token_spans
+from corefkit.formats.columns.treebank import Lines, TreebankParser, blocks, token_spans
 from corefkit.formats.io.source_text import Source
 
 _DECLARATION = re.compile(r"#\s*global\.columns\s*=((?:.*[ \t])?IDENTITY(?!\S).*)")
@@ -41,9 +41,14 @@ class _Parser(TreebankParser):
         self.column = columns.index("IDENTITY")
         self.bridging_column = columns.index("BRIDGING") if "BRIDGING" in columns else None
         self.bridging: list[tuple[str, int]] = []
-        self.described: list[Described] = []
         self.brackets = Brackets(source)
         self.open: list[str] = []
+
+    def parse(self, lines: Lines) -> Document:
+        self.read(lines)
+        found = list(self._described())
+        document = self.document(Markable(said["EntityID"], m, line) for m, said, line in found)
+        return read_links(document, found, self.bridging, self.source)
 
     def split_row(self, line: int, text: str) -> list[str]:
         cells = text.split("\t") if "\t" in text else text.split()
@@ -96,12 +101,11 @@ class _Parser(TreebankParser):
         self.open.remove(name)
         self.brackets.close(name, len(self.rows), line)
 
-    def markables(self) -> Iterator[Markable]:
+    def _described(self) -> Iterator[Described]:
         parts: dict[tuple[str, str], list[Bracket]] = {}
         for bracket in self.brackets.finish(noun="markable"):
-            parts.setdefault((bracket.label, named_values(bracket.fields)["EntityID"]), []).append(
-                bracket
-            )
+            entity = named_values(bracket.fields)["EntityID"]
+            parts.setdefault((bracket.label, entity), []).append(bracket)
         for first, *others in parts.values():
             values = named_values(first.fields)
             rows = [row for part in (first, *others) for row in self.rows[part.start : part.end]]
@@ -113,8 +117,4 @@ class _Parser(TreebankParser):
                 minimal=(Span(edges[0] - 1, edges[-1]),) if edges else (),
                 non_referring_type=unquote(values.get("SemType") or "unknown") if pseudo else None,
             )
-            self.described.append(Described(mention, values, first.line))
-            yield Markable(values["EntityID"], mention, first.line)
-
-    def linked(self, document: Document, markables: list[Markable]) -> Document:
-        return read_links(document, self.described, self.bridging, self.source)
+            yield Described(mention, values, first.line)

@@ -35,12 +35,8 @@ class _Writer(TreebankWriter):
         check_depth(brackets, document.name)
         self.identity = _identity(brackets)
         self.bridging = bridging_cells(document, ids)
-
-    def attributes(self, row: Row) -> Sequence[str]:
-        if not isinstance(row, int) or row not in self.multiwords:
-            return ()
-        (start, end), form, misc = self.multiwords[row]
-        return [f"{MULTIWORD}={end - start}:{escape(form)}:{escape(misc)}"]
+        for (start, end), form, misc in self.multiwords.values():
+            self.added[start].append(f"{MULTIWORD}={end - start}:{escape(form)}:{escape(misc)}")
 
     def finished(self, row: Row | None, cells: list[str]) -> list[str]:
         columns = self.identity, self.bridging

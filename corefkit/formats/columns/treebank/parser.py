@@ -39,7 +39,7 @@ def blocks(source: Source) -> Iterator[Lines]:
 
 
 class TreebankParser:
-    """Builds one document, a line at a time."""
+    """Reads one document's lines, and then builds it with the markables that a subclass found."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -64,17 +64,10 @@ class TreebankParser:
         """Take the coreference of the row about to be added, and return the rest of MISC."""
         raise NotImplementedError
 
-    def markables(self) -> Iterable[Markable]:
-        raise NotImplementedError
-
-    def linked(self, document: Document, markables: list[Markable]) -> Document:
-        """With its split antecedents and bridging."""
-        raise NotImplementedError
-
     def syntax(self) -> tuple[Word, ...]:
         return tuple(self._syntax) if self._is_parsed else ()
 
-    def parse(self, lines: Lines) -> Document:
+    def read(self, lines: Lines) -> None:
         for number, line in lines:
             if not line:
                 self._end_sentence()
@@ -86,8 +79,6 @@ class TreebankParser:
                 self.metadata[metadata[1]] = metadata[2].strip()
             else:
                 self._comments[-1].append(line)
-        markables = list(self.markables())
-        return self.linked(self._document(markables), markables)
 
     def _end_sentence(self, *, same_speaker: bool = False) -> None:
         if len(self.tokens) > self._starts[-1]:
@@ -143,7 +134,7 @@ class TreebankParser:
             raise self.source.error(line, cause, 'Write a number, or "_".')
         return Word(lemma, upos, xpos, feats, head, deprel, deps)
 
-    def _document(self, markables: list[Markable]) -> Document:
+    def document(self, markables: Iterable[Markable]) -> Document:
         entities, non_referring = assemble(markables, self.source)
         sentences = cut_at(self._starts, len(self.tokens))
         comments = tuple(map(tuple, self._comments[: len(sentences)]))

@@ -10,8 +10,7 @@ from corefkit.formats.assembly import Located, sounds_like_identity
 from corefkit.formats.characters import Mark, with_marks
 from corefkit.formats.io.source_text import Source
 from corefkit.formats.linked import COREFERENCE, MENTION, Link, Unit
-from corefkit.formats.standoff.webanno.escapes import unescape
-from corefkit.formats.standoff.webanno.table import Layer, Row, Table, parse
+from corefkit.formats.standoff.webanno.table import Layer, Row, Table, parse, unescape
 from corefkit.text.standoff import covering
 
 READER_KEYS = (*linked.READER_KEYS, "layer")
@@ -51,9 +50,8 @@ def _layer(layers: Sequence[Layer], source: Source) -> Layer | None:
     likely = [each for each in own if sounds_like_identity(each.short_name)] or own
     for kind in "CH", "RL", "SP":
         if len(found := [each for each in likely if each.kind == kind]) > 1:
-            raise source.unrecognised(
-                "single layer of coreference", "layer", (each.short_name for each in found)
-            )
+            names = (each.short_name for each in found)
+            raise source.unrecognised("single layer of coreference", "layer", names)
         if found:
             return found[0]
     return None

@@ -1,4 +1,4 @@
-"""A file's layers, text and rows, whatever they annotate."""
+"""A file's layers, text and rows, whatever they annotate, and the backslashes in them."""
 
 import re
 from typing import NamedTuple
@@ -6,12 +6,14 @@ from typing import NamedTuple
 from corefkit.document import Span
 from corefkit.formats.characters import positions
 from corefkit.formats.io.source_text import Source
-from corefkit.formats.standoff.webanno.escapes import unescape
 
 _LAYER = re.compile(r"#T_(SP|CH|RL)=(.*)")
 _ROW = re.compile(r" *(\d+-\d+(?:\.\d+)?) *\t *(\d{1,12})-(\d{1,12}) *(?:\t|$)")
 _EXPORT_AGAIN = "Export the file again: a spreadsheet may have changed it."
 _LONGEST_GAP = 1000  # between sentences, of which the file holds only the length
+_LETTERS = {"\t": "t", "\n": "n", "\f": "f", "\r": "r", "\b": "b"}  # after a backslash
+_CHARACTERS = {letter: character for character, letter in _LETTERS.items()}
+_ESCAPE = re.compile(r"\\(->|[\\\[\]|_;*tnfrb\x00-\x1f])")
 
 
 class Layer(NamedTuple):
@@ -118,3 +120,12 @@ def _in_sentence(rows: list[Row], sentence: str, shift: int, source: Source) -> 
             last = end - drift
         placed.append(row._replace(characters=Span(first + drift + shift, last + drift + shift)))
     return placed
+
+
+def unescape(text: str) -> str:
+    return _ESCAPE.sub(lambda match: _CHARACTERS.get(match[1], match[1]), text)
+
+
+def escape(text: str, pattern: str) -> str:
+    """Put a backslash before whatever the pattern matches."""
+    return re.sub(pattern, lambda match: "\\" + _LETTERS.get(match[0], match[0]), text)
