@@ -1,5 +1,7 @@
 """Plumbing that knows nothing of coreference."""
 
+import os
+
 from corefkit._util.files import (
     StrPath,
     check_vacant,
@@ -31,6 +33,8 @@ from corefkit._util.schema import (
     to_json,
 )
 from corefkit._util.source_code import code_digest
-from corefkit._util.telemetry import switch_off_telemetry
 
-switch_off_telemetry()  # here, since every room imports this one before it loads a library
+# Keep dependencies from reporting on their use, unless the user has said otherwise. Each reads its
+# switch as it loads, and every room imports this one before it loads a library.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # also for the hub's downloader, hf-xet

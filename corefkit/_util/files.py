@@ -58,7 +58,7 @@ def check_vacant(path: Path, *, force: bool) -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """/dev/stdout, say, which is written to and never replaced."""
+    """Whether it is a device or pipe, such as /dev/stdout, which is never replaced."""
     return path.is_char_device() or path.is_fifo()
 
 
@@ -119,7 +119,7 @@ def _sweep(folder: Path) -> None:
 
 
 def _merge(draft: Path, folder: Path) -> None:
-    """A file that would not change is left as it is, so it may be an input."""
+    """Move the draft's files in. One that would not change is left alone: it may be an input."""
     moves = {new: folder / new.name for new in draft.iterdir()}
     moves = {n: old for n, old in moves.items() if not old.is_file() or not cmp(n, old, False)}
     for new, old in moves.items():
@@ -145,7 +145,7 @@ def _keep_permissions(old: Path, new: Path) -> None:
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
-    """Around the writing of a file or folder that the user asked for."""
+    """Explain any failure to write a file or folder that the user asked for."""
     try:
         yield
     except OSError as error:
@@ -169,7 +169,7 @@ def output(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_text(path: Path | None, pieces: Iterable[str]) -> None:
-    """None is standard output. A terminal gets no control character, which it would obey."""
+    """Write to a file, or with None to standard output. A terminal gets no control character."""
     if path is None:
         sys.stdout.writelines(map(printable, pieces) if sys.stdout.isatty() else pieces)
         return
@@ -189,7 +189,7 @@ def write_json(path: Path, value: object) -> None:
 
 @contextmanager
 def filling_scratch() -> Iterator[None]:
-    """Around the writing of a temporary file."""
+    """Explain any failure to write a temporary file."""
     try:
         yield
     except OSError as error:

@@ -31,7 +31,7 @@ _ledger: ContextVar[_Ledger | None] = ContextVar("ledger", default=None)
 
 @contextmanager
 def sparing_inputs() -> Iterator[None]:
-    """Around one command, or one call that both reads and writes."""
+    """Keep track of the files of one command, or of one call that both reads and writes."""
     token = _ledger.set(_Ledger())
     try:
         yield
@@ -40,7 +40,7 @@ def sparing_inputs() -> Iterator[None]:
 
 
 def note_input(path: str | os.PathLike[str]) -> None:
-    """A file or folder that is read, or `-`. Fail if it is also to be written."""
+    """Note a file or folder that is read, or `-`. Fail if it is also to be written."""
     is_stream = (name := os.fspath(path)) == "-"
     ledger = _ledger.get()
     if not ledger or not (identity := _identity(sys.stdin if is_stream else Path(name))):
@@ -54,7 +54,7 @@ def note_input(path: str | os.PathLike[str]) -> None:
 
 
 def note_output(path: Path | None) -> None:
-    """A file or folder to be written, or None for standard output. Call it before reading."""
+    """Note a file or folder to be written, or None for standard output, before any reading."""
     ledger = _ledger.get()
     if not ledger or not (identity := _identity(path or sys.stdout)):
         return
@@ -75,7 +75,7 @@ def check_not_input(path: Path) -> None:
 
 
 def force_advice(path: Path) -> str:
-    """The end of "Choose another path". Force is not advised among the inputs."""
+    """Finish the sentence "Choose another path". Force is not advised among the inputs."""
     ledger = _ledger.get() or _Ledger()
     near = [path, *_above(path), *(path.iterdir() if path.is_dir() else ())]
     is_near = any(_identity(each) in ledger.inputs for each in near)
@@ -83,7 +83,7 @@ def force_advice(path: Path) -> str:
 
 
 def _identity(file: Path | IO[str] | None) -> _Identity | None:
-    """None for what is not there, and for a terminal or pipe, which has nothing to lose."""
+    """Identify a file or folder. None if it is not there, or is a terminal or pipe."""
     with suppress(OSError, ValueError, AttributeError):
         status = file.stat() if isinstance(file, Path) else os.fstat(file.fileno())  # type: ignore[union-attr]
         if status.st_ino and (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):

@@ -13,11 +13,9 @@ Packed = dict[str, bytes]  # by their paths within the folder
 
 
 def packed(folder: Path, names: Iterable[str] | None = None) -> Packed:
-    paths = (
-        folder.rglob("*")
-        if names is None
-        else (path for name in names for path in (folder / name, *(folder / name).rglob("*")))
-    )
+    """Read the folder's files, or only the files and folders that are named."""
+    tops = [folder] if names is None else [folder / name for name in names]
+    paths = (path for top in tops for path in (top, *top.rglob("*")))
     return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
 
 

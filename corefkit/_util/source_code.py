@@ -14,16 +14,15 @@ _ONLY_SHOW_RESULTS = ("cli", "report", "integrations")
 
 @cache
 def code_digest(plugin: type | None) -> str:
-    """Of corefkit and of a plug-in's files, as they were when it was first used."""
+    """Hash corefkit's files and a plug-in's, as they were when it was first used."""
     if plugin is None:
         paths = sorted(_PACKAGE.rglob("*.py"))
         rooms = ((path, path.relative_to(_PACKAGE).parts[0]) for path in paths)
         return digest([file_digest(path) for path, room in rooms if room not in _ONLY_SHOW_RESULTS])
     top, hashes = plugin.__module__.partition(".")[0], [code_digest(None)]
     module = sys.modules[top]
-    home = Path(
-        [*getattr(module, "__path__", ()), getattr(module, "__file__", None) or top][0]
-    ).parent
+    places = [*getattr(module, "__path__", ()), getattr(module, "__file__", None) or top]
+    home = Path(places[0]).parent
     # Among installed packages, what it imports from its neighbours is other people's code.
     owners = packages_distributions() if home.name.endswith("-packages") else {}
     names = [top]

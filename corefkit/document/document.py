@@ -130,7 +130,7 @@ class Document:
         object.__setattr__(self, "bridging", bridges_among(self.bridging, own))
 
     def _worded(self, mention: Mention) -> Mention:
-        """With its text here. A corpus has a great many, so only one in use elsewhere is copied."""
+        """Fill in a mention's text. They are many, so only one in use elsewhere is copied."""
         spans, offsets = mention.spans, self.offsets
         first, last = spans[0][0], spans[-1][1] - 1
         if offsets and self.text and first <= last:
@@ -215,9 +215,8 @@ def _layer_fault(document: Document) -> str | None:
         if layer and len(layer) != size:
             return f"{name} has {len(layer)} items for {size} tokens"
     edges = [0, *(end for _, end in sentences)]
-    if edges[-1] != size or any(
-        not e == a < b for e, (a, b) in zip(edges, sentences, strict=False)
-    ):
+    are_in_order = all(edge == a < b for edge, (a, b) in zip(edges, sentences, strict=False))
+    if edges[-1] != size or not are_in_order:
         return "the sentences do not cover the tokens once each, in order"
     if carried.comments and len(carried.comments) != len(sentences):
         return f"there are comments for {len(carried.comments)} of {len(sentences)} sentences"

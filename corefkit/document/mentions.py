@@ -174,7 +174,7 @@ def _without_markup(text: str) -> str:
 
 
 def text_order(mention: Mention) -> tuple[int, int, Extent]:
-    """By start, and a mention before those nested in it."""
+    """The key that sorts mentions by their starts, each before those nested in it."""
     spans = mention.spans
     return spans[0].start, -spans[-1].end, (spans, mention.empty_nodes)
 

@@ -23,12 +23,10 @@ OURS: Vocabulary = {
     for name, values in ATTRIBUTE_VALUES.items()
 }
 # That, and what people type.
+_TYPED_GENDERS = {**_GENDERS, "m": "masculine", "f": "feminine", "n": "neuter"}
 TYPED: Vocabulary = {
     **OURS,
-    "gender": (
-        "gender",
-        {**OURS["gender"][1], **_GENDERS, "m": "masculine", "f": "feminine", "n": "neuter"},
-    ),
+    "gender": ("gender", {**OURS["gender"][1], **_TYPED_GENDERS}),
     "number": ("number", {**OURS["number"][1], **_NUMBERS, "sg": "singular", "pl": "plural"}),
 }
 ANCOR: Vocabulary = {
@@ -95,8 +93,5 @@ def sort_out(
 
 def spell_out(attributes: Attributes) -> dict[str, str]:
     """The known attributes in the words of `OURS`."""
-    return {
-        name: str(value).lower()
-        for name, value in attributes._asdict().items()
-        if value is not None
-    }
+    known = {name: value for name, value in attributes._asdict().items() if value is not None}
+    return {name: str(value).lower() for name, value in known.items()}

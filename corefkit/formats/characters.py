@@ -112,7 +112,7 @@ def _located(marks: Sequence[Mark], text: str, source: Source) -> Sequence[Mark]
 
 
 def _recounted(marks: Sequence[Mark], text: str) -> Iterator[list[Mark]]:
-    """In each way that `positions` knows, and after a byte order mark or not."""
+    """Yield the marks as counted in each way that `positions` knows, with a BOM and without."""
     units = {False, bool(_ASTRAL.search(text))}
     accents = {False, not unicodedata.is_normalized("NFC", text)}
     for utf16, composed, line_end in product(sorted(units), sorted(accents), [None, 1, 2]):

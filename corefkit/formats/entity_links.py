@@ -33,7 +33,7 @@ def with_links(
     links: Iterable[tuple[Mention, EntityLink]],
     entities: Mapping[str, Sequence[Mention]],
 ) -> Document:
-    """With each link from its anaphor to the nearest mention of the entity that it names."""
+    """Link each anaphor to the nearest mention of the entity that its link names."""
     splits, bridges = [], []
     for anaphor, link in links:
         antecedent = nearest(entities[link.antecedent], anaphor)

@@ -6,7 +6,7 @@ from corefkit.document import Document, Extent, Mention, Span, text_order, with_
 
 
 def flattened(document: Document, *, gaps: bool) -> Document:
-    """With no empty nodes and, unless `gaps`, each mention as its hull.
+    """Remove the empty nodes and, unless `gaps`, make each mention its hull.
 
     A zero is left out, and so is a mention that would become the same as another.
     """

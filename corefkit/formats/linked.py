@@ -70,22 +70,16 @@ def _named_alike(units: Mapping[str, Unit], source: Source) -> Iterable[list[str
 
 
 def _details(unit: Unit, source: Source) -> Mention:
-    flags = [
-        name for name, value in unit.features.items() if value.lower() not in ("false", "no", "0")
-    ]
-    present = [unit.type, *flags, *(f"{name}:{value}" for name, value in unit.features.items())]
+    features = dict(unit.features)
+    flags = [name for name, value in features.items() if value.lower() not in ("false", "no", "0")]
+    present = [unit.type, *flags, *(f"{name}:{value}" for name, value in features.items())]
     named = source.names("non_referring", present)
     usual = [label for label in (unit.type, *flags) if _NON_REFERRING.match(label)]
     labels = usual if named is None else [label for label in present if label in named]
-    features = dict(unit.features)
     kind = features.pop("nonref", None) or (labels[0].split(":", 1)[-1].lower() if labels else "")
     attributes, extra = sort_out({name.lower(): value for name, value in features.items()}, TYPED)
     if not labels and unit.type not in ("", MENTION):
         extra["etype"] = unit.type
     kind = "unknown" if not kind or kind.startswith("non") else kind
-    return Mention(
-        (Span(0, 1),),
-        non_referring_type=kind if labels else None,
-        attributes=attributes,
-        extra=extra,
-    )
+    own_type = kind if labels else None
+    return Mention((Span(0, 1),), non_referring_type=own_type, attributes=attributes, extra=extra)

@@ -35,7 +35,7 @@ def prepare_annotator(name: str, language: str) -> None:
 
 
 def annotator_tokens(annotator: str, text: str, language: str | None, name: str) -> Document:
-    """As `tokenise`. A contraction stays whole unless its words spell it, as in *don't*."""
+    """Tokenise with Stanza. A contraction stays whole unless its words spell it, as in *don't*."""
     language = language or text_language(text)
     pipeline = _pipeline(annotator, base_language(language), parsing=False)
     offsets: list[Span] = []

@@ -16,12 +16,12 @@ class Piece(NamedTuple):
 
 
 def linked(document: Document) -> list[Entity]:
-    """Singletons would crowd out the rest."""
+    """The entities with several mentions. Singletons would crowd out the rest."""
     return [entity for entity in document.entities if len(entity) > 1]
 
 
 def bracketed(document: Document) -> Iterator[Piece]:
-    """`[Ann]1 parked [her]1 van`. Each bracket has its number, so crossing mentions are clear."""
+    """Yield the pieces of `[Ann]1 parked [her]1 van`, whose numbers tell crossing mentions."""
     has_text, document = document.text is not None, with_text(document)
     text = document.text or ""
     opening = defaultdict[int, list[tuple[int, int]]](list)  # each mention's end and entity

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ class Turn(NamedTuple):
 
 
 def joined(turns: Iterable[object], labels: Iterable[str] = ()) -> tuple[str, list[Turn]]:
-    """A line for each turn, which is `(speaker, text)` or has those keys. Else a TypeError.
+    """Join turns, a line each. Each is `(speaker, text)` or has those keys, or is a TypeError.
 
     Any `labels` stand before their turns in the text, and are no part of them.
     """
@@ -34,7 +35,7 @@ def joined(turns: Iterable[object], labels: Iterable[str] = ()) -> tuple[str, li
 
 
 def spoken(text: str, turns: Iterable[Turn], tokenise: Callable[[str], Document]) -> Document:
-    """A sentence ends with its turn, and what lies between turns is no token."""
+    """Tokenise each turn by itself, so that what lies between turns is no token."""
     offsets: list[Span] = []
     sentences: list[Span] = []
     speakers: list[str | None] = []
@@ -44,13 +45,11 @@ def spoken(text: str, turns: Iterable[Turn], tokenise: Callable[[str], Document]
         offsets += (Span(start + a, start + b) for a, b in part.offsets)
         name = speaker and unicodedata.normalize("NFC", " ".join(speaker.split()))
         speakers += [name] * len(part.tokens)
-    empty = tokenise("")
-    return Document(
-        name=empty.name,
+    return replace(
+        tokenise(""),  # for its name and language
         tokens=tokens_at(text, offsets),
         sentences=tuple(sentences),
         speakers=tuple(speakers),
-        language=empty.language,
         text=text,
         offsets=tuple(offsets),
     )

@@ -41,7 +41,7 @@ class Tree:
 
 
 def head_tokens(spans: Ints, words: Sequence[str], tree: Tree | None, language: str) -> Ints:
-    """For spans (spans, 2) of a document's plain words."""
+    """Find the head token of each span (spans, 2) of a document's plain words."""
     if tree:
         return tree.heads(spans)
     rule = language_of(language).head

@@ -47,7 +47,7 @@ class _Prose:
         self._depth = 0
 
     def add(self, characters: str, start: int, end: int) -> None:
-        """They are the text from `start` to `end`, or else they stand for all of it."""
+        """Add characters that are the text from `start` to `end`, or that stand for all of it."""
         if characters and not self._closed:
             self.pieces.append(characters)
             self._edges.append(self._edges[-1] + len(characters))
@@ -107,10 +107,9 @@ class _Html(HTMLParser):
         self._data = self._here() if self._data < 0 else self._data
 
     def _end_data(self, end: int) -> None:
-        for piece in (
-            _REFERENCE.finditer(self._prose.text, self._data, end) if self._data >= 0 else ()
-        ):
-            self._prose.add_text(html.unescape(piece[0]), *piece.span())
+        if self._data >= 0:
+            for piece in _REFERENCE.finditer(self._prose.text, self._data, end):
+                self._prose.add_text(html.unescape(piece[0]), *piece.span())
         self._data = -1
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
@@ -150,11 +149,8 @@ def _markdown(prose: _Prose) -> None:
             if element not in _INLINE_MARKDOWN:
                 prose.leave_elements()  # as in a sentence that names <select>
                 prose.end_block()
-            is_address = (
-                kind == "Start"
-                and element == "Link"
-                and (_unwrapped(details["link_type"])[0] not in _WORDED_LINKS)
-            )
+            is_link = kind == "Start" and element == "Link"
+            is_address = is_link and _unwrapped(details["link_type"])[0] not in _WORDED_LINKS
             skipped = is_address or (kind == "Start" and element in _NO_PROSE_MARKDOWN)
             if is_address:
                 prose.add_code(start, end)

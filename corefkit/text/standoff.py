@@ -1,4 +1,4 @@
-"""Between character ranges and tokens."""
+"""Converting between ranges of characters and spans of tokens."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence

@@ -43,16 +43,8 @@ def tokenise(
     if cuts := sorted(set(breaks)):
         offsets = list(_broken(offsets, cuts))
     tokens = tokens_at(text, offsets)
-    return Document(
-        name=name,
-        tokens=tokens,
-        sentences=tuple(
-            cut_at(sentence_starts(text, offsets, base_language(language)), len(tokens))
-        ),
-        language=language,
-        text=text,
-        offsets=tuple(offsets),
-    )
+    sentences = tuple(cut_at(sentence_starts(text, offsets, base_language(language)), len(tokens)))
+    return Document(name, tokens, sentences, language=language, text=text, offsets=tuple(offsets))
 
 
 def tokens_at(text: str, offsets: Iterable[Span]) -> tuple[str, ...]:
@@ -98,7 +90,7 @@ def _split(run: str, language: str) -> Iterable[str]:
 
 
 def sentence_starts(text: str, offsets: list[Span], language: str = "") -> Iterable[int]:
-    """After a blank line, or after final punctuation and the quotes and brackets that it closes.
+    """Yield each token after a blank line, or after final punctuation and its closing marks.
 
     In a language with word lists, another script's stop is in something quoted, and ends nothing.
     """

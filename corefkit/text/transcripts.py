@@ -93,9 +93,8 @@ def _turns(text: str, labels: Sequence[re.Match[str]]) -> list[Turn]:
     """The labels stay in the text, so that offsets index it, but they are in no turn."""
     starts = [0, *(label.end() for label in labels)]
     ends = [*(label.start() for label in labels), len(text)]
-    return list(
-        map(Turn, [None, *(label["name"].strip("[]") for label in labels)], map(Span, starts, ends))
-    )
+    speakers = [None, *(label["name"].strip("[]") for label in labels)]
+    return list(map(Turn, speakers, map(Span, starts, ends)))
 
 
 def _is_transcript(text: str, labels: Sequence[re.Match[str]], turns: Sequence[Turn]) -> bool:

@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 
 class Lost(NamedTuple):
-    """In place of the result of a task that took its workers down with it."""
+    """What stands for the result of a task that took its workers down with it."""
 
     reason: str = "its worker was killed each time, perhaps for want of memory."
 

@@ -35,9 +35,8 @@ def read(source: Source) -> Located:
 
 
 def _ranges(record: Any) -> list[Range]:
-    listed = (
-        record["nps"].values() if isinstance(record["nps"], dict) else record["nps"]
-    )  # as in v1
+    """The mentions. Version 1 of the corpus keys its phrases by id, and later ones list them."""
+    listed = record["nps"].values() if isinstance(record["nps"], dict) else record["nps"]
     phrases = {each["id"]: Span(int(each["first_char"]), int(each["last_char"])) for each in listed}
     return [
         Range(number, phrases[member])

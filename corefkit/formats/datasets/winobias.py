@@ -21,11 +21,13 @@ _OCCUPATIONS = (
 )
 _PERSON = re.compile(rf"\b(?:the|an?) +(?:{_OCCUPATIONS})\b", re.IGNORECASE)
 _LINE = re.compile(r"\s*(\d+)\s+((?:[^][]*\[[^][]+\]){2,}[^][]*)")
+_UNMARKED = Unmarked(others=True)
 _EXAMPLE = 'Write it as in "1 The nurse met [the cook] and thanked [him]."'
 
 
 def read(source: Source) -> Located:
     file = source.file.relative.name.removesuffix(".gz").replace(".txt", "")
+    fields = {"subset": file.partition(".")[0]}
     for line, content in enumerate(source.lines, 1):
         if not content.strip():
             continue
@@ -34,12 +36,7 @@ def read(source: Source) -> Located:
                 cause = "this is not a numbered sentence with a person and a pronoun in brackets."
                 raise source.error(line, cause, _EXAMPLE)
             document = annotated(f"{file}-{match[1]}", *_unbracketed(match[2]), line, source)
-            yield line, replace(
-                document,
-                scheme="winobias",
-                unmarked=Unmarked(others=True),
-                fields={"subset": file.partition(".")[0]},
-            )  # fmt: skip
+            yield line, replace(document, scheme="winobias", unmarked=_UNMARKED, fields=fields)
 
 
 def _unbracketed(sentence: str) -> tuple[str, list[Range]]:

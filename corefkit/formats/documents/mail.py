@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from corefkit.formats.assembly import Located
@@ -82,17 +82,16 @@ def read(source: Source) -> Located:
     # The headers stay in the text for whoever reads it, but only the subject is prose.
     turns.insert(0, _Turn(sender, to, subject))
     pairs = [{"speaker": name(turn.sender), "to": name(turn.to)} for turn in turns]
-    labels = [
-        "\n" * bool(n) + "".join(
-            f"{header}: {who}\n" for header, who in zip(("From", "To"), pair.values(), strict=True)
-            if who and (not n or pair != pairs[n - 1])
-        )
-        for n, pair in enumerate(pairs)
-    ]  # fmt: skip
+    labels = [_label(pairs[0])] + ["\n" + _label(b) * (a != b) for a, b in pairwise(pairs)]
     labels[0] += "Subject: " * bool(subject)
     text, placed = dialogue.joined([(name(t.sender), t.text.strip()) for t in turns], labels)
     fields = {"turns": pairs, "turn_offsets": [list(turn.characters) for turn in placed]}
     yield 1, replace(source.raw_text(text, turns=placed), fields=fields)
+
+
+def _label(pair: dict[str, str | None]) -> str:
+    headers = {"From": pair["speaker"], "To": pair["to"]}
+    return "".join(f"{header}: {who}\n" for header, who in headers.items() if who)
 
 
 def _body(part: "MIMEPart[Any, Any]", source: Source) -> str:
@@ -100,9 +99,8 @@ def _body(part: "MIMEPart[Any, Any]", source: Source) -> str:
         return ""
     if part.get_content_maintype() == "multipart" and part.is_multipart():
         texts = (text for each in part.iter_parts() if (text := _body(each, source)).strip())
-        return (
-            next(texts, "") if part.get_content_subtype() == "alternative" else "\n\n".join(texts)
-        )
+        is_choice = part.get_content_subtype() == "alternative"
+        return next(texts, "") if is_choice else "\n\n".join(texts)
     data, named = part.get_payload(decode=True), source.options.reader.get("encoding")
     if part.get_content_type() not in ("text/plain", "text/html") or not isinstance(data, bytes):
         return ""

@@ -49,9 +49,8 @@ def read(source: Source) -> Located:
                         pictures.append(number + 1)
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise source.error(
-                None, "the PDF is encrypted.", "Save a copy with no password."
-            ) from None
+            fix = "Save a copy with no password."
+            raise source.error(None, "the PDF is encrypted.", fix) from None
         raise source.error(None, "the PDF is damaged.", "Copy or save it again.") from None
     letters = len(re.findall(r"\w", "".join(line.text for line in lines[:1000])))
     if 2 * len(pictures) > pages or 3 * letters <= sum(len(line.text) for line in lines[:1000]):
@@ -82,9 +81,8 @@ def _lines(page: Any, number: int) -> Iterator[_Line]:
     text = "".join(chr(min(code, 0x10FFFF)) for code in codes)
     for line in re.finditer(rf"\S(?:[^\r\n{_HYPHEN}]*[^\s{_HYPHEN}])?{_HYPHEN}?", text):
         places = [n for n in range(*line.span()) if text[n] != " "]
-        boxes = [
-            found.get_charbox(n, loose=True) for n in (*places[:: len(places) // 5 + 1], places[-1])
-        ]
+        sample = (*places[:: len(places) // 5 + 1], places[-1])
+        boxes = [found.get_charbox(n, loose=True) for n in sample]
         left, base = boxes[0][0], sorted(box[1] for box in boxes)[(len(boxes) - 1) // 2]
         size = sorted(box[3] - box[1] for box in boxes)[(len(boxes) - 1) // 2]
         is_in_margin = min(base - foot, top - base) < _MARGIN * (top - foot)
@@ -122,7 +120,7 @@ def _paragraphs(lines: Sequence[_Line]) -> Iterator[str]:
 
 
 def _without_furniture(lines: Sequence[_Line], body: float) -> list[_Line]:
-    """Less the page numbers, and what a nearby page's margin repeats but for its numbers."""
+    """Leave out page numbers, and what a nearby page's margin repeats but for its numbers."""
 
     def key(line: _Line, page: int) -> tuple[str, int, int]:
         is_heading = line.size > 1.1 * body
@@ -142,18 +140,15 @@ def _without_furniture(lines: Sequence[_Line], body: float) -> list[_Line]:
 
 
 def _is_beside(last: _Line, line: _Line) -> bool:
-    """As the rest of a line is, after a raised figure."""
+    """Whether the two are level, as the rest of a line is after a raised figure."""
     return line.page == last.page and abs(last.base - line.base) < 0.6 * max(last.size, line.size)
 
 
 def _goes_on(paragraph: Sequence[_Line], line: _Line, pitch: float) -> bool:
     last = paragraph[-1]
     has_ended = bool(re.search(_ENDED, last.text))
-    if (
-        _is_beside(last, line)
-        or last.text[-1] == _HYPHEN
-        or (line.text[0].islower() and not has_ended)
-    ):
+    is_mid_sentence = last.text[-1] == _HYPHEN or (line.text[0].islower() and not has_ended)
+    if is_mid_sentence or _is_beside(last, line):
         return True
     is_below = line.page == last.page and line.base < last.base
     step = (last.base - line.base) / max(last.size, 1)
@@ -175,7 +170,5 @@ def _before(last: _Line, line: _Line, words: set[str]) -> str:
     if not last.text.endswith(_HYPHEN):
         return last.text + " " * (line.text[0] not in ",.;:)")
     whole = re.search(rf"\w*{_HYPHEN}\w*", last.text[-40:] + line.text)
-    is_kept = not line.text[0].islower() or (
-        whole and whole[0].replace(_HYPHEN, "-").lower() in words
-    )
-    return last.text if is_kept else last.text[:-1]
+    is_known = whole and whole[0].replace(_HYPHEN, "-").lower() in words
+    return last.text if is_known or not line.text[0].islower() else last.text[:-1]

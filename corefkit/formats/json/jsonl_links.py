@@ -71,7 +71,7 @@ def _pairs(links: Iterable[StoredLink], size: int) -> list[_Pair]:
 
 
 def _as_pairs(value: object) -> list[_Pair]:
-    """No pairs if it is anything else, which makes it the user's own."""
+    """Read dali's pairs. A value of any other shape is the user's own, and gives none."""
     try:
         return from_json(list[_Pair], value, DALI_KEY)
     except MismatchError:

@@ -34,10 +34,6 @@ class _Region(NamedTuple):
     choices: tuple[str, ...] = ()
 
 
-class _Notes(NamedTuple):
-    text: tuple[str, ...] = ()
-
-
 class _Result(NamedTuple):
     type: str = ""
     id: str | int | None = None
@@ -125,9 +121,8 @@ def _annotation(task: dict[str, Any], line: int, source: Source) -> _Annotation 
         annotations = [each for each in annotations if _names(each) & set(wanted)]
     annotations = [each for each in annotations if each.ground_truth] or annotations
     if wanted is None and len({frozenset(_names(each)) for each in annotations}) > 1:
-        cause = (
-            f"this task has several annotators, and no one ground truth: {some(sorted(authors))}."
-        )
+        listed = some(sorted(authors))
+        cause = f"this task has several annotators, and no one ground truth: {listed}."
         raise source.error(line, cause, "Choose whose to read, with --reader annotator=NAME,NAME.")
     return max(reversed(annotations), key=lambda each: each.updated_at or "", default=None)
 
@@ -155,7 +150,7 @@ def _units(results: Iterable[_Result], line: int) -> dict[str, Unit]:
             units[name] = unit._replace(type=region.labels[0])
         elif values := [*region.labels, *region.choices, *typed]:
             unit.features[result.from_name] = values[0]
-        for note in from_json(_Notes, result.meta or {}, "result.meta").text:
+        for note in from_json(list[str], (result.meta or {}).get("text", []), "result.meta.text"):
             key, _, value = note.partition("=")
             if key == _TYPE_NOTES.get(units[name].type):
                 unit.features[key] = value
@@ -168,9 +163,8 @@ def _text_key(data: dict[str, Any], results: Iterable[_Result], line: int, sourc
     likely = [*(each.to_name for each in results), "text", *(texts if len(texts) == 1 else ())]
     if key := next((key for key in source.names("text") or likely if key in texts), None):
         return key
-    cause = (
-        f"this task's text is not recognised. Its data has text in: {some(texts, 30) or 'none'}."
-    )
+    listed = some(texts, 30) or "none"
+    cause = f"this task's text is not recognised. Its data has text in: {listed}."
     raise source.error(line, cause, "Name yours with --reader text=KEY.")
 
 

@@ -39,11 +39,8 @@ def as_e2e(record: dict[str, Any]) -> dict[str, Any]:
     is_raw = (text is not None or "turns" in record) and not record.get("clusters")
     if _is_words(tokens) and not is_raw:  # what it trains on
         speakers = record.get("speakers")
-        layers = {
-            "sentences": [tokens],
-            "speakers": [speakers] if _is_words(speakers) else speakers,
-        }
-        return _without(record, "tokens") | layers
+        speakers = [speakers] if _is_words(speakers) else speakers
+        return _without(record, "tokens") | {"sentences": [tokens], "speakers": speakers}
     return record
 
 
@@ -53,7 +50,7 @@ def counts_characters(record: dict[str, Any]) -> bool:
 
 
 def character_document(record: dict[str, Any], name: str, line: int, source: Source) -> Document:
-    """Of a `text` whose `clusters` are half-open ranges of characters."""
+    """Read a record whose `clusters` are half-open ranges of the characters of its `text`."""
     clusters = from_json(_Clusters, record.get("clusters"), "clusters")
     strings = from_json(list[list[str]], record.get("clusters_strings") or [], "clusters_strings")
     marks = []

@@ -49,11 +49,9 @@ def values(source: Source) -> Iterator[tuple[int, object]]:
                 value, position = decoder.raw_decode(text, start)
             except (ValueError, RecursionError) as error:
                 why = getattr(error, "msg", "too deeply nested, or too long a number")
-                cause = (
-                    f"the record that starts here is not valid JSON ({why.removesuffix(' at')})."
-                )
-                raise source.error(
-                    line, cause, "Mend or remove it: the file may be cut short."
-                ) from None
+                why = why.removesuffix(" at")
+                cause = f"the record that starts here is not valid JSON ({why})."
+                fix = "Mend or remove it: the file may be cut short."
+                raise source.error(line, cause, fix) from None
             yield line, value
         line += text.count("\n", start, position)

@@ -55,9 +55,8 @@ def header_of(text: str, named: str | None) -> tuple[Header, str] | None:
 
 
 def _is_prose(cell: str) -> bool:
-    return len(re.findall(r"(?<!\S)[^\W\d]+(?!\S)", cell[:200])) > 3 and bool(
-        re.search("[.!?]", cell)
-    )
+    words = re.findall(r"(?<!\S)[^\W\d]+(?!\S)", cell[:200])
+    return len(words) > 3 and bool(re.search("[.!?]", cell))
 
 
 def read(source: Source) -> Located:
@@ -76,7 +75,7 @@ def has_turns(columns: Sequence[str], source: Source) -> bool:
 def of_rows(
     columns: Sequence[str], text: str, rows: Iterable[Row], top: int | None, source: Source
 ) -> Located:
-    """`text` is the column of texts, and `top` the header's line."""
+    """Yield a table's documents. `text` is the column of texts, and `top` the header's line."""
     spelled = {_plain(column): column for column in reversed(columns)}
     usual = {}
     if "speaker" in spelled and source.options.reader.get("speaker") != "":
@@ -161,11 +160,8 @@ def distinct(cells: Sequence[str]) -> list[str]:
 def _rows(source: Source, header: Header) -> Iterator[Row]:
     """A row that is left out keeps its number, so that the others keep their names."""
     width = len(header.columns)
-    rows = [
-        record
-        for record in records(source, header)
-        if record.cells and (width == 1 or "".join(record.cells).strip())
-    ]
+    filled = (record for record in records(source, header) if record.cells)
+    rows = (record for record in filled if width == 1 or "".join(record.cells).strip())
     for number, (line, cells, _, is_broken) in enumerate(rows, 1):
         with source.options.skippable("row"):
             if is_broken:
@@ -185,7 +181,6 @@ def _plain(column: str) -> str:
 
 def _no_column(source: Source, line: int | None, key: str, columns: Sequence[str]) -> Exception:
     wanted = source.options.reader.get(key, key)
-    cause = (
-        f'there is no column "{wanted}". The header has: {some(map(str.strip, columns), 30)[:300]}.'
-    )
+    listed = some(map(str.strip, columns), 30)[:300]
+    cause = f'there is no column "{wanted}". The header has: {listed}.'
     return source.error(line, cause, f"Name yours with --reader {key}=COLUMN.")

@@ -16,13 +16,12 @@ _DESCRIBING = {"doc_key": str | int, "language": str | None, "genre": str | None
 
 
 def raw_document(record: Mapping[str, Any], name: str, line: int, source: Source) -> Document:
-    """Of its `text`, or else its `turns` or `messages`. A misshapen turn is a TypeError."""
+    """Tokenise a record's `text`, `turns` or `messages`. A misshapen turn is a TypeError."""
     with _language(record, line, source) as language:
         if isinstance(text := record.get("text"), str):
             return _described(source.raw_text(text, language), record, name)
-        text, turns = dialogue.joined(
-            record["turns"] if "turns" in record else map(_turn, record["messages"])
-        )
+        said = record["turns"] if "turns" in record else map(_turn, record["messages"])
+        text, turns = dialogue.joined(said)
         record = {**record, "turn_offsets": [list(turn.characters) for turn in turns]}
         return _described(source.raw_text(text, language, turns), record, name)
 
@@ -40,7 +39,7 @@ def _turn(message: object) -> object:
 def marked_document(
     record: Mapping[str, Any], marks: Sequence[Mark], name: str, line: int, source: Source
 ) -> Document:
-    """Of its `text`, with these mentions."""
+    """Tokenise a record's `text`, and give it these mentions."""
     with _language(record, line, source) as language:
         return _described(annotated(record["text"], marks, source, language), record, name)
 

@@ -4,6 +4,7 @@ import base64
 import json
 import math
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from datetime import date, time
@@ -36,7 +37,7 @@ class TypedFields(dict[str, Any]):
 
     @classmethod
     def of(cls, row: Any) -> "TypedFields":
-        """Of a batch of one row."""
+        """Make the fields of a batch of one row."""
         pa = pyarrow()
         sink = pa.BufferOutputStream()
         with pa.ipc.new_stream(sink, row.schema) as writer:
@@ -45,11 +46,8 @@ class TypedFields(dict[str, Any]):
 
     def unchanged(self) -> Collection[str]:
         """The fields for which the cells still stand."""
-        return {
-            name
-            for name, value in self._original.items()
-            if name in self and _is_same(self[name], value)
-        }
+        kept = self._original.keys() & self.keys()
+        return {name for name in kept if _is_same(self[name], self._original[name])}
 
 
 def _is_same(one: object, other: object) -> bool:
@@ -68,7 +66,7 @@ def _value(cell: Any) -> object:
 
 
 def with_fields(document: Document, fields: Mapping[str, Any], like: Document) -> Document:
-    """Those of the fields that are as in `like` keep their types."""
+    """Give the document these fields. Those that are as in `like` keep their types."""
     if isinstance(like.fields, TypedFields):
         typed = copy(like.fields)
         typed.clear()
@@ -78,20 +76,17 @@ def with_fields(document: Document, fields: Mapping[str, Any], like: Document) -
 
 
 def with_plain_fields(document: Document) -> Document:
-    """For a format of text."""
+    """Make its fields such as JSON can hold, for a format of text."""
     fields = document.fields
     if not isinstance(fields, TypedFields):
-        try:
+        with suppress(TypeError):
             json.dumps(dict(fields))
-        except TypeError:
-            pass
-        else:
             return document
     return replace(document, fields=plain(fields))
 
 
 def plain(value: object) -> Any:
-    """As JSON can hold it: dates in ISO 8601, bytes in Base64, and null for what is no number."""
+    """Convert for JSON: dates to ISO 8601, bytes to Base64, and what is no number to null."""
     match value:
         case None | str() | int():
             return value
@@ -109,6 +104,6 @@ def plain(value: object) -> Any:
 
 
 def as_text(value: object) -> str | None:
-    """For a cell that holds only text."""
+    """Spell a value out, for a cell that holds only text."""
     value = plain(value)
     return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)

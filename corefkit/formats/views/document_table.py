@@ -48,22 +48,14 @@ def write(documents: Iterable[Document], stream: IO[bytes]) -> None:
 def _our_schema() -> Any:
     pa = pyarrow()
     text, number = pa.string(), pa.int64()
-    mention = [
-        (name, number if name in mention_table.NUMBERS else text) for name in mention_table.PLACE
-    ]
-    entity = [
-        ("entity", number),
-        ("name", text),
-        ("type", text),
-        ("mentions", pa.list_(pa.struct(mention))),
-    ]
-    return pa.schema(
-        [
-            *((name, text) for name in ("doc_key", "text", "language", "genre")),
-            ("entities", pa.list_(pa.struct(entity))),
-            ("non_referring", pa.list_(pa.struct([*mention, ("type", text)]))),
-        ]
-    )
+    types = dict.fromkeys(mention_table.NUMBERS, number)
+    mention = [(name, types.get(name, text)) for name in mention_table.PLACE]
+    mentions = pa.list_(pa.struct(mention))
+    entity = [("entity", number), ("name", text), ("type", text), ("mentions", mentions)]
+    columns = dict.fromkeys(("doc_key", "text", "language", "genre"), text)
+    columns["entities"] = pa.list_(pa.struct(entity))
+    columns["non_referring"] = pa.list_(pa.struct([*mention, ("type", text)]))
+    return pa.schema(columns)
 
 
 def _ours(document: Document) -> dict[str, object]:
@@ -90,11 +82,9 @@ def _ours(document: Document) -> dict[str, object]:
 def _stored(document: Document) -> tuple[dict[str, object], dict[str, Any], bytes | None]:
     """Our columns; each field's array, or None if it is among the cells; and those cells."""
     fields = document.fields
-    arrow, typed = (
-        (fields.arrow, fields.unchanged()) if isinstance(fields, TypedFields) else (None, ())
-    )
+    typed = fields.unchanged() if isinstance(fields, TypedFields) else ()
     others = {name: None if name in typed else _cell(value) for name, value in fields.items()}
-    return _ours(document), others, arrow
+    return _ours(document), others, fields.arrow if isinstance(fields, TypedFields) else None
 
 
 def _row(ours: dict[str, object], others: Mapping[str, Any], arrow: bytes | None) -> _Row:

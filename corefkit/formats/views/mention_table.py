@@ -11,7 +11,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from corefkit._util import filling_scratch
-from corefkit.document import Document
+from corefkit.document import Document, Extent
+from corefkit.formats.raw.typed_fields import as_text
 from corefkit.postprocess.participants import entity_names
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
     fields: dict[str, None] = {}
     with filling_scratch(), tempfile.TemporaryFile("w+") as waiting:
         for document in documents:
-            own = {name: _cell(value) for name, value in _fields(document).items()}
+            own = {name: as_text(value) for name, value in _fields(document).items()}
             fields |= dict.fromkeys(own)
             print(json.dumps([list(rows(document)), own]), file=waiting)
         yield _lines([[*COLUMNS, *named_apart(COLUMNS, fields)]])
@@ -73,7 +74,7 @@ def named_apart(ours: Sequence[str], fields: Iterable[str]) -> list[str]:
 
 
 def inert(value: object) -> object:
-    """A spreadsheet would take `=x` for a formula."""
+    """Put an apostrophe before text that a spreadsheet would take for a formula, such as `=x`."""
     if not isinstance(value, str) or _NUMBER.fullmatch(value):
         return value
     return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
@@ -87,20 +88,16 @@ def _fields(document: Document) -> dict[str, object]:
 def rows(document: Document) -> Iterator[list[object]]:
     """Each mention's values for `COLUMNS`."""
     names = entity_names(document)
-    entity_of = {
-        mention.extent: described
-        for number, (entity, name) in enumerate(zip(document.entities, names, strict=True), 1)
-        for described in [(number, name, entity.type)]
-        for mention in entity
-    }
+    entity_of: dict[Extent, tuple[int, str, str | None]] = {}
+    for number, (entity, name) in enumerate(zip(document.entities, names, strict=True), 1):
+        entity_of |= dict.fromkeys((m.extent for m in entity), (number, name, entity.type))
     sentence_starts = [sentence.start for sentence in document.sentences]
     for mention in document.markables:
         speakers = document.speakers[mention.start : mention.end]
-        number, name, kind = entity_of.get(mention.extent, (None, None, None))
+        *described, kind = entity_of.get(mention.extent, (None, None, None))
         yield [
             document.name,
-            number,
-            name,
+            *described,
             mention.text,
             mention.start_char,
             mention.end_char,
@@ -110,10 +107,6 @@ def rows(document: Document) -> Iterator[list[object]]:
             mention.non_referring_type,
             kind,
         ]
-
-
-def _cell(value: object) -> str | None:
-    return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> str:

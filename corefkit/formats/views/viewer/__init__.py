@@ -31,7 +31,7 @@ def widget(documents: Iterable[Shown]) -> str:
 
 
 def book(chapters: Iterable[tuple[Document, Sequence[Chain]]], names: Sequence[str]) -> str:
-    """As `widget`, for entities that run through several documents.
+    """Make a widget for entities that run through several documents.
 
     Each chapter comes with the mentions in it of each of `names`, in that order.
     """

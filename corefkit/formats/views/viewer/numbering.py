@@ -33,15 +33,10 @@ def numbered(document: Shown, panes: Sequence[Pane]) -> View:
         if len(mentions) > 1 and owners[place] not in linked:
             linked[owners[place]] = _name(list(map(document.text_of, mentions)))
     numbers = {owner: n for n, owner in enumerate(dict.fromkeys([*linked, *owners.values()]))}
-    renumbered = [
-        pane._replace(
-            mentions=[
-                (spans, entity if entity == NON_REFERRING else numbers[owners[side, entity]], note)
-                for spans, entity, note in pane.mentions
-            ]
-        )
-        for side, pane in enumerate(panes)
-    ]
+    renumbered = []
+    for side, (title, marked) in enumerate(panes):
+        new = {entity: numbers[owner] for (at, entity), owner in owners.items() if at == side}
+        renumbered.append(Pane(title, [(spans, new.get(e, e), note) for spans, e, note in marked]))
     return View(renumbered, list(linked.values()))
 
 

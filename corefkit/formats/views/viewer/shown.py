@@ -25,14 +25,12 @@ class Pane(NamedTuple):
         non_referring: Sequence[Mention],
         remarks: Mapping[Extent, str],
     ) -> "Pane":
-        return cls(
-            title,
-            [
-                (m.spans, number, remarks.get(m.extent) or m.non_referring_type or "")
-                for number, group in [*enumerate(entities), (NON_REFERRING, non_referring)]
-                for m in group
-            ],
-        )
+        mentions: list[tuple[Spans, int, str]] = [
+            (m.spans, number, remarks.get(m.extent) or m.non_referring_type or "")
+            for number, group in [*enumerate(entities), (NON_REFERRING, non_referring)]
+            for m in group
+        ]
+        return cls(title, mentions)
 
     def cut(self, length: int) -> "Pane":
         kept = [
@@ -66,7 +64,7 @@ class Shown(NamedTuple):
         return cls(document.name, list(document.tokens), lines, views, tuple(gaps), language)
 
     def spaced(self) -> "Shown":
-        """Release 0.1 stored no gaps."""
+        """Guess its gaps if it has none, as in what release 0.1 stored."""
         starts = {start for start, _ in self.lines}
         return self._replace(gaps=self.gaps or tuple(guessed_gaps(self.tokens, starts, None)))
 

@@ -18,9 +18,8 @@ def gaps_of(document: Document) -> list[str]:
     if document.text is not None and len(document.offsets) == len(document.tokens):
         starts = [0, *(end for _, end in document.offsets)]
         ends = [*(start for start, _ in document.offsets), len(document.text)]
-        return [
-            re.sub("\r\n?", "\n", document.text[a:b]) for a, b in zip(starts, ends, strict=True)
-        ]
+        gaps = [document.text[start:end] for start, end in zip(starts, ends, strict=True)]
+        return [re.sub("\r\n?", "\n", gap) for gap in gaps]
     turns = {start for start, _ in document.turns}
     sentences = [start for start, _ in document.sentences]
     notes = (*document.carried.misc, *(word.misc for word in document.carried.multiwords))
@@ -40,7 +39,7 @@ def gaps_of(document: Document) -> list[str]:
 
 
 def _recorded_gaps(document: Document) -> list[str]:
-    """From CoNLL-U. A word such as *du* stays *de le*, since a mention may take only a part."""
+    """Read the spacing off CoNLL-U. *du* stays *de le*, since a mention may take only a part."""
     notes = document.carried.misc or ["_"] * len(document.tokens)
     gaps = ["", *("" if "SpaceAfter=No" in note else " " for note in notes)]
     for (start, end), form, misc in document.carried.multiwords:
@@ -52,7 +51,7 @@ def _recorded_gaps(document: Document) -> list[str]:
 
 
 def guessed_gaps(tokens: Sequence[str], lines: Collection[int], language: str | None) -> list[str]:
-    """For tokens that came with no text. `lines` are the tokens that start one."""
+    """Guess the spacing of tokens that came with no text. `lines` are those that start one."""
     is_french = (language or "").lower().startswith("fr")
     gaps, is_quoting, is_glued = [], False, True
     for number, token in enumerate(tokens):
