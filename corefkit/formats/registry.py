@@ -1,7 +1,8 @@
 """Every format, and how a file's is told. A new format is one module and one entry here."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePath
 from typing import IO
 
@@ -183,4 +184,6 @@ def for_writing(name: str | None, path: str) -> Format:
     if found is None or found.name not in WRITTEN:
         cause = f"{found.name} is only read" if found else f"the format of {path} is not clear"
         raise CorefkitError(f"{cause}.\nChoose one to write with --to: {', '.join(WRITTEN)}.")
+    if found.name == "csv" and path.lower().endswith((".tsv", ".tsv.gz")):
+        return replace(found, write=partial(mention_table.write, delimiter="\t"))
     return found

@@ -232,3 +232,16 @@ def test_what_is_too_deep_to_read_is_not_written(here, format):
     with pytest.raises(CorefkitError, match='"deep" has more than 200 mentions over token 0'):
         corefkit.write([marked("a"), nested(201)], f"out.{format}")
     assert not list(here.iterdir())
+
+
+@pytest.mark.parametrize("format", ["conllu", "conllua"])
+def test_a_named_entity_is_not_coreference(format):
+    more = " _ _ _ _ _" * (format == "conllua")
+    rows = (f"{word} _ _ _ _ _ _ _ NamedEntity=Yes{more}" for word in ("1-2 du", "1 de", "2 le"))
+    [document] = parsed(tabbed("\n".join(rows)), format)
+    assert document.carried.multiwords == (Multiword((0, 2), "du", "NamedEntity=Yes"),)
+
+
+def test_a_named_entity_does_not_hide_stanza_s_chains():
+    text = with_misc("NamedEntity=Yes|coref_chains=unit-repr-id0", "coref_chains=unit-id0")
+    assert chains(parsed(text, "conllu")[0]) == [["a", "b"]]

@@ -366,3 +366,14 @@ def test_a_damaged_file_gives_documents_or_a_format_error(kind, seed):
         for format in WRITTEN:
             corefkit.write(found, f"{folder}/{format}", format=format)
         assert corefkit.read(f"{folder}/jsonl") == found
+
+
+def test_a_gzipped_annotation_finds_its_text_again(here):
+    document = tokenise("Ann left.", "en")
+    corefkit.write(document, "a.ann.gz")
+    assert corefkit.read("a.ann.gz")[0].text == document.text
+
+
+def test_only_the_suffix_of_the_annotation_is_taken_off_a_tei_name(here):
+    lay_out(here / "tales", DEMOCRAT, rename=("conte", "pour-ursule"))
+    assert [document.name for document in corefkit.read("tales")] == ["pour-ursule"]

@@ -380,3 +380,27 @@ def test_a_folder_s_tables_are_read_and_its_earlier_chunks_are_not(here):
     corefkit.write(corefkit.read("a.txt"), "chunks.jsonl", format="chunks")
     with pytest.warns(CorefkitWarning, match="1 other file left out: chunks.jsonl"):
         assert [each.name for each in corefkit.read(".")] == ["a", "b-1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#begin document\nd 0 0 Hi -\n#end document\n",
+        "# newdoc\n1\tHi" + "\t_" * 8 + "\n\n",
+        "# newdoc\n1\tHi" + "\t_" * 8 + "\t(EntityID=1)\n\n",
+    ],
+)
+def test_documents_with_no_names_are_numbered(here, monkeypatch, text):
+    monkeypatch.setattr(long_files, "PIECE_BYTES", 20)
+    (path := here / "news.conll").write_text(text * 3)
+    for documents in corefkit.read(path), stream(path, ReadOptions()):
+        assert [document.name for document in documents] == ["news", "news-2", "news-3"]
+
+
+def test_a_link_to_a_folder_is_named_as_left_out(here):
+    for name in "texts", "more":
+        (here / name).mkdir()
+        (here / name / f"{name}.txt").write_text("Ann left.")
+    (here / "texts/link").symlink_to(here / "more")
+    with pytest.warns(CorefkitWarning, match="link is a link to a folder"):
+        assert [document.name for document in corefkit.read("texts")] == ["texts"]

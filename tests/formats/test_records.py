@@ -224,3 +224,15 @@ def test_a_terminal_shows_entities_and_obeys_no_text(predict, here, on_screen, m
     assert "\x1b[2J" not in output
     monkeypatch.setenv("NO_COLOR", "1")
     assert predict("a.txt")[1].startswith("[She]1 said that [she]1 would.\\x1b[2J\n\n1 She: 2 m")
+
+
+def test_an_empty_list_of_sentences_does_not_hide_the_text():
+    [document] = parsed('{"text": "Ann left.", "sentences": [], "clusters": []}', "jsonl")
+    assert document.tokens == ("Ann", "left", ".")
+
+
+def test_a_table_named_tsv_has_tabs(here):
+    documents = parsed('{"sentences": [["Ann", "left"]], "clusters": [[[0, 0]]]}', "jsonl")
+    corefkit.write(documents, "a.tsv")
+    with (here / "a.tsv").open(newline="") as file:
+        assert [row["mention"] for row in csv.DictReader(file, delimiter="\t")] == ["Ann"]

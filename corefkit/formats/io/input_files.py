@@ -16,7 +16,7 @@ from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, NamedTuple
 
 from corefkit._util import filling_scratch, note_input
-from corefkit.errors import CorefkitError, FormatError
+from corefkit.errors import CorefkitError, FormatError, warn
 
 STDIN = "<stdin>"
 MAX_FILE_BYTES = 2**29
@@ -107,7 +107,11 @@ def listing(path: Path) -> list[File] | None:
     note_input(path)
     files = []
     for each in sorted(path.rglob("*")):
-        if each.is_file() and not _hidden(relative := each.relative_to(path)):
+        if _hidden(relative := each.relative_to(path)):
+            continue
+        if each.is_symlink() and each.is_dir():
+            warn(f"{each} is a link to a folder, and is left out. To read it, give its own path.")
+        elif each.is_file():
             try:
                 files += _in_zip(each, relative) if _is_zip(each) else [_on_disk(each, relative)]
             except FormatError as error:  # raised when the file is read, where it can be skipped

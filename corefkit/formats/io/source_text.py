@@ -124,6 +124,17 @@ class Source:
     def line_at(self, position: int) -> int:
         return bisect_right(self._line_starts, position) + 1
 
+    def next_number(self) -> int:
+        """Count one more of the file's documents, from 1, however many pieces it is read in."""
+        number: int = self.memory.get("documents", 0) + 1
+        self.memory["documents"] = number
+        return number
+
+    def next_name(self) -> str:
+        """Name the next document, in case it has no name: as the file, and then `file-2`."""
+        number = self.next_number()
+        return self.name if number == 1 else f"{self.name}-{number}"
+
     def text_language(self, declared: str | None = None) -> str | None:
         """The language in which to tokenise."""
         if declared and not self.options.language:

@@ -124,12 +124,13 @@ class Output(NamedTuple):
                 raise CorefkitError(f"{name} is several files, so it cannot be printed.\n{fix}")
             files.write_text(None, [main])
             return
-        if (own := self.path.suffix.lower()) in dict(others):
+        unpacked = self.path.with_suffix("") if self.path.suffix.lower() == ".gz" else self.path
+        if (own := unpacked.suffix.lower()) in dict(others):
             raise CorefkitError(
                 f"{name} writes a {own} file of its own beside {self.path}.\n"
                 f"Give a name that ends in {self._main_ending()}."
             )
-        companions = {self.path.with_suffix(ending): text for ending, text in others}
+        companions = {unpacked.with_suffix(ending): text for ending, text in others}
         for path in companions:
             files.check_writable(path)
         # The text that was annotated is often there already.

@@ -87,9 +87,8 @@ def is_ours_of_raw_text(file: File) -> bool:
 
 def read(source: Source) -> Located:
     for line, value in records.values(source):
-        number = source.memory["records"] = source.memory.get("records", 0) + 1
         with source.options.skippable("document"):
-            yield line, document_of(value, f"{source.name}-{number}", line, source)
+            yield line, document_of(value, f"{source.name}-{source.next_number()}", line, source)
 
 
 def document_of(record: object, default_name: str, line: int, source: Source) -> Document:
@@ -191,6 +190,8 @@ def _is_raw(record: dict[str, Any]) -> bool:
     """Beside raw text, a "sentences" that holds no tokens is one of the user's own fields."""
     sentences, text = record.get("sentences"), record.get("text")
     has_tokens = isinstance(sentences, list) and all(isinstance(s, list) for s in sentences[:1])
+    if sentences == [] and "corefkit" not in record:  # a template that was never filled in
+        has_tokens = False
     has_text = isinstance(text, str) or (
         text is None and isinstance(record.get("turns", record.get("messages")), list)
     )

@@ -45,7 +45,7 @@ def read(source: Source) -> Located:
     entities, non_referring = assemble(_markables(standoff, index, annotation), annotation)
     forms = (word.findtext("{*}form") or "".join(word.itertext()) for word in words)
     document = Document(
-        name=source.name.replace(ANNOTATION_SUFFIX, ""),
+        name=re.sub(rf"{ANNOTATION_SUFFIX}(?=(\.\w+)*$)", "", source.name),
         tokens=tuple(map(str.strip, forms)),
         sentences=tuple(cut_at(cuts, len(words))),
         speakers=tuple(speakers),

@@ -28,7 +28,7 @@ _OF_DIALOGUE = ("turns", "messages", "turn_offsets")  # the text itself, which n
 _NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 
 
-def write(documents: Iterable[Document]) -> Iterator[str]:
+def write(documents: Iterable[Document], delimiter: str = ",") -> Iterator[str]:
     """The rows wait on disk, since the header needs every document's fields."""
     fields: dict[str, None] = {}
     with filling_scratch(), tempfile.TemporaryFile("w+") as waiting:
@@ -36,10 +36,10 @@ def write(documents: Iterable[Document]) -> Iterator[str]:
             own = {name: as_text(value) for name, value in _fields(document).items()}
             fields |= dict.fromkeys(own)
             print(json.dumps([list(rows(document)), own]), file=waiting)
-        yield _lines([[*COLUMNS, *named_apart(COLUMNS, fields)]])
+        yield _lines([[*COLUMNS, *named_apart(COLUMNS, fields)]], delimiter)
         waiting.seek(0)
         for mentions, own in map(json.loads, waiting):
-            yield _lines([*row, *map(own.get, fields)] for row in mentions)
+            yield _lines(([*row, *map(own.get, fields)] for row in mentions), delimiter)
 
 
 def frame(documents: Iterable[Document]) -> "pd.DataFrame":
@@ -109,7 +109,7 @@ def rows(document: Document) -> Iterator[list[object]]:
         ]
 
 
-def _lines(rows: Iterable[Iterable[object]]) -> str:
+def _lines(rows: Iterable[Iterable[object]], delimiter: str) -> str:
     buffer = io.StringIO()
-    csv.writer(buffer).writerows(map(inert, row) for row in rows)
+    csv.writer(buffer, delimiter=delimiter).writerows(map(inert, row) for row in rows)
     return buffer.getvalue()

@@ -59,7 +59,7 @@ def recognise(head: str) -> bool:
 def read(source: Source) -> Located:
     for block in _blocks(source):
         with source.options.skippable("document"):
-            yield block.start, _document(block.header, _table(block), source)
+            yield block.start, _document(block.header, source.next_name(), _table(block), source)
 
 
 def _blocks(source: Source) -> Iterator[_Block]:
@@ -139,7 +139,7 @@ def _take_multiwords(lines: list[int], rows: list[list[str]]) -> list[Multiword]
     ]
 
 
-def _document(header: str | None, table: _Table, source: Source) -> Document:
+def _document(header: str | None, default_name: str, table: _Table, source: Source) -> Document:
     rows, word = table.rows, _word_column(table.rows)
     lengths = list(map(len, rows))
     widths = _widths(lengths, table.sentences, word)
@@ -162,7 +162,7 @@ def _document(header: str | None, table: _Table, source: Source) -> Document:
     markables = (Markable(b.label, Mention.over(b.start, b.end), b.line) for b in brackets.finish())
     name, is_wide = name_in(header), min(widths, default=0) >= _ONTONOTES_WIDTH
     return Document(
-        name=name or source.name,
+        name=name or default_name,
         tokens=tuple(map(ONTONOTES_MARKS.get, tokens, tokens)),
         sentences=tuple(table.sentences),
         speakers=_speakers(rows, word) if is_wide else (),

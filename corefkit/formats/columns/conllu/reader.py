@@ -29,7 +29,7 @@ def recognise(head: str) -> bool:
 def read(source: Source) -> Located:
     # Stanza adds its chains to a file that may have gold ones, as e2e-coref does.
     takes_stanza = f"{STANZA}=" in source.text and (
-        source.options.response or f"{ENTITY}=" not in source.text
+        source.options.response or not re.search(rf"[\t|]{ENTITY}=", source.text)
     )
     for lines in blocks(source):
         # A file may declare its fields once.

@@ -14,6 +14,7 @@ NEWDOC = re.compile(r"#\s*newdoc\b(?:\s*id\s*=)?(.*)")
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _METADATA = re.compile(r"#\s*(global\.\w+|speaker|meta::genre|meta::language)\s*=(.*)")
 _SPEAKER = re.compile(r"(?:^|\|)Speaker=([^|]*)")
+_COREFERENCE = re.compile(r"\bEntity(ID)?=")  # and not UD's NamedEntity
 _UNPARSED = (Word(), Word(head=-1))
 
 Lines = list[tuple[int, str]]
@@ -45,7 +46,7 @@ class TreebankParser:
         self.source = source
         self.metadata: dict[str, str] = {}
         self.rows: list[Row] = []
-        self._name = source.name
+        self._name = source.next_name()
         self.tokens: list[str] = []
         self._speakers: list[str | None] = []
         self._syntax: list[Word] = []
@@ -96,7 +97,7 @@ class TreebankParser:
             self._end_sentence()  # in case the blank line is missing
         position = len(self.tokens)
         if kind == "-":
-            if any("Entity" in cell for cell in cells[9:]):
+            if any(map(_COREFERENCE.search, cells[9:])):
                 cause = "a multiword token has coreference, which belongs on its words."
                 raise self.source.error(line, cause, "Move it to the rows below.")
             span = Span(position, position + int(second) - int(first) + 1)
