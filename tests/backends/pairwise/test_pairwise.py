@@ -23,6 +23,7 @@ from corefkit.backends.pairwise.mentions.hashed import cross_fitted
 from corefkit.backends.pairwise.thresholds import Scored, Thresholds, Tuner
 from corefkit.backends.protocol import Task
 from corefkit.backends.registry import find_backend
+from corefkit.document import EmptyNode, NodeId
 from corefkit.given import Given
 from tests.documents import chains, marked, of_entities
 
@@ -271,3 +272,15 @@ def test_training_data_with_no_chain_is_an_error():
         CorefkitError, match="no pair of mentions in the training documents corefers"
     ):
         corefkit.train("pairwise-svm", documents, given="mentions")
+
+
+@pytest.mark.parametrize("layers", ["text", "mentions"])
+def test_a_corpus_with_zeros_can_be_learned_from(sample, layers):
+    def with_zero(document):
+        node, (first, *others) = NodeId(0, 0, 1), document.entities
+        entities = [[Mention((), (node,)), *first], *others]
+        return replace(document, empty_nodes=[EmptyNode(node)], entities=entities)
+
+    documents = list(map(with_zero, sample["train"][:8]))
+    model = corefkit.train("pairwise-nb", documents, given=layers, options={"max_span": 4})
+    assert model.dev_scores["conll"] > 0

@@ -101,8 +101,8 @@ def _value_codes(attributes: Attributes) -> tuple[int, ...]:
 
 
 def guess_attributes(words: Sequence[str], code: str) -> Attributes:
-    """As far as a mention's pronoun or determiner shows them."""
-    if not (language := LANGUAGES.get(code)):
+    """Read a mention's attributes off its pronoun or determiner. A zero has no words to read."""
+    if not words or not (language := LANGUAGES.get(code)):
         return Attributes()
     first = plain(words[0])
     is_pronoun = len(words) == 1 and (
