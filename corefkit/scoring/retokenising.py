@@ -34,6 +34,7 @@ def _recut(document: Document, own: list[int], shared: list[int]) -> Document:
     bare = Document(
         name=document.name,
         tokens=tuple(letters[start:end] for start, end in pairwise(shared)),
+        sentences=moved(document.sentences),
         scheme=document.scheme,
         fields=document.fields,
         unmarked=document.unmarked,

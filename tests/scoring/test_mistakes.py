@@ -11,7 +11,7 @@ from corefkit import Document, Mention
 from corefkit.scoring import significance
 from corefkit.scoring.analysis import analyse, scored_entities
 from corefkit.scoring.mistakes import KINDS, mended, mistakes
-from tests.documents import marked
+from tests.documents import in_text, marked
 
 KEY = marked(
     "[1 The old captain ] saw [2 Bo ] | [1 She ] gave [2 him ] [3 a lamp ] and [1 I ] left"
@@ -88,3 +88,11 @@ def test_links_are_counted_by_anaphor_and_distance():
         {"Other pronouns": 2, "I, we, you": 1, "1 sentence back": 2, "Same sentence": 1}
     )
     assert analysis.resolved == {"I, we, you": 1, "Same sentence": 1}
+
+
+@pytest.mark.filterwarnings("ignore:.*characters are compared")
+def test_distances_are_in_the_key_s_sentences_though_the_response_has_other_tokens():
+    key = marked("[1 Ann ] is well-known . | [1 She ] left .")
+    response = replace(in_text("[1Ann] is well-known. [1She] left."), name=key.name)
+    assert key.tokens != response.tokens
+    assert analyse([key], [response], "keep").resolved["1 sentence back"] == 1
