@@ -15,6 +15,7 @@ import pytest
 import corefkit
 from corefkit import CorefkitError, CorefkitWarning
 from corefkit.backends.baselines import StringMatch
+from corefkit.corpora import CATALOGUE
 from corefkit.experiments import excerpts, results
 from corefkit.models import training
 from corefkit.report import latex
@@ -131,9 +132,21 @@ def test_a_corpus_that_is_not_public_is_quoted_only_on_request(
     ],
 )
 def test_a_paper_s_figure_is_marked_as_comparable_or_not(corpus, given, folds, verdict):
-    row = {"corpus": corpus, "split": "test", "given": given, "documents": 348 // folds}
+    assert verdict_on(corpus, folds, given=given).startswith(verdict)
+
+
+def verdict_on(corpus, folds, **changes):
+    row = {"corpus": corpus, "split": "test", "given": "text", "documents": 348 // folds}
+    row |= {"match": "exact", "singletons": CATALOGUE[corpus].singletons, **changes}
     runs = [type("Result", (), {"row": row, "tested": fold}) for fold in range(folds)]
-    assert published(Comparison(runs, []))[0][1].startswith(verdict)
+    return published(Comparison(runs, []))[0][1]
+
+
+@pytest.mark.parametrize("setting", [{"match": "head"}, {"singletons": "drop"}])
+def test_a_paper_s_figure_is_not_comparable_with_one_scored_otherwise(setting):
+    verdict = verdict_on("litbank", 10, **setting)
+    assert verdict == "No: it was scored with --match exact --singletons keep."
+    assert verdict_on("gap", 1, documents=2000, **setting).startswith("Yes")  # which ignores both
 
 
 def test_a_model_and_another_system_s_output_stand_beside_ours(command, here, sample):
@@ -196,7 +209,7 @@ def test_a_supplied_model_s_own_dev_scores_are_not_the_corpus_s(here, tiny, samp
 
     record = json.loads((path := here / "out/runs" / row.run / "result.json").read_text())
     for run, kept in (row.run, (None, ())), ("cluster-rank-0", (0.7, (0.6, 0.7))):
-        earlier = {"curve": [0.6, 0.7], "row": {"run": run, "dev_conll": 0.7}}
+        earlier = {"curve": [0.6, 0.7], "row": record["row"] | {"run": run, "dev_conll": 0.7}}
         path.write_text(json.dumps(record | earlier))
         result = results.stored(path.parent)
         assert (result.row.get("dev_conll"), result.curve) == kept

@@ -82,7 +82,7 @@ def parse_options(kind: Any, values: Mapping[str, object], backend: str) -> Any:
             value = parsed[key] = _parse(types, raw)
             if type(value) in (int, float) and not (math.isfinite(value) and low <= value <= high):
                 raise MismatchError
-        except MismatchError:
+        except (MismatchError, OverflowError):
             wanted = " or ".join(_describe(each) for each in types if each is not NoneType)
             wanted += f", from {low:g}" * (low > -math.inf) + f" to {high:g}" * (high < math.inf)
             cause = f'the {backend} option {key} cannot be "{raw}".'

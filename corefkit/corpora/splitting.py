@@ -15,6 +15,8 @@ from corefkit.formats import ReadOptions
 
 HELD_OUT_SHARE = 0.15
 
+_Halves = tuple[list[Document], list[Document]]  # the documents that stay, and those held out
+
 
 class Splits(NamedTuple):
     train: list[Document]
@@ -70,10 +72,10 @@ class Shelf:
                     f"{reference} has {found.corpus.folds} folds, not {count}.\nLower --folds."
                 )
             return {number: self.own(reference, number) for number in range(count)}
-        if not first.test and len(first.train) < max(3, count):
+        if not first.test and (size := len(_texts(first.train))) < max(3, count):
             raise CorefkitError(
-                f"{reference} has {counted(len(first.train), 'document')}, too few to train, tune "
-                f"and test on different ones.\nGive a corpus of at least {max(3, count)} documents."
+                f"{reference} has {counted(size, 'document')}, too few to train, tune and test on "
+                f"different ones.\nGive at least {max(3, count)} documents that are not copies."
             )
         if count > 1 and first.test:
             warn(f"{reference} has one test split, so it is run once, whatever --folds says.")
@@ -106,28 +108,31 @@ def _check_trainable(corpus: Corpus) -> None:
         )
 
 
-def _tested(
-    documents: list[Document], count: int, seed: int
-) -> list[tuple[list[Document], list[Document]]]:
-    """For each fold, the documents that stay and those that are tested."""
+def _tested(documents: list[Document], count: int, seed: int) -> list[_Halves]:
+    """Draw each fold's test documents. Several folds test every document once."""
     if count == 1:
         return [hold_out(documents, seed)]
-    order = random.Random(seed).sample(range(len(documents)), len(documents))
-    return [_parted(documents, set(order[fold::count])) for fold in range(count)]
+    texts = _texts(documents)
+    order = random.Random(seed).sample(texts, len(texts))
+    return [_parted(documents, order[fold::count]) for fold in range(count)]
 
 
-def hold_out(
-    documents: Sequence[Document], seed: int, share: float = HELD_OUT_SHARE
-) -> tuple[list[Document], list[Document]]:
-    """The documents that stay, and a seeded share that is held out. Copies go together."""
-    texts: list[object] = [document.tokens for document in documents]
-    if len(distinct := list(dict.fromkeys(texts))) == 1:
-        texts = distinct = list(range(len(documents)))
-    count = min(max(1, round(share * len(distinct))), len(distinct) - 1)
-    held = set(random.Random(seed).sample(distinct, count))
-    return _parted(documents, {number for number, text in enumerate(texts) if text in held})
+def hold_out(documents: Sequence[Document], seed: int, share: float = HELD_OUT_SHARE) -> _Halves:
+    """Split documents into those that stay and a seeded share that is held out."""
+    texts = _texts(documents)
+    count = min(max(1, round(share * len(texts))), len(texts) - 1)
+    return _parted(documents, random.Random(seed).sample(texts, count))
 
 
-def _parted(documents: Sequence[Document], held: set[int]) -> tuple[list[Document], list[Document]]:
+def _texts(documents: Sequence[Document]) -> list[list[int]]:
+    """Group the documents' numbers so that copies stay together, unless all are one text."""
+    copies: dict[tuple[str, ...], list[int]] = {}
+    for number, document in enumerate(documents):
+        copies.setdefault(document.tokens, []).append(number)
+    return list(copies.values()) if len(copies) > 1 else [[n] for n in range(len(documents))]
+
+
+def _parted(documents: Sequence[Document], texts: list[list[int]]) -> _Halves:
+    held = {number for copies in texts for number in copies}
     kept = [document for number, document in enumerate(documents) if number not in held]
     return kept, [documents[number] for number in sorted(held)]

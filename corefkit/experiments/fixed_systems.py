@@ -37,6 +37,9 @@ class FixedSystem(NamedTuple):
     ) -> "FixedSystem":
         """Read a system's answers to the `test` documents. `given` is taken on trust."""
         answers = {d.name: d for d in corpora.read(path, reading._replace(response=True))}
+        # As in `score`, a first part is the same with or without the `_0` that some tools add.
+        answers = {f"{name}_0": each for name, each in answers.items()} | answers
+        answers = {name.removesuffix("_0"): each for name, each in answers.items()} | answers
         if lacking := [document.name for document in test if document.name not in answers]:
             raise CorefkitError(
                 f"{path} lacks {counted(len(lacking), 'document')} to be scored: {some(lacking)}.\n"

@@ -35,12 +35,18 @@ class _System(NamedTuple):
 
 def applicable(experiments: Sequence[Experiment]) -> list[Experiment]:
     """Keep the experiments whose `needs` and `instead_of` hold on this machine."""
-    return [
+    kept = [
         each
         for each in experiments
         if (not each.needs or corpora.is_present(each.needs))
         and not (each.instead_of and corpora.is_present(each.instead_of))
     ]
+    if not kept:
+        raise CorefkitError(
+            "there is nothing to run: the recipe has no experiment that applies here.\n"
+            "Add one, or the corpus that one `needs`."
+        )
+    return kept
 
 
 def plan(

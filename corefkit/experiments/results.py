@@ -118,7 +118,10 @@ def stored(folder: Path) -> Result | None:
         result = VERSIONS.read(Result, folder / RESULT, "version")
     except (OSError, ValueError):
         return None
-    if not str(result.row.get("run")).startswith(f"{SUPPLIED}-"):
+    outcome = "signature" if result.succeeded else "reason"
+    if not result.row.keys() >= {*SYSTEM, *SCORING, "run", "fold", "seed", "documents", outcome}:
+        return None
+    if not str(result.row["run"]).startswith(f"{SUPPLIED}-"):
         return result
     # Release 0.1 stored a supplied model's own dev scores, whatever corpus was being scored.
     return result._replace(curve=(), row={k: v for k, v in result.row.items() if k != "dev_conll"})

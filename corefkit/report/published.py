@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from corefkit.corpora import CATALOGUE
 from corefkit.report.comparison import Comparison
 
 
@@ -51,11 +52,14 @@ def published(comparison: Comparison) -> list[tuple[Published, str]]:
 
 
 def _verdict(paper: Published, comparison: Comparison) -> str:
-    row = comparison.setting
+    row, official = comparison.setting, CATALOGUE[paper.corpus]
+    is_rescored = (row["match"], row["singletons"]) != (official.match, official.singletons)
+    rules = f"--match {official.match} --singletons {official.singletons}"
     doubts = [
         row["corpus"] != paper.corpus and f"it is on {paper.corpus}, which has other texts",
         row["split"] != "test" and "it is on the test split",
         row["given"] != paper.given and f"it was given {paper.given.replace(',', ', ')}",
+        is_rescored and paper.corpus != "gap" and f"it was scored with {rules}",
         paper.folds > len(comparison.folds) and f"it pools {paper.folds} folds",
         paper.doubt,
     ]

@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 import corefkit
 from corefkit import CorefkitError
 from corefkit.backends.baselines import StringMatch
+from corefkit.experiments import results
 from corefkit.models import read_card, ready, record_of
 from corefkit.models.card import write_card
 from pipelines.ready_recipes import RECIPES
@@ -111,11 +113,31 @@ def test_a_ready_model_records_the_dev_splits_that_its_recipe_calibrates_on(name
     assert len(recorded.documents) >= len(corpora)
 
 
-def test_copies_of_a_text_are_held_out_together(here, sample):
+@pytest.mark.parametrize("folds", [1, 3])
+def test_copies_of_a_text_are_held_out_together(here, sample, folds):
     copies = [replace(d, name=f"{d.name}{n}", corpus=None) for d in sample["dev"] for n in range(3)]
     corefkit.write(copies, "a.jsonl")
-    [row] = corefkit.bench("a.jsonl", "singletons", given="mentions").itertuples()
-    assert (row.status, row.documents % 3) == ("ok", 0)
+    table = corefkit.bench("a.jsonl", "singletons", given="mentions", folds=folds)
+    assert [(row.status, row.documents % 3) for row in table.itertuples()] == [("ok", 0)] * folds
+    with pytest.raises(CorefkitError, match="has 8 documents, too few"):
+        corefkit.bench("a.jsonl", "singletons", folds=9)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("", "_0"), ("_0", ""), ("_0", "_0")])
+def test_a_response_may_name_a_first_part_as_score_allows(here, sample, ours, theirs):
+    for path, ending in ("key.jsonl", ours), ("answers.jsonl", theirs):
+        corefkit.write([replace(d, name=d.name + ending) for d in sample["test"]], path)
+    assert list(corefkit.bench("key.jsonl", responses="answers.jsonl").conll) == [1]
+
+
+@pytest.mark.parametrize("column", ["fold", "run", "status", "signature"])
+def test_a_stored_run_that_has_lost_a_column_is_run_again(here, column):
+    corefkit.bench(responses="sample:test", out="out")
+    [path] = here.glob("out/runs/*/result.json")
+    record = json.loads(path.read_bytes())
+    del record["row"][column]
+    path.write_text(json.dumps(record))
+    assert results.all_stored(here / "out") == []
 
 
 def test_non_referring_scores_are_blank_where_attributes_give_them_away(here, sample):
