@@ -191,7 +191,7 @@ def test_heads_are_guessed_by_rule(words, language, head):
         ("Mr. Lee", "en", Attributes("noun", None, "masculine", "singular")),
         ("sa", "fr", Attributes("pronoun", "definite")),
         ("une clé", "fr", Attributes("noun", "indefinite", "feminine", "singular")),
-        ("sie", "de", Attributes()),
+        ("hän", "fi", Attributes()),
     ],
 )
 def test_attributes_are_guessed_from_closed_classes(words, language, expected):
