@@ -1,4 +1,4 @@
-"""What systems learn from and are scored on, checked."""
+"""The documents that systems learn from and are scored on, with the checks on them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -31,22 +31,12 @@ class Benchmark(NamedTuple):
     given: Given
     data: Data | None  # None if nothing is trained
     test: Sequence[Document]
-    chosen_match: Match | None = None
-    chosen_singletons: Singletons | None = None
+    match: Match
+    singletons: Singletons
 
     @property
     def tested(self) -> str:
         return digest([self.corpus, fingerprint(self.test)])
-
-    @property
-    def singletons(self) -> Singletons:
-        return self.chosen_singletons or (
-            self.data.singletons if self.data and not self.train else official_singletons(self.test)
-        )
-
-    @property
-    def match(self) -> Match:
-        return self.chosen_match or official_match(self.test)
 
     @property
     def notes(self) -> list[str]:
@@ -111,7 +101,6 @@ class Benchmarks:
     def of(
         self, experiment: Experiment, layers: Sequence[Given], *, trains: bool
     ) -> Iterator[Benchmark]:
-        scoring = experiment.match, experiment.singletons
         for corpus in dict.fromkeys(experiment.corpus):
             train = () if experiment.train == (corpus,) else experiment.train
             if train or not trains:
@@ -124,6 +113,9 @@ class Benchmarks:
             ):
                 data = self._checked(learned, given, experiment) if trains else None
                 test = getattr(own, split) or (() if own.dev or own.test else own.train)
+                official = data.singletons if data and not train else official_singletons(test)
+                match = experiment.match or official_match(test)
+                scoring = match, experiment.singletons or official
                 benchmark = Benchmark(corpus, train, split, fold, given, data, test, *scoring)
                 benchmark.check()
                 yield benchmark
@@ -131,7 +123,7 @@ class Benchmarks:
     def _crossed(
         self, corpus: str, train: Sequence[str], experiment: Experiment
     ) -> dict[int, tuple[Splits, Splits]]:
-        """For each fold, what is learned from, and the splits of the corpus that is scored."""
+        """Give each fold's training data, from `train`, and the scored corpus's own splits."""
         shelf, found = self._shelf, corpora.named(corpus)
         numbers = [found.fold or 0] if found else [0]
         if found and found.fold is None:

@@ -21,7 +21,7 @@ class DryRun(NamedTuple):
 def list_runs(
     experiments: Sequence[Experiment], device: str, reading: ReadOptions, out: Path, *, force: bool
 ) -> DryRun:
-    """Nothing is fetched or written."""
+    """List the runs and what is missing for them, without fetching or writing anything."""
     missing: dict[str, None] = {}
     possible: list[Experiment] = []
     for experiment in experiments:

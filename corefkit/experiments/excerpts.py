@@ -20,7 +20,7 @@ _EARLIER_TOKENS = 5000  # where release 0.1, which stored no gaps, cut a documen
 def store(
     key: Sequence[Document], response: Sequence[Document], singletons: Singletons, folder: Path
 ) -> None:
-    """As many documents as fit, spread over the split. If not even one does, its start."""
+    """Keep as many documents as fit, spread over the split, or else the start of the first."""
     pairs = [pair for pair in judged_pairs(key, response) if pair[0].tokens]
     chosen = pairs[:1]
     for count in range(2, min(len(pairs), _DOCUMENTS) + 1):
@@ -32,7 +32,7 @@ def store(
 
 
 def stored(folder: Path) -> list[Shown]:
-    """Each has one view, with no name."""
+    """Read a run's excerpts. Each has one view, whose name is empty."""
     try:
         found = from_json(list[Shown], json.loads((folder / _FILE).read_bytes()), _FILE)
     except (OSError, ValueError):

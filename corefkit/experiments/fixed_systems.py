@@ -54,7 +54,7 @@ class FixedSystem(NamedTuple):
         return self.model.secrets if self.model else {}
 
     def device(self, asked: str) -> str:
-        """Where it would run on this machine. A response runs nowhere."""
+        """Name the device that it would run on here. A response has none."""
         if not (model := self.model):
             return ""
         return device_of(model.backend.build(model.options, model.card.task, asked))

@@ -91,7 +91,7 @@ def plan(
                 }
                 saved = system.model if isinstance(system, FixedSystem) else None
                 remarks = notes + (benchmark.calibration_notes(saved) if saved else [])
-                command = _command(benchmark, flags, experiment.folds, reading)
+                command = _command(benchmark, flags, experiment, reading)
                 run = Run(
                     system, benchmark.test, tested, partition, runs_on, setting, remarks, command,
                     is_public, experiment.name or dict(flags).get("--model"),
@@ -103,7 +103,7 @@ def plan(
 def _entrants(
     benchmark: Benchmark, systems: Sequence[_System], experiment: Experiment, reading: ReadOptions
 ) -> Iterator[tuple[Training | FixedSystem, Flags]]:
-    """Each system that is scored on the benchmark, with the flags that ask for it."""
+    """Yield each system that is scored on the benchmark, with the flags that ask for it."""
     is_chosen = benchmark.train and experiment.hold_out != corpora.HELD_OUT_SHARE
     hold_out = experiment.hold_out if is_chosen else None
     # A corpus with no splits is scored whole unless something trains, so the command must too.
@@ -193,17 +193,18 @@ def _systems(experiment: Experiment) -> list[_System]:
     return systems
 
 
-def _command(benchmark: Benchmark, system: Flags, folds: int, reading: ReadOptions) -> str:
+def _command(benchmark: Benchmark, flags: Flags, asked: Experiment, reading: ReadOptions) -> str:
+    """Write the command that repeats a run. `flags` ask for its system."""
     pairs = [
         ("--corpus", benchmark.corpus),
         ("--split", benchmark.split if benchmark.split != "test" else None),
-        ("--folds", str(folds) if folds > 1 else None),
-        ("--match", benchmark.chosen_match),
-        ("--singletons", benchmark.chosen_singletons),
+        ("--folds", str(asked.folds) if asked.folds > 1 else None),
+        ("--match", asked.match),
+        ("--singletons", asked.singletons),
         ("--from", reading.format),
         ("--language", reading.language),
         *(("--reader", f"{key}={value}") for key, value in reading.reader.items()),
-        *system,
+        *flags,
     ]
     words = [word for flag, value in pairs if value for word in (flag, value)]
     return shlex.join(["corefkit", "bench", *words, *["--skip-invalid"] * reading.skip_invalid])

@@ -9,9 +9,10 @@ import numpy as np
 from corefkit._util import Versions, check_writable, write_json
 from corefkit.errors import CorefkitError
 from corefkit.given import Given
-from corefkit.scoring import METRIC_TITLES, Score, pooled
+from corefkit.scoring import METRIC_TITLES, Score
 from corefkit.scoring.analysis import Analysis
 from corefkit.scoring.pronouns import PRONOUN_TITLES, in_place_of_conll, pronoun_figures
+from corefkit.scoring.scores import pooled
 
 SUPPLIED = "supplied"  # begins the name of a run whose system `bench` did not train
 VERSIONS = Versions("result")  # of a run's whole folder, but for its model and predictions
@@ -54,7 +55,6 @@ class Result(NamedTuple):
     analysis: Analysis = Analysis({}, {}, {}, {})
     curve: tuple[float, ...] = ()  # dev CoNLL F1 after each epoch
     pronouns: dict[str, list[list[float]]] = {}  # noqa: RUF012 - each document's counts
-    exact_tallies: tuple[float, ...] = ()  # older runs' stand-in for `analysis.mended[UNMENDED]`
 
     @property
     def succeeded(self) -> bool:
@@ -71,14 +71,10 @@ class Result(NamedTuple):
 
 
 def figures(folds: Sequence[Result]) -> Row:
-    """The columns of scores, for one run or with the counts of several pooled."""
-    row = folds[0].row
-    own = pronoun_figures(
-        {
-            name: np.array([counts for fold in folds for counts in fold.pronouns.get(name, ())])
-            for name in folds[0].pronouns
-        }
-    )
+    """Compute the columns of scores, for one run or with the counts of several pooled."""
+    row, asked = folds[0].row, folds[0].pronouns
+    counts = {name: [each for f in folds for each in f.pronouns.get(name, ())] for name in asked}
+    own = pronoun_figures({name: np.array(each) for name, each in counts.items()})
     if folds[0].pronoun_benchmark:
         return own
     scores, without = (
@@ -128,7 +124,7 @@ def stored(folder: Path) -> Result | None:
 
 
 def with_earlier(latest: Sequence[Result], out: Path) -> list[Result]:
-    """`latest`, then the folder's other runs, less any that a newer one replaces.
+    """List `latest` and then the folder's other runs, less any that a newer one replaces.
 
     A system's runs are pooled, so those from an earlier partition of its data are left out too.
     """
@@ -152,11 +148,11 @@ def _setting(result: Result) -> object:
 
 
 def check_folder(out: Path, *, force: bool) -> None:
-    """A folder of earlier runs is added to. Anyone else's files are overwritten only by force."""
+    """Refuse to overwrite reports that do not come from the folder's runs, unless by `force`."""
     check_writable(out / TABLE)
-    ours = any(map(stored, (out / RUNS).glob("[!.]*")))
+    has_runs = any(map(stored, (out / RUNS).glob("[!.]*")))
     for path in out / TABLE, out / REPORT, out / PAGE, out / LATEX:
-        if path.exists() and not ours and not force:
+        if path.exists() and not force and not has_runs:
             raise CorefkitError(
                 f"{path} exists, and does not come from the runs in this folder.\n"
                 "Choose another folder with --out, or pass --force."

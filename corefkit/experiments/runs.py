@@ -17,8 +17,9 @@ from corefkit.experiments.results import PREDICTIONS, SUPPLIED, Result, Row
 from corefkit.formats import Output
 from corefkit.models import TrainedModel, Training, answers, description
 from corefkit.postprocess.heads import with_heads
-from corefkit.scoring import Match, Singletons, pronoun_counts, score, tallies, totals
+from corefkit.scoring import Match, Singletons
 from corefkit.scoring.analysis import analyse
+from corefkit.scoring.scores import pronoun_counts, score, tallies, totals
 
 
 @dataclass(frozen=True)

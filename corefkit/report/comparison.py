@@ -89,7 +89,7 @@ class System:
     def gain(self, kind: str) -> float:
         """The CoNLL F1 that mending one kind of mistake alone would add."""
         mended = np.sum([run.analysis.mended[kind] for run in self.runs], axis=0)
-        unmended = [run.analysis.mended.get(UNMENDED, run.exact_tallies) for run in self.runs]
+        unmended = [run.analysis.mended.get(UNMENDED, []) for run in self.runs]  # none in 0.1
         before = np.sum(unmended if all(unmended) else self.tallies, axis=0)
         return float(significance.conll(mended) - significance.conll(before))
 
@@ -126,11 +126,6 @@ class Comparison:
     @property
     def documents(self) -> int:
         return sum(row["documents"] for row in self.folds)
-
-    @property
-    def genres(self) -> list[str | None]:
-        """Each document's genre."""
-        return [genre for run in self.systems[0].seeds[0] for genre, _ in run.tallies]
 
     @cached_property
     def differences(self) -> dict[tuple[int, int], Difference]:

@@ -58,7 +58,7 @@ def _table(table: Table, caption: str) -> str:
 
 
 def escape(text: str) -> str:
-    """A character that pdflatex may lack is written as its code."""
+    """Escape text for LaTeX. A character that pdflatex may lack is written as its code."""
     return "".join(
         _SPELLINGS.get(each) or (each if _PLAIN.match(each) else f"U+{ord(each):04X}")
         for each in " ".join(text.split())

@@ -1,4 +1,4 @@
-"""`report.md`."""
+"""`report.md`: the answer and the tables, in Markdown."""
 
 import re
 from collections.abc import Iterator, Sequence

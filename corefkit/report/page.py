@@ -32,9 +32,7 @@ def report(
             "papers": tables.papers(each),
             "details": tables.details(each),
             "plots": [(plot.caption, b64encode(plot.svg).decode()) for plot in drawn],
-            "quoted": _quoted(each, out)
-            if any(r.may_be_quoted(text) for r in each.results)
-            else None,
+            "quoted": any(run.may_be_quoted(text) for run in each.results) and _quoted(each, out),
             "is_public": any(run.is_public for run in each.results),
         }
         for each, drawn in zip(comparisons, plots, strict=True)
@@ -56,7 +54,7 @@ def report(
 
 
 def _quoted(comparison: Comparison, out: Path) -> dict[str, str] | None:
-    """The viewer, and a sentence on how much of the comparison it holds."""
+    """Render the viewer, with a sentence on how much of the comparison it holds."""
     if not (shown := _shown(comparison, out)):
         return None
     total, systems = comparison.documents, comparison.systems
@@ -72,14 +70,13 @@ def _quoted(comparison: Comparison, out: Path) -> dict[str, str] | None:
         *[f"for {viewed} of the {len(systems)} systems"] * (viewed < len(systems)),
         *["in the first seed"] * any(len(system.seeds) > 1 for system in systems),
     ]
-    rest = f" Each run's {PREDICTIONS} has all its answers." * (
-        len(limits) > 1 or len(shown) < total
-    )
+    is_partial = len(limits) > 1 or len(shown) < total
+    rest = f" Each run's {PREDICTIONS} has all its answers." if is_partial else ""
     return {"markup": viewer.widget(shown), "extent": f"{', '.join(limits)}.{rest}"}
 
 
 def _shown(comparison: Comparison, out: Path) -> list[Shown]:
-    """Each document with a view for each system whose first run kept it."""
+    """Gather the excerpts, each with a view for every system whose first run kept it."""
     found = {
         system.label: excerpts.stored(run_folder(out, system.runs[0].row["run"]))
         for system in comparison.systems[:_MOST_VIEWS]

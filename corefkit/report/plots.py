@@ -52,7 +52,7 @@ def plots(comparison: Comparison) -> list[Plot]:
 
 
 def _by_name(systems: Sequence[System]) -> list[System]:
-    """So that a system keeps its colour from one corpus to the next, whatever its rank."""
+    """Sort the best systems by name, so that each keeps its colour from corpus to corpus."""
     return sorted(systems[:_MOST_SYSTEMS], key=lambda system: (system.is_baseline, system.label))
 
 

@@ -1,5 +1,6 @@
 """What papers report on the named corpora, and whether a comparison may be read beside it."""
 
+from functools import partial
 from typing import NamedTuple
 
 from corefkit.corpora import CATALOGUE
@@ -15,19 +16,14 @@ class Published(NamedTuple):
     doubt: str | None = None  # why it is not comparable even on that corpus
 
 
-_YU, _ALL = "Yu, Uma and Poesio 2020", "mentions,attributes,new"
+_YU = "Yu, Uma and Poesio 2020"
 _CROC = "it had more mentions, and a split that was not published"
 _PD = "it used release 2.1.4, and trained on all its silver documents"
+_by_croc = partial(Published, corpus="ancor", given="mentions,attributes,new", doubt=_CROC)
 
 PUBLISHED = (
-    Published(
-        "CROC's SVM (Désoyer et al. 2016)",
-        "MUC 63.5, B³ 83.8, CEAF 79.1",
-        "ancor",
-        _ALL,
-        doubt=_CROC,
-    ),
-    Published("CROC's one-class SVM", "MUC 61.7, B³ 84.6, CEAF 80.4", "ancor", _ALL, doubt=_CROC),
+    _by_croc("CROC's SVM (Désoyer et al. 2016)", "MUC 63.5, B³ 83.8, CEAF 79.1"),
+    _by_croc("CROC's one-class SVM", "MUC 61.7, B³ 84.6, CEAF 80.4"),
     Published(f"{_YU}, hybrid", "CoNLL F1 77.9, non-referring 75.1", "crac2018"),
     Published("The CRAC 2018 baseline", "CoNLL F1 72.1", "crac2018", "mentions"),
     Published(_YU, "CoNLL F1 75.7, non-referring 56.7", "pd", doubt=_PD),

@@ -81,7 +81,7 @@ def papers(comparison: Comparison) -> Table:
 
 
 def details(comparison: Comparison) -> list[Table]:
-    """Those that have anything to say."""
+    """Make the tables that follow the scores, leaving out any that has no rows."""
     if not comparison.systems:
         return []
     parts = [_pairs, _mistakes, _links, _genres] if comparison.measure is CONLL else [_pairs]
@@ -89,7 +89,7 @@ def details(comparison: Comparison) -> list[Table]:
 
 
 def _pairs(comparison: Comparison) -> Table:
-    """Each system against the next, and against the first."""
+    """Tabulate the differences: all, or with many systems only from the next and the first."""
     systems = comparison.systems
     rows = [
         [systems[a].label, systems[b].label, percent(gap), p_text(p), p_text(adjusted)]
@@ -140,18 +140,11 @@ def _links(comparison: Comparison) -> Table:
 
 
 def _genres(comparison: Comparison) -> Table:
-    genres, systems = np.array([genre or "none" for genre in comparison.genres]), comparison.systems
-    names = sorted(set(genres.tolist()))
-    rows = [
-        [
-            name,
-            f"{(genres == name).sum():,}",
-            *(
-                percent(float(significance.conll(s.tallies[genres == name].sum(0))))
-                for s in systems
-            ),
-        ]
-        for name in names
-    ]
+    systems, rows = comparison.systems, []
+    genres = np.array([genre or "none" for run in systems[0].seeds[0] for genre, _ in run.tallies])
+    for name in sorted(set(genres.tolist())):
+        own = genres == name
+        scores = (significance.conll(system.tallies[own].sum(axis=0)) for system in systems)
+        rows.append([name, f"{own.sum():,}", *(percent(float(each)) for each in scores)])
     header = ["Genre", "Documents", *(system.label for system in systems)]
-    return Table("Genres", header, rows if 1 < len(names) <= _MOST_GENRES else [], "CoNLL F1.")
+    return Table("Genres", header, rows if 1 < len(rows) <= _MOST_GENRES else [], "CoNLL F1.")

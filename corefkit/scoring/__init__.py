@@ -2,14 +2,4 @@
 
 from corefkit.scoring.matching import Match
 from corefkit.scoring.metrics import Score
-from corefkit.scoring.scores import (
-    METRIC_TITLES,
-    Scores,
-    Singletons,
-    pooled,
-    pronoun_counts,
-    ranking,
-    score,
-    tallies,
-    totals,
-)
+from corefkit.scoring.scores import METRIC_TITLES, Scores, Singletons, ranking, score, tallies

@@ -10,7 +10,7 @@ import numpy as np
 from corefkit._util.arrays import Ints
 from corefkit.document import Chain, Document, Extent
 from corefkit.errors import CorefkitError, counted, some, warn
-from corefkit.scoring.retokenising import on_shared_tokens
+from corefkit.scoring.retokenising import letters, on_shared_tokens
 
 _PASSAGE = 30  # tokens, of which at most half may differ
 _MASK = re.compile(r"[_-]+|\[WORD]")
@@ -50,19 +50,16 @@ def overlap(
 def pair_documents(
     key: Sequence[Document], response: Sequence[Document]
 ) -> list[tuple[Document, Document]]:
-    """Each key document and its response, on the same tokens.
+    """Pair each key document with its response, on the same tokens.
 
     They are paired by name, unless each side is one document of the same text.
     """
     if not key:
         raise CorefkitError("the key has no documents.\nGive the gold annotation first.")
-    in_order = [d.name for d in key] == [d.name for d in response]
-    if (
-        not in_order
-        and len(key) == len(response) == 1
-        and _letters(key[0]) == _letters(response[0])
-    ):
-        in_order = True  # many formats name a document after its file
+    # Many formats name a lone document after its file.
+    in_order = [d.name for d in key] == [d.name for d in response] or (
+        len(key) == len(response) == 1 and letters(key[0]) == letters(response[0])
+    )
     pairs, recut = [], []
     for gold, answer in zip(key, response if in_order else _by_name(key, response), strict=True):
         if gold.tokens != answer.tokens and (shared := on_shared_tokens(gold, answer)):
@@ -100,10 +97,6 @@ def _check_same_text(key: Document, response: Document) -> None:
             f'"{ours}", and the response "{theirs}".\n'
             "Mentions are compared by position, so predict on the key's own tokens."
         )
-
-
-def _letters(document: Document) -> str:
-    return "".join("".join(document.tokens).split())
 
 
 def _by_name(key: Sequence[Document], response: Sequence[Document]) -> list[Document]:

@@ -62,7 +62,7 @@ def analyse(
 
 def _tally(key: Sequence[Chain], response: Sequence[Chain]) -> list[float]:
     shared = overlap(key, response, {m.extent: m.extent for entity in key for m in entity})
-    return [*metrics.muc(shared), *metrics.bcub(shared), *metrics.ceafe(shared)]
+    return [count for metric in metrics.CONLL_METRICS for count in metric(shared)]
 
 
 def _links(

@@ -62,7 +62,7 @@ def match_mentions(key: Side, response: Side, match: Match) -> dict[Extent, Exte
 
 
 def fits(key: Side, response: Side, match: Match) -> Iterator[tuple[int, int, float]]:
-    """Each key and response mention that may be partners, with the share of the key covered.
+    """Yield each key and response mention that may be partners, and the key's share covered.
 
     Keys are looked up by a word that a partner must have, so far-apart mentions are never compared.
     """
@@ -115,7 +115,7 @@ def _within(span: Span, positions: Sequence[int]) -> slice:
 
 
 def _zeros(side: Side) -> dict[int, dict[Extent, Dependencies]]:
-    """The mentions whose head is an empty node that has dependencies, by sentence."""
+    """Find the mentions whose head is an empty node that has dependencies, by sentence."""
     deps = {node.id: node.word.deps for node in side.document.empty_nodes if node.word.deps != "_"}
     zeros: dict[int, dict[Extent, Dependencies]] = defaultdict(dict)
     for mention in sorted(side.mentions, key=lambda each: each.extent) if deps else ():

@@ -3,15 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corefkit._util.arrays import Ints
 from corefkit.scoring.alignment import Overlap
-from corefkit.scoring.assignment import assign
+from corefkit.scoring.assignment import Floats, assign
 
 
 class Score(NamedTuple):
-    """Fractions, from 0 to 1."""
+    """A metric's recall, precision and F1, as fractions from 0 to 1."""
 
     recall: float
     precision: float
@@ -25,15 +24,13 @@ class Counts(NamedTuple):
     in_response: float
 
     def score(self) -> Score:
-        recall, precision = (
-            _ratio(self.recalled, self.in_key),
-            _ratio(self.correct, self.in_response),
-        )
+        recall = _ratio(self.recalled, self.in_key)
+        precision = _ratio(self.correct, self.in_response)
         return Score(recall, precision, _ratio(2 * recall * precision, recall + precision))
 
 
 def mentions(overlap: Overlap) -> Counts:
-    """Mentions found, whatever their entity."""
+    """Count the mentions found, whatever their entity."""
     return _over_mentions(overlap.sizes.sum(), overlap.sizes.sum(), overlap)
 
 
@@ -78,7 +75,7 @@ def lea(overlap: Overlap) -> Counts:
 
 
 def coreference_links(overlap: Overlap) -> Counts:
-    """Pairs of mentions in one entity: half of BLANC."""
+    """Count the pairs of mentions in one entity, which are half of BLANC."""
     shared = _pairs(overlap.sizes).sum()
     return Counts(
         shared, _pairs(overlap.key_sizes).sum(), shared, _pairs(overlap.response_sizes).sum()
@@ -86,7 +83,7 @@ def coreference_links(overlap: Overlap) -> Counts:
 
 
 def non_coreference_links(overlap: Overlap) -> Counts:
-    """Pairs of mentions in different entities: the other half."""
+    """Count the pairs of mentions in different entities, which are BLANC's other half."""
     together_in_key, together_in_response = (
         _pairs(np.bincount(side, overlap.sizes).astype(np.int64)).sum()
         for side in (overlap.keys, overlap.responses)
@@ -100,6 +97,9 @@ def blanc(coreference: Counts, non_coreference: Counts) -> Score:
     """The mean over the kinds of link that the key has (Luo et al. 2014)."""
     kinds = [counts.score() for counts in (coreference, non_coreference) if counts.in_key]
     return Score(*np.mean(kinds, axis=0).tolist()) if kinds else Score(0.0, 0.0, 0.0)
+
+
+CONLL_METRICS = (muc, bcub, ceafe)
 
 
 def _ratio(part: float, whole: float) -> float:
@@ -122,5 +122,5 @@ def _over_mentions(recalled: float, correct: float, overlap: Overlap) -> Counts:
     return Counts(recalled, overlap.key_sizes.sum(), correct, overlap.response_sizes.sum())
 
 
-def _best_pairing(overlap: Overlap, similarity: NDArray[np.float64]) -> float:
+def _best_pairing(overlap: Overlap, similarity: Floats) -> float:
     return float(similarity[assign(overlap.keys, overlap.responses, similarity)].sum())

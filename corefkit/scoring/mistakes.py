@@ -4,7 +4,7 @@ Mending them all gives the key.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple, get_args
 
 from corefkit.document import Chain, Extent, Mention, text_order
@@ -82,26 +82,22 @@ def mended(response: Sequence[Chain], chosen: Iterable[Mistake]) -> list[Chain]:
 
 
 def _near_misses(lacking: list[Mention], surplus: list[Mention]) -> dict[Extent, Mention]:
-    """The key's mention that each of the response's meant: the likest with an edge in common."""
+    """Guess which mention of the key each surplus one meant: the likest that shares an edge."""
+    at_edge: dict[tuple[int, int], list[Mention]] = defaultdict(list)
+    for mention in lacking:
+        for edge in enumerate(mention.hull):
+            at_edge[edge].append(mention)
+    pairs = ((m, gold) for m in surplus for edge in enumerate(m.hull) for gold in at_edge[edge])
+    alike = [pair for pair in pairs if _likeness(*pair)]
     meant: dict[Extent, Mention] = {}
     taken: set[Extent] = set()
-    for _, _, _, answer, gold in sorted(_alike(lacking, surplus), key=lambda each: each[:3]):
+    for answer, gold in sorted(alike, key=lambda pair: (-_likeness(*pair), *map(text_order, pair))):
         if answer.extent not in meant and gold.extent not in taken:
             meant[answer.extent] = gold
             taken.add(gold.extent)
     return meant
 
 
-def _alike(
-    lacking: list[Mention], surplus: list[Mention]
-) -> Iterator[tuple[float, object, object, Mention, Mention]]:
-    at_edge: dict[tuple[int, int], list[Mention]] = defaultdict(list)
-    for mention in lacking:
-        for edge in enumerate(mention.hull):
-            at_edge[edge].append(mention)
-    for answer in surplus:
-        words = set(answer.indices)
-        for gold in (each for edge in enumerate(answer.hull) for each in at_edge[edge]):
-            if shared := words.intersection(gold.indices):
-                likeness = len(shared) / len(words.union(gold.indices))
-                yield -likeness, text_order(answer), text_order(gold), answer, gold
+def _likeness(first: Mention, second: Mention) -> float:
+    ours, theirs = set(first.indices), set(second.indices)
+    return len(ours & theirs) / max(1, len(ours | theirs))

@@ -34,11 +34,6 @@ class PronounScore(NamedTuple):
     method: str
     replaces_conll: bool = True
 
-    def figures(self, tallies: Tallies) -> dict[str, float]:
-        """From each document's counts. One that the documents say nothing of is left out."""
-        found = self.compute(tallies.sum(axis=0))
-        return {name: float(found[name]) for name in self.titles if np.isfinite(found[name])}
-
     @property
     def measure(self) -> Measure:
         name, title = next(iter(self.titles.items()))
@@ -50,7 +45,7 @@ def _roles(key: Document) -> dict[str | None, Mention]:
 
 
 def _count_gap(key: Document, response: Document) -> list[float] | None:
-    """For each gender: the names rightly linked, linked in the key, and in the response."""
+    """Count, for each gender, the names linked rightly, in the key, and in the response."""
     if not (roles := _roles(key)).keys() >= {"pronoun", "A", "B"}:
         return None
     pronoun = roles["pronoun"]
@@ -79,7 +74,7 @@ def _gap(totals: Tallies) -> Figures:
 
 
 def _count_winobias(key: Document, response: Document) -> list[float] | None:
-    """For each of the four files: the right answers, and the sentences."""
+    """Count the right answers and the sentences, for each of the four files."""
     roles, subset = _roles(key), key.fields.get("subset")
     if not roles.keys() >= {"pronoun", "referent"}:
         return None
@@ -104,12 +99,12 @@ def _winobias(totals: Tallies) -> Figures:
 
 
 def _mean(values: Tallies) -> NDArray[np.float64]:
-    """Over the last axis, of those that are there."""
+    """Average over the last axis, leaving out NaN."""
     return _share(np.nansum(values, axis=-1), np.isfinite(values).sum(axis=-1, dtype=float))
 
 
 def _count_they(key: Document, response: Document) -> list[float] | None:
-    """The singular *they*s that are linked to their person's name and no other's, and all of them.
+    """Count the singular *they*s linked to their own person's name alone, and all of them.
 
     The key gives no number, so one is singular if its entity has a name.
     """
@@ -127,7 +122,7 @@ def _count_they(key: Document, response: Document) -> list[float] | None:
 
 
 def _names(key: Document) -> list[list[Mention]]:
-    """Each entity's mentions with no word in lower case, and so no *and*."""
+    """List each entity's names: its mentions with no word in lower case, and so no *and*."""
     # A neopronoun that starts a sentence is told by being a mention in lower case too.
     common = {key.tokens[m.start] for m in key.mentions if m.end - m.start == 1}
     common |= {*_ENGLISH.empty_words, *_ENGLISH.determiners}
@@ -182,7 +177,7 @@ PRONOUN_TITLES = {n: title for each in PRONOUN_SCORES.values() for n, title in e
 
 
 def pronoun_tallies(pairs: list[tuple[Document, Document]]) -> dict[str, Tallies]:
-    """For each benchmark that has key documents here, the counts of those documents."""
+    """Count each benchmark's own documents, for the benchmarks that the key has."""
     counted = {
         name: [counts for pair in pairs if (counts := each.tally(*pair))]
         for name, each in PRONOUN_SCORES.items()
@@ -191,16 +186,17 @@ def pronoun_tallies(pairs: list[tuple[Document, Document]]) -> dict[str, Tallies
 
 
 def pronoun_figures(tallies: Mapping[str, Tallies]) -> dict[str, float]:
-    parts = (PRONOUN_SCORES[name].figures(counts) for name, counts in tallies.items())
-    return {name: value for part in parts for name, value in part.items()}
+    """Compute each benchmark's figures. One that the documents say nothing of is left out."""
+    parts = (PRONOUN_SCORES[name].compute(counts.sum(axis=0)) for name, counts in tallies.items())
+    return {name: float(v) for part in parts for name, v in part.items() if np.isfinite(v)}
 
 
 def in_place_of_conll(tallies: Mapping[str, Sized], documents: int) -> str | None:
-    """The benchmark that all the documents are of, if CoNLL F1 means little on it."""
+    """Name the benchmark that all the documents are of, if CoNLL F1 means little on it."""
     whole = (name for name, counts in tallies.items() if len(counts) == documents)
     return next((name for name in whole if PRONOUN_SCORES[name].replaces_conll), None)
 
 
 def figure_text(name: str, value: float, decimals: int) -> str:
-    """In percent, but for the ratio."""
+    """Format a figure in percent, unless it is GAP's ratio."""
     return f"{value:.2f}" if name == "gap_ratio" else f"{100 * value:.{decimals}f}"

@@ -14,7 +14,7 @@ _TRAILING = frozenset(["-", ".", '"', "``", "''", "himself", "herself", "themsel
 
 
 def entity_of(pronoun: Mention, response: Document) -> Chain:
-    """Empty if the response does not have the pronoun."""
+    """Find the pronoun's entity, which is empty if the response does not have the pronoun."""
     found = (e for e in response.entities if any(m.extent == pronoun.extent for m in e))
     return next(found, ())
 
@@ -69,5 +69,5 @@ def stands_for(mention: Mention, person: Mention, tokens: Sequence[str]) -> bool
 
 
 def _continues_name(token: str) -> bool:
-    """A key may give only the start of a name."""
+    """Whether the token may go on with a name, of which a key may give only the start."""
     return token[:1].isupper() or token in _TRAILING

@@ -7,8 +7,12 @@ from itertools import accumulate, pairwise
 from corefkit.document import Document, Mention, NodeId, Span, with_mentions
 
 
+def letters(document: Document) -> str:
+    return "".join("".join(document.tokens).split())
+
+
 def on_shared_tokens(key: Document, response: Document) -> tuple[Document, Document] | None:
-    """Both documents, cut wherever either has a token boundary. None if their letters differ."""
+    """Cut both documents wherever either has a token boundary. None if their letters differ."""
     if key.text is None and response.text is None:
         return None
     key_words, response_words = (["".join(t.split()) for t in d.tokens] for d in (key, response))
@@ -20,7 +24,7 @@ def on_shared_tokens(key: Document, response: Document) -> tuple[Document, Docum
 
 
 def _recut(document: Document, own: list[int], shared: list[int]) -> Document:
-    """Empty nodes are left out: raw text has none."""
+    """Move a document onto the shared tokens. Empty nodes are left out: raw text has none."""
     index = [bisect_left(shared, edge) for edge in own]
 
     def moved(spans: tuple[Span, ...]) -> tuple[Span, ...]:
@@ -30,10 +34,10 @@ def _recut(document: Document, own: list[int], shared: list[int]) -> Document:
         head = None if m.head is None or isinstance(m.head, NodeId) else index[m.head]
         return replace(m, spans=moved(m.spans), empty_nodes=(), head=head, minimal=moved(m.minimal))
 
-    letters = "".join("".join(document.tokens).split())
+    text = letters(document)
     bare = Document(
         name=document.name,
-        tokens=tuple(letters[start:end] for start, end in pairwise(shared)),
+        tokens=tuple(text[start:end] for start, end in pairwise(shared)),
         sentences=moved(document.sentences),
         scheme=document.scheme,
         fields=document.fields,

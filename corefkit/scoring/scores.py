@@ -7,7 +7,6 @@ from itertools import chain
 from typing import Any, Literal, get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corefkit._util import digest
 from corefkit._version import __version__
@@ -41,9 +40,7 @@ METRIC_TITLES = {
     "non_referring": "Non-referring",
 }
 _COUNTERS = (
-    metrics.muc,
-    metrics.bcub,
-    metrics.ceafe,
+    *metrics.CONLL_METRICS,
     metrics.ceafm,
     metrics.lea,
     metrics.mentions,
@@ -57,7 +54,7 @@ _COUNTED = [*(counter.__name__ for counter in _COUNTERS), "non_referring"]
 class Scores:
     """Every metric's recall, precision and F1, as fractions."""
 
-    _counts: NDArray[np.float64]  # (documents, counted, 4)
+    _counts: Tallies  # (documents, counted, 4)
     _type_counts: Mapping[str, Counts]
     signature: str
     _pronoun_counts: Mapping[str, Tallies] = field(default_factory=dict)  # by benchmark
@@ -133,25 +130,25 @@ def totals(scores: Scores) -> dict[str, list[float]]:
     return {name: list(counts) for name, counts in scores._totals.items()}
 
 
-def tallies(scores: Scores) -> NDArray[np.float64]:
-    """For each document, the counts of the three metrics that make CoNLL F1."""
+def tallies(scores: Scores) -> Tallies:
+    """Return each document's counts for the three metrics that make CoNLL F1."""
     return scores._counts[:, :3].reshape(-1, 12)
 
 
 def pronoun_counts(scores: Scores) -> dict[str, list[list[float]]]:
-    """For each pronoun benchmark in the key, its documents' counts, as JSON."""
+    """Return the documents' counts for each pronoun benchmark in the key, as JSON."""
     return {name: counts.tolist() for name, counts in scores._pronoun_counts.items()}
 
 
 def ranking(scores: Scores) -> tuple[Measure, Tallies]:
-    """The figure that matters on this key, and each document's counts for it."""
+    """Choose the figure that ranks systems on this key, with each document's counts for it."""
     if name := in_place_of_conll(scores._pronoun_counts, len(scores._counts)):
         return PRONOUN_SCORES[name].measure, scores._pronoun_counts[name]
     return CONLL, tallies(scores)
 
 
 def pooled(parts: Iterable[Mapping[str, Sequence[float]]]) -> Scores:
-    """The scores of several sets of documents taken as one, from the `totals` of each."""
+    """Score several sets of documents as one, from the `totals` of each."""
     return Scores(np.array([[part[name] for name in _COUNTED] for part in parts]), {}, "")
 
 
@@ -266,12 +263,8 @@ def _by_type(pairs: Sequence[tuple[Document, Document]], match: Match) -> dict[s
     )
     if key_types <= {"unknown"} or response_types <= {"unknown"}:
         return {}
-    return {
-        kind: Counts(
-            *np.sum([_non_referring(*pair, match, kind) for pair in pairs], axis=0).tolist()
-        )
-        for kind in sorted(key_types)
-    }
+    counts = {kind: [_non_referring(*pair, match, kind) for pair in pairs] for kind in key_types}
+    return {kind: Counts(*np.sum(counts[kind], axis=0).tolist()) for kind in sorted(counts)}
 
 
 def _key_hash(key: Sequence[Document], *, with_splits: bool = False) -> str:

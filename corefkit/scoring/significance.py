@@ -24,7 +24,7 @@ class Interval(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """Between two systems, by their positions."""
+    """The gap between two systems, which are given by their positions, and its test."""
 
     first: int
     second: int
@@ -34,7 +34,7 @@ class Difference(NamedTuple):
 
 
 def conll(totals: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Of counts (..., 12)."""
+    """Compute CoNLL F1 from summed counts (..., 12)."""
     recalled, in_key, correct, in_response = (totals[..., part::4] for part in range(4))
     recall, precision = ratio(recalled, in_key), ratio(correct, in_response)
     return np.asarray(ratio(2 * recall * precision, recall + precision).mean(axis=-1))
@@ -94,7 +94,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def differences(systems: Sequence[Tallies], measure: Measure = CONLL) -> list[Difference]:
-    """Every pair of systems that were scored on the same documents."""
+    """Test every pair of systems, which were scored on the same documents."""
     pairs = list(combinations(range(len(systems)), 2))
     scores = [float(measure.of(each.sum(axis=0))) for each in systems]
     raw = [p_value(systems[a], systems[b], measure=measure) for a, b in pairs]
@@ -109,7 +109,7 @@ def p_text(p: float) -> str:
 
 
 def caution(documents: int, systems: int) -> str | None:
-    """What a reader must be told of so few documents."""
+    """Word a warning for the reader if the documents are too few to trust the tests."""
     pairs = systems * (systems - 1) // 2
     few = f"{documents} document{'s are' if documents > 1 else ' is'}"
     if documents < _ENOUGH_DOCUMENTS and 2 * pairs / 2**documents >= LEVEL:

@@ -20,19 +20,12 @@ from corefkit.scoring.matching import Match, Side, match_mentions
 from corefkit.scoring.metrics import Counts, Score
 
 Counter = Callable[[Overlap], Counts]
+_Plurals = tuple[int, int]  # one of the key's and one of the response's, by their places
 
 
 class _Grouped(NamedTuple):
     entities: list[Chain]
     groups: dict[int, list[Chain]]  # by the plural's place in `entities`
-
-
-class _Pair(NamedTuple):
-    """Two plurals, by their places, and how well their groups agree."""
-
-    key: int
-    response: int
-    counts: Counts
 
 
 class SplitComparison:
@@ -45,39 +38,33 @@ class SplitComparison:
         self._partners = match_mentions(*sides, match)
         self._overlaps = dict(self._overlapping_groups())
 
-    def _overlapping_groups(self) -> Iterator[tuple[tuple[int, int], Overlap]]:
-        keys = [(ours, {m.extent for m in chain(*ours)}) for ours in self._key.groups.values()]
-        for column, theirs in enumerate(self._response.groups.values()):
+    def _overlapping_groups(self) -> Iterator[tuple[_Plurals, Overlap]]:
+        keys = {n: {m.extent for m in chain(*ours)} for n, ours in self._key.groups.items()}
+        for column, theirs in self._response.groups.items():
             extents = (m.extent for m in chain(*theirs) if m.extent in self._partners)
             found = {self._partners[extent]: extent for extent in extents}
-            for row, (ours, own) in enumerate(keys):
+            for row, own in keys.items():
                 if partners := {found[extent]: extent for extent in own & found.keys()}:
-                    yield (row, column), overlap(ours, theirs, partners)
+                    yield (row, column), overlap(self._key.groups[row], theirs, partners)
 
-    def _pairs(self, counter: Counter) -> list[_Pair]:
+    def _paired(self, counter: Counter) -> dict[_Plurals, Counts]:
+        """Pair the plurals one to one, and count how well each two groups agree."""
         if not self._overlaps:
-            return []
+            return {}
         # The scorer's own solver, on its table, so that ties fall as they do there.
         from scipy.optimize import linear_sum_assignment
 
         keys, responses = list(self._key.groups), list(self._response.groups)
         counts = {cell: _within(counter, shared) for cell, shared in self._overlaps.items()}
-        table = np.zeros((len(keys), len(responses)))
-        for cell, each in counts.items():
-            table[cell] = each.score().f1
+        f1 = {cell: each.score().f1 for cell, each in counts.items()}
+        table = np.array([[f1.get((a, b), 0.0) for b in responses] for a in keys])
         chosen = zip(*linear_sum_assignment(-table), strict=True)
-        return [_Pair(keys[a], responses[b], counts[a, b]) for a, b in chosen if table[a, b]]
-
-    def _identical_without_links(self, counter: Counter) -> Iterator[tuple[int, int]]:
-        """Half of BLANC may find nothing to count in two groups that are the same."""
-        keys, responses = list(self._key.groups), list(self._response.groups)
-        for (row, column), shared in self._overlaps.items():
-            if not _within(counter, shared).in_key and metrics.ceafe(shared).score().f1 == 1:
-                yield keys[row], responses[column]
+        cells = ((keys[a], responses[b]) for a, b in chosen if table[a, b])
+        return {cell: counts[cell] for cell in cells}
 
     def alone(self, counter: Counter) -> Counts:
-        """A metric's counts for the groups and nothing else."""
-        paired = [pair.counts for pair in self._pairs(counter)]
+        """Count a metric for the groups and nothing else."""
+        paired = self._paired(counter).values()
         ours, theirs = (
             sum(_within(counter, overlap(group, (), {})).in_key for group in side.groups.values())
             for side in (self._key, self._response)
@@ -85,7 +72,7 @@ class SplitComparison:
         return Counts(sum(c.recalled for c in paired), ours, sum(c.correct for c in paired), theirs)
 
     def together(self, counter: Counter) -> Counts:
-        """A metric's counts for the whole document, where each group is one more mention."""
+        """Count a metric for the whole document, where each group is one more mention."""
         plain = overlap(self._key.entities, self._response.entities, self._partners)
         if counter is metrics.mentions:
             return counter(plain)
@@ -93,8 +80,11 @@ class SplitComparison:
         key_sizes[list(self._key.groups)] += 1
         response_sizes[list(self._response.groups)] += 1
         plain = plain._replace(key_sizes=key_sizes, response_sizes=response_sizes)
-        scores = {(p.key, p.response): p.counts.score() for p in self._pairs(counter)}
-        scores |= dict.fromkeys(self._identical_without_links(counter), Score(1.0, 1.0, 1.0))
+        scores = {cell: counts.score() for cell, counts in self._paired(counter).items()}
+        # Half of BLANC may find nothing to count in two groups that are the same.
+        for cell, shared in self._overlaps.items():
+            if not _within(counter, shared).in_key and metrics.ceafe(shared).score().f1 == 1:
+                scores[cell] = Score(1.0, 1.0, 1.0)
         sizes = dict(zip(zip(plain.keys, plain.responses, strict=True), plain.sizes, strict=True))
         cells = list(sizes | scores)
         keys, responses = np.array(cells, dtype=np.int64).reshape(-1, 2).T
@@ -105,7 +95,7 @@ class SplitComparison:
         return counter(plain)._replace(recalled=recalled, correct=correct)
 
     def by_anaphors(self) -> tuple[Counts, Counts]:
-        """Count strictly the anaphors with just the right antecedents, and leniently each of those.
+        """Count the anaphors with just the right antecedents (strict), and antecedents (lenient).
 
         Antecedents are entities, paired as CEAF-e pairs them.
         """
@@ -126,7 +116,7 @@ class SplitComparison:
 
 
 def _antecedents(document: Document) -> dict[Extent, set[int]]:
-    """For each anaphor that refers, the places of its antecedents' entities."""
+    """Map each anaphor that refers to the places of its antecedents' entities."""
     place = {m.extent: n for n, entity in enumerate(document.entities) for m in entity}
     listed = {
         anaphor.extent: {place[m.extent] for m in antecedents if m.extent in place}
@@ -136,13 +126,13 @@ def _antecedents(document: Document) -> dict[Extent, set[int]]:
 
 
 def entity_pairs(document: Document) -> set[tuple[int, int]]:
-    """Each plural with each of its parts, by their places among the entities."""
+    """Pair each plural with each of its parts, by their places among the entities."""
     place = {m.extent: n for n, entity in enumerate(document.entities) for m in entity}
     return {(place[a], part) for a, parts in _antecedents(document).items() for part in parts}
 
 
 def _grouped(document: Document) -> _Grouped:
-    """Plurals within a group give way to their own parts. Plurals of the same parts are merged."""
+    """Find each plural's group, with inner plurals as their parts. Merge plurals of one group."""
     parts: dict[int, set[int]] = {}
     for plural, part in entity_pairs(document):
         parts.setdefault(plural, set()).add(part)
@@ -169,7 +159,7 @@ def _members(plural: int, parts: Mapping[int, set[int]]) -> frozenset[int]:
 
 
 def _within(counter: Counter, shared: Overlap) -> Counts:
-    """Within groups, MUC gives a singleton a link to itself, as LEA does."""
+    """Count a metric between two groups, where MUC gives a singleton a link, as LEA does."""
     counts = counter(shared)
     if counter is not metrics.muc:
         return counts
@@ -181,7 +171,7 @@ def _within(counter: Counter, shared: Overlap) -> Counts:
 def _shared(
     counter: Counter, table: Overlap, recall: Floats, precision: Floats, f1: Floats
 ) -> tuple[float, float]:
-    """What is recalled and what is correct, where each cell also has a share of one mention."""
+    """Count what is recalled and correct, where each cell also has a share of one mention."""
     keys, responses, whole, key_sizes, response_sizes = table
     sides = (key_sizes[keys], recall), (response_sizes[responses], precision)
     links, weights = whole * (whole - 1) / 2, whole + f1

@@ -9,7 +9,7 @@ from corefkit.scoring.matching import Match, Side, match_mentions
 
 
 def without_unmarked(key: Document, response: Document, match: Match = "exact") -> Document:
-    """The response, less the mentions that the key lacks only because it is partly annotated.
+    """Drop the response's mentions that the key lacks only because it is partly annotated.
 
     Both are on the same tokens.
     """
@@ -35,6 +35,6 @@ def without_unmarked(key: Document, response: Document, match: Match = "exact") 
 def judged_pairs(
     key: Sequence[Document], response: Sequence[Document]
 ) -> list[tuple[Document, Document]]:
-    """Each key document, and as much of its response as is scored by exact match."""
+    """Pair each key document with as much of its response as is scored by exact match."""
     pairs = pair_documents(key, response)
     return [(gold, without_unmarked(gold, answer)) for gold, answer in pairs]
