@@ -1,7 +1,9 @@
 """The corpora known by name: who made them, on what terms, and how they are scored."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -20,11 +22,11 @@ def own(name: str) -> Corpus:
 
 
 def of_corefud(name: str, treebanks: Sequence[str]) -> Corpus:
-    """All or part of a release that the user has added."""
+    """Describe some treebanks of a CorefUD release that the user has added."""
     return Corpus(
         name=name,
         description=f"CorefUD: {some(treebanks)}",
-        layout=layouts.corefud(treebanks),
+        layout=partial(layouts.corefud, treebanks),
         match="head",
         singletons="drop",
         licence="each treebank's own: see its LICENSE.txt",
@@ -32,25 +34,19 @@ def of_corefud(name: str, treebanks: Sequence[str]) -> Corpus:
     )
 
 
-def _norwegian_standard(file: File, _: Document) -> str | None:
-    found = re.findall("bokmaal|nynorsk", str(file.relative.parent))
-    return found[-1] if found else None
-
-
-def _ancor_part(file: File, _: Document) -> str | None:
-    parts = re.findall("ESLO|OTG|UBS", str(file.relative.parent))
-    return parts[-1] if parts else None
+def _from_folders(pattern: str) -> Callable[[File, Document], str | None]:
+    """Take a document's genre from the last match in the names of its file's folders."""
+    return lambda file, _: next(reversed(re.findall(pattern, str(file.relative.parent))), None)
 
 
 CATALOGUE = {
-    corpus.name: corpus
+    corpus.name: replace(corpus, scheme=corpus.scheme or corpus.name)  # most have their own
     for corpus in (
         Corpus(
             name="sample",
             description="40 short English documents, model-written and model-labelled",
             reading=_ENGLISH,
             layout=layouts.by_paths,
-            scheme="sample",
             licence="Apache-2.0",
             credit="written and labelled by a language model for corefkit",
             caveat="sample is a demonstration: 40 short documents, model-written and "
@@ -62,13 +58,12 @@ CATALOGUE = {
             description="spoken French: interviews and dialogues",
             reading=_FRENCH,
             layout=layouts.by_names(".tei", ".aa", ".xml"),
-            scheme="ancor",
             licence="CC BY-NC-SA 4.0",
             credit="Muzerelle et al. 2014; TEI release by Grobol et al.; DeCOFre's split",
             caveat="This is ANCOR's TEI release under DeCOFre's split. The CROC paper had more "
             "mentions and another split, so its figures are not comparable with these.",
             megabytes=215,
-            genre=_ancor_part,
+            genre=_from_folders("ESLO|OTG|UBS"),
         ),
         Corpus(
             name="ancor-glozz",
@@ -80,14 +75,13 @@ CATALOGUE = {
             credit="Muzerelle et al. 2014; DeCOFre's split",
             obtain="ORTOLANG (hdl.handle.net/11403/ortolang-000903/v3)",
             splits_of="ancor",
-            genre=_ancor_part,
+            genre=_from_folders("ESLO|OTG|UBS"),
         ),
         Corpus(
             name="gum",
             description="English in 15 genres, with speakers and gold syntax",
             reading=_ENGLISH,
             layout=layouts.by_names(".conllu", preferring="dep"),
-            scheme="gum",
             licence=_GUM_LICENCE,
             credit="Zeldes 2017 and the annotators named in LICENSE.txt",
             megabytes=24,
@@ -97,7 +91,6 @@ CATALOGUE = {
             description="English fiction; six entity types only",
             reading=_ENGLISH,
             layout=layouts.by_names(".conll"),
-            scheme="litbank",
             licence="CC BY 4.0",
             credit="Bamman, Lewke and Mansoor 2020",
             caveat="Published figures on LitBank pool all ten folds, as --folds 10 does. Fewer "
@@ -122,7 +115,6 @@ CATALOGUE = {
             description="written French",
             reading=_FRENCH,
             layout=layouts.by_names("-urs.xml"),
-            scheme="democrat",
             licence="CC BY-SA 4.0",
             credit="Landragin and the Democrat project; DeCOFre's split",
             megabytes=115,
@@ -132,7 +124,6 @@ CATALOGUE = {
             description="ARRAU 2.1's free parts: GNOME and Pear Stories",
             reading=_ENGLISH,
             layout=layouts.by_names(".mmax"),
-            scheme="arrau",
             licence="posted under Apache-2.0; the texts carry their own notices",
             credit="Uryupina, Poesio et al.",
             caveat="These are ARRAU's free parts. CRAC 2018 used its RST part, and those figures "
@@ -145,7 +136,6 @@ CATALOGUE = {
             description="Phrase Detectives: gold to test on, any silver to train on",
             reading=_ENGLISH,
             layout=layouts.phrase_detectives,
-            scheme="pd",
             licence="none stated: use for evaluation only",
             credit="Poesio, Yu et al., and the game's players",
             caveat="Published figures are for release 2.1.4, trained on all its silver documents.",
@@ -158,7 +148,6 @@ CATALOGUE = {
             layout=layouts.by_files(
                 "tne", {"train-v1.1.jsonl": "train", "dev-v1.1.jsonl": "dev", "test.jsonl": "test"}
             ),
-            scheme="tne",
             licence="MIT; the texts are from Wikinews, CC BY 2.5",
             credit="Elazar, Basmov, Goldberg and Tsarfaty 2022",
             caveat="TNE marks base noun phrases, and no it, possessive or demonstrative pronoun; "
@@ -179,7 +168,6 @@ CATALOGUE = {
                     "gap-test.tsv": "test",
                 },
             ),
-            scheme="gap",
             licence="Apache-2.0; the texts are from Wikipedia, CC BY-SA",
             credit="Webster, Recasens, Axelrod and Baldridge 2018",
             caveat="GAP's development file is the training split here. A model that learned from "
@@ -197,7 +185,6 @@ CATALOGUE = {
                     for split, number, kind in product(("dev", "test"), (1, 2), ("pro", "anti"))
                 },
             ),
-            scheme="winobias",
             licence="MIT",
             credit="Zhao, Wang, Yatskar, Ordonez and Chang 2018",
             caveat="These are accuracies, where choosing either person by chance gets 50. The "
@@ -210,7 +197,6 @@ CATALOGUE = {
             description="English about people, with singular they and neopronouns",
             reading=_ENGLISH,
             layout=layouts.by_files("conll", {"coref.combo.conll": "test"}),
-            scheme="gicoref",
             singletons="drop",
             licence="BSD 3-Clause; the texts have their own owners: use for evaluation only",
             credit="Cao and Daumé 2020",
@@ -236,7 +222,6 @@ CATALOGUE = {
             description="Norwegian, in Bokmål and Nynorsk, with gold syntax",
             reading=ReadOptions(language="no"),
             layout=layouts.by_names(".conllu"),
-            scheme="narc",
             match="head",
             singletons="drop",
             licence="CC0, but the texts may not be republished as works of their own",
@@ -244,7 +229,7 @@ CATALOGUE = {
             caveat="This is UD-NARC's conversion, with heads taken from its parses. Figures on "
             "CorefUD's releases of NARC are only a guide to these.",
             megabytes=38,
-            genre=_norwegian_standard,
+            genre=_from_folders("bokmaal|nynorsk"),
             heads_from_parses=True,
         ),
         Corpus(
@@ -252,7 +237,6 @@ CATALOGUE = {
             description="the openings of nine Dutch novels",
             reading=ReadOptions(language="nl"),
             layout=layouts.by_names(".conll"),
-            scheme="openboek",
             match="head",
             singletons="drop",
             licence="CC BY 4.0",
@@ -266,7 +250,6 @@ CATALOGUE = {
             description="acts of German plays",
             reading=ReadOptions(language="de"),
             layout=layouts.by_names(".conll"),
-            scheme="gerdracor",
             match="head",
             singletons="drop",
             licence="CC0",
@@ -284,7 +267,6 @@ CATALOGUE = {
             description="Spanish news, with zeros: CorefUD's dev file only",
             reading=ReadOptions(language="es"),
             layout=layouts.ancora,
-            scheme="ancora",
             match="head",
             singletons="drop",
             licence="CC BY 4.0",
@@ -297,7 +279,6 @@ CATALOGUE = {
             name="golem",
             description="fan fiction in seven languages; characters only, with zeros",
             layout=layouts.golem,
-            scheme="golem",
             match="head",
             singletons="drop",
             licence="CC BY-NC 4.0: use for evaluation only",

@@ -1,6 +1,5 @@
 """What is known of a named corpus."""
 
-import csv
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,7 +34,7 @@ class Corpus:
     description: str
     layout: Callable[["Corpus", Path], list[Entry]]
     reading: ReadOptions = field(default_factory=ReadOptions, hash=False)
-    scheme: str | None = None
+    scheme: str | None = None  # its guidelines. In the catalogue, the default is its name
     singletons: Singletons = "keep"  # with `match`, its official scoring setting
     licence: str | None = None
     credit: str | None = None
@@ -70,7 +69,5 @@ class Corpus:
 
 
 def _rows(path: Path) -> list[list[str]]:
-    if not path.exists():
-        return []
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.reader(file, delimiter="\t"))[1:]
+    lines = path.read_text("utf-8").splitlines() if path.exists() else []
+    return [line.split("\t") for line in lines[1:]]

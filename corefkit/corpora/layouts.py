@@ -27,7 +27,7 @@ class NotThereError(CorefkitError):
 
 
 def by_paths(corpus: Corpus, folder: Path) -> list[Entry]:
-    """Any corpus, CorefUD's among them: the splits are named in the paths."""
+    """Take every file, in the split that its path names."""
     return [
         Entry(found, (split_in(found[0].relative),))
         for found in formats.find(folder, corpus.reading)
@@ -35,7 +35,7 @@ def by_paths(corpus: Corpus, folder: Path) -> list[Entry]:
 
 
 def by_names(*endings: str, preferring: str = "") -> Callable[[Corpus, Path], list[Entry]]:
-    """The documents of the split list, wherever they lie, with the first ending that occurs.
+    """Take the documents of the split list, wherever they lie, by the first ending that occurs.
 
     Of several files of one name, that with `preferring` in its path is taken.
     """
@@ -66,7 +66,7 @@ def by_names(*endings: str, preferring: str = "") -> Callable[[Corpus, Path], li
 
 
 def by_files(format: str, splits: Mapping[str, str]) -> Callable[[Corpus, Path], list[Entry]]:
-    """A few files of many documents, wherever they lie, packed or not. `splits` has their names.
+    """Take the files that `splits` names, wherever they lie, packed or not.
 
     Of several files of one name, that nearest the top is taken.
     """
@@ -91,30 +91,26 @@ def by_files(format: str, splits: Mapping[str, str]) -> Callable[[Corpus, Path],
 
 
 def treebanks(folder: Path) -> list[str]:
-    """Those of a CorefUD release, such as `en_gum`. There are none if it has other CoNLL-U."""
+    """List a CorefUD release's treebanks, such as `en_gum`, or none if it has other CoNLL-U."""
     names = (file.relative.name for file in _files(folder))
     found = [_COREFUD_FILE.fullmatch(name) for name in names if ".conllu" in name]
     return sorted({each[1] for each in found if each}) if all(found) else []
 
 
-def corefud(chosen: Sequence[str]) -> Callable[[Corpus, Path], list[Entry]]:
-    """Some treebanks of a CorefUD release."""
-
-    def layout(corpus: Corpus, folder: Path) -> list[Entry]:
-        entries = [
-            Entry((file, FORMATS["conllu"]), (found[2],))
-            for file in _files(folder)
-            if (found := _COREFUD_FILE.fullmatch(file.relative.name)) and found[1] in chosen
-        ]
-        if not entries:
-            raise _not_there(corpus, folder, f"{chosen[0]}-corefud-train.conllu")
-        return entries
-
-    return layout
+def corefud(chosen: Sequence[str], corpus: Corpus, folder: Path) -> list[Entry]:
+    """Take the `chosen` treebanks of a CorefUD release."""
+    entries = [
+        Entry((file, FORMATS["conllu"]), (found[2],))
+        for file in _files(folder)
+        if (found := _COREFUD_FILE.fullmatch(file.relative.name)) and found[1] in chosen
+    ]
+    if not entries:
+        raise _not_there(corpus, folder, f"{chosen[0]}-corefud-train.conllu")
+    return entries
 
 
 def ancora(corpus: Corpus, folder: Path) -> list[Entry]:
-    """CorefUD's dev file, divided by document. The whole treebank is another corpus."""
+    """Divide CorefUD's dev file by document. The whole treebank is another corpus."""
     name, files = "es_ancora-corefud-dev.conllu", _files(folder)
     dev = _ending(files, name)
     if not dev or _ending(files, "-corefud-train.conllu"):
@@ -124,7 +120,7 @@ def ancora(corpus: Corpus, folder: Path) -> list[Entry]:
 
 
 def golem(corpus: Corpus, folder: Path) -> list[Entry]:
-    """Each language's dev file. Nothing is tuned on them, so here they are the test split."""
+    """Take each language's dev file as the test split, since nothing is tuned on them."""
     files = {golem_language(f): f for f in _files(folder) if f.relative.name == "dev.conllu"}
     if not (chosen := [files[name] for name in GOLEM_LANGUAGES if name in files]):
         raise _not_there(corpus, folder, "dutch/dev.conllu")
@@ -136,7 +132,7 @@ def golem_language(file: File) -> str:
 
 
 def conll2012(corpus: Corpus, folder: Path) -> list[Entry]:
-    """Version 4's English gold files, and not their automatic twins or the other languages."""
+    """Take version 4's English gold files, and not their automatic twins or the other languages."""
     files = [
         f for f in _files(folder) if not {"chinese", "arabic", "v9", "v12"} & {*f.relative.parts}
     ]
@@ -150,7 +146,7 @@ def conll2012(corpus: Corpus, folder: Path) -> list[Entry]:
 
 
 def crac2018(corpus: Corpus, folder: Path) -> list[Entry]:
-    """ARRAU's RST part, in MMAX2 if that is there, and else in the shared task's columns."""
+    """Take ARRAU's RST part, in MMAX2 if that is there, and else in the shared task's columns."""
     files = _files(folder)
     files = [file for file in files if "rst_dtreebank" in str(file.relative).lower()] or files
     chosen = _ending(files, ".mmax") or _ending(files, ".conll") or _ending(files, ".crac")

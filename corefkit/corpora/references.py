@@ -1,8 +1,7 @@
 """From what a user names (a path, `-`, or `NAME[:SPLIT][@FOLD][/GENRES]`) to documents."""
 
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +14,6 @@ from corefkit.corpora.store import Labelled, Labels
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, suggestion, unknown, warn
 from corefkit.formats import ReadOptions
-from corefkit.languages import language_code
 
 
 class Named(NamedTuple):
@@ -107,7 +105,8 @@ def is_present(reference: StrPath) -> bool:
 def read(reference: StrPath, options: ReadOptions) -> list[Document]:
     if (found := named(reference)) is None:
         return formats.read(Path(reference), options)
-    return [document for _, document in found.selected(load(found.corpus, options, found.wants))]
+    labelled = store.load(found.corpus, options, found.wants)
+    return [document for _, document in found.selected(labelled)]
 
 
 def stream(reference: StrPath, options: ReadOptions) -> Iterable[Document]:
@@ -115,14 +114,3 @@ def stream(reference: StrPath, options: ReadOptions) -> Iterable[Document]:
     return (
         read(reference, options) if named(reference) else formats.stream(Path(reference), options)
     )
-
-
-def load(corpus: Corpus, options: ReadOptions, wanted: Callable[[Labels], bool]) -> Labelled:
-    """Read a named corpus. Of the user's options, only `skip_invalid` and `language` apply."""
-    if options.skip_invalid:
-        corpus = replace(corpus, reading=corpus.reading._replace(skip_invalid=True))
-    labelled = store.load(corpus, wanted)
-    if not options.language:
-        return labelled
-    language = language_code(options.language)
-    return [(labels, replace(document, language=language)) for labels, document in labelled]

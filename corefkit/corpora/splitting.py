@@ -32,7 +32,7 @@ class Shelf:
         self._read: dict[tuple[bool, str], Labelled] = {}
 
     def own(self, reference: StrPath, fold: int = 0) -> Splits:
-        """As the corpus divides itself. A path, or one named split, is all for training."""
+        """Return the corpus's own splits. A path, or one named split, is all for training."""
         found = references.named(reference)
         key = (bool(found), found.corpus.name if found else os.fspath(reference))
         if not found:
@@ -42,7 +42,7 @@ class Shelf:
         if found.fold is None:
             found = found._replace(fold=fold if fold < found.corpus.folds else 0)
         fold, spare = found.fold or 0, not (self._tests or found.split == "test")
-        labelled = self._read.get(key) or references.load(
+        labelled = self._read.get(key) or store.load(
             found.corpus, self._options, lambda labels: not (spare and labels[fold] == "test")
         )
         if self._tests:
@@ -63,7 +63,7 @@ class Shelf:
         return splits
 
     def folds(self, reference: StrPath, count: int, seed: int) -> dict[int, Splits]:
-        """Up to `count` folds by number, each with documents in all three splits."""
+        """Make up to `count` folds by number, each with documents in all three splits."""
         found = references.named(reference)
         first = self.for_training(reference)
         if found and found.fold is None and not found.split and found.corpus.folds > 1:
@@ -88,7 +88,7 @@ class Shelf:
 
 
 def trainable(documents: Sequence[Document]) -> list[Document]:
-    """Those that a model may be trained or tuned on. A corpus kept for evaluation is an error."""
+    """Keep the documents that a model may learn from. A corpus for evaluation is an error."""
     withheld: set[tuple[str | None, str]] = set()
     for corpus in store.sources(documents):
         _check_trainable(corpus)

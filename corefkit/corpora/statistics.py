@@ -15,7 +15,7 @@ _MENTION_DISTANCES = (1, 2, 3, 6, 11, 21, 51, 101)
 
 
 def statistics(documents: Sequence[Document]) -> dict[str, Any]:
-    """Counts and histograms. A distance is back to the previous mention of the chain."""
+    """Count what the documents hold. A distance is back to the chain's previous mention."""
     sizes = [len(entity) for document in documents for entity in document.entities]
     distances = [pair for document in documents for pair in _distances(document)]
     return {

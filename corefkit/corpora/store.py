@@ -15,6 +15,7 @@ from corefkit.corpora.layouts import NotThereError, treebanks
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, FormatError, counted, some, unknown, warn
 from corefkit.formats import File, ReadOptions
+from corefkit.languages import language_code
 from corefkit.postprocess.heads import with_heads
 
 VERSIONS = Versions("registration")
@@ -111,11 +112,11 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> dict[str
     if len(registration.treebanks) > 1 and not registration.known:
         return _add_release(name, registration, force=force)
     try:
-        labelled = load(_registered(name, registration))
+        labelled = load(_registered(name, registration), ReadOptions())
     except NotThereError as absence:
         registration = registration._replace(known=False)
         try:
-            labelled = load(_registered(name, registration))
+            labelled = load(_registered(name, registration), ReadOptions())
         except FormatError as error:
             raise CorefkitError(f"{absence}\nAs a corpus of your own: {error}") from None
         warn(f"{path} does not hold the published {name}, so the name is now your own corpus's.")
@@ -126,11 +127,13 @@ def add(name: str, path: Path, options: ReadOptions, *, force: bool) -> dict[str
 
 
 def _add_release(name: str, whole: _Registration, *, force: bool) -> dict[str, Sizes]:
-    """One treebank is in memory at a time, and none is added unless all can be."""
+    """Register a CorefUD release's treebanks, all or none, with one in memory at a time."""
     parts = {f"{name}-{each}": whole._replace(treebanks=(each,)) for each in whole.treebanks}
     for part in parts:
         check_vacant(_file_of(part), force=force)
-    sizes = {part: _sizes(load(_registered(part, each))) for part, each in parts.items()}
+    sizes = {
+        part: _sizes(load(_registered(part, each), ReadOptions())) for part, each in parts.items()
+    }
     for part, each in {**parts, name: whole}.items():
         write_json(_file_of(part), to_json(each))
     return {**sizes, name: sum(sizes.values(), Sizes())}
@@ -140,8 +143,10 @@ def _sizes(labelled: Labelled) -> Sizes:
     return Counter(labels[0] for labels, _ in labelled)
 
 
-def load(corpus: Corpus, wanted: Callable[[Labels], bool] = lambda _: True) -> Labelled:
-    """Only the files of the wanted splits are read."""
+def load(
+    corpus: Corpus, options: ReadOptions, wanted: Callable[[Labels], bool] = lambda _: True
+) -> Labelled:
+    """Read the wanted splits' files. Of `options`, only `skip_invalid` and `language` apply."""
     entries = [entry for entry in corpus.layout(corpus, present(corpus)) if wanted(entry.splits)]
     if broken := [e for e in entries if e.found[0].relative.name.startswith(corpus.broken)]:
         warn(
@@ -150,34 +155,34 @@ def load(corpus: Corpus, wanted: Callable[[Labels], bool] = lambda _: True) -> L
         )
         entries = [entry for entry in entries if entry not in broken]
     split_of = {(entry.found[0], entry.document): entry.splits for entry in entries}
+    language = options.language and language_code(options.language)
     documents: Labelled = []
     for annotator in dict.fromkeys(entry.annotator for entry in entries):
-        reading = (
-            corpus.reading._replace(reader={**corpus.reading.reader, "annotator": annotator})
-            if annotator
-            else corpus.reading
+        reading = corpus.reading._replace(
+            reader={**corpus.reading.reader, **({"annotator": annotator} if annotator else {})},
+            skip_invalid=corpus.reading.skip_invalid or options.skip_invalid,
         )
         found = list({e.found[0]: e.found for e in entries if e.annotator == annotator}.values())
         for file, document in formats.read_files(found, reading, corpus.name):
             if splits := split_of.get((file, document.name)) or split_of.get((file, None)):
-                documents.append((splits, _described(document, file, corpus)))
+                documents.append((splits, _described(document, file, corpus, language)))
     return documents
 
 
-def _described(document: Document, file: File, corpus: Corpus) -> Document:
+def _described(document: Document, file: File, corpus: Corpus, language: str | None) -> Document:
     corefud = _COREFUD_FILE.match(file.relative.name)
-    language = corpus.language(file) if corpus.language else corefud[1] if corefud else None
+    stated = corpus.language(file) if corpus.language else corefud[1] if corefud else None
     return replace(
         with_heads(document, parse=True, anew=True) if corpus.heads_from_parses else document,
         corpus=corpus.name,
         scheme=corpus.scheme or document.scheme,
         genre=corpus.genre(file, document) if corpus.genre else document.genre,
-        language=document.language or language,
+        language=language or document.language or stated,
     )
 
 
 def present(corpus: Corpus) -> Path:
-    """The corpus's folder, or an error that says how to get it."""
+    """Return the corpus's folder, or raise an error that says how to get it."""
     folder, name = location(corpus), corpus.name
     add, fetch = f'"corefkit data add {name} PATH"', f'"corefkit data fetch {name}"'
     if not folder.exists():
