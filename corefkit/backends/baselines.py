@@ -5,10 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from safetensors.numpy import load_file, save
-
 from corefkit.backends.pairwise.mentions.attributes import NON_REFERRING
-from corefkit.backends.pairwise.mentions.finder import WEIGHTS, MentionSource, grouped, labelled
+from corefkit.backends.pairwise.mentions.finder import MentionSource, grouped, labelled
 from corefkit.backends.pairwise.options import MentionOptions
 from corefkit.backends.protocol import Task
 from corefkit.document import Document, Mention
@@ -23,7 +21,7 @@ class Baseline(ABC):
 
     @abstractmethod
     def label(self, document: Document, mentions: Sequence[Mention]) -> Iterable[Hashable]:
-        """For each mention, a label that it shares with the others of its entity."""
+        """Give each mention a label that it shares with the others of its entity."""
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         wanted = [] if self.task.given.mentions else [NON_REFERRING]
@@ -37,12 +35,10 @@ class Baseline(ABC):
             yield grouped(mentions, self.label(document, mentions), described)
 
     def save(self, folder: Path) -> dict[str, Any]:
-        arrays, state = self.source.parameters()
-        (folder / WEIGHTS).write_bytes(save(arrays))
-        return state
+        return self.source.save(folder)
 
     def load(self, folder: Path, state: Mapping[str, Any]) -> None:
-        self.source.restore(load_file(folder / WEIGHTS), state)
+        self.source.load(folder, state)
 
 
 class Singletons(Baseline):

@@ -6,7 +6,7 @@ from corefkit.document import Span
 
 
 def uncrossed(ranked: Iterable[Sequence[int]], length: int, limit: int | None = None) -> list[Span]:
-    """Up to `limit` of the spans, given best first, that cross no better one. In text order."""
+    """Of spans given best first, keep up to `limit` that cross no better one, in text order."""
     furthest_end = [0] * (length + 1)  # of the kept spans that start at each position
     earliest_start = [length] * (length + 1)  # of those that end there
     kept = []

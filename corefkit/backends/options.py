@@ -41,7 +41,7 @@ def option(
 
 
 def redefault(parent: Any, name: str, default: T) -> T:
-    """The parent class's option, with another default."""
+    """Copy the parent class's option, with another default."""
     return field(default=default, metadata=parent.__dataclass_fields__[name].metadata)
 
 
@@ -51,12 +51,12 @@ def marked(options: Any, mark: str) -> dict[str, Any]:
 
 
 def storable(options: Any) -> dict[str, Any]:
-    """All but the secrets, as JSON."""
+    """Return all the options but the secrets, as JSON."""
     return {k: v for k, v in to_json(options).items() if k not in marked(options, "secret")}
 
 
 def shortest_request(options: Any) -> tuple[str | None, list[str]]:
-    """The preset, and what `--set` must add to it, that give these options in the fewest words."""
+    """Find the preset, and the `--set` values beyond it, that give these options most briefly."""
 
     def beyond(preset: Mapping[str, object]) -> list[str]:
         values = ((f, getattr(options, f.name)) for f in fields(options) if f.name in public)
@@ -68,7 +68,7 @@ def shortest_request(options: Any) -> tuple[str | None, list[str]]:
 
 
 def parse_options(kind: Any, values: Mapping[str, object], backend: str) -> Any:
-    """An instance of the options class `kind`. Values may be text, as on the command line."""
+    """Build the options class `kind`. Values may be text, as on the command line."""
     declared, parsed = {each.name: each for each in fields(kind)}, {}
     for key, raw in values.items():
         if key not in declared:
@@ -91,7 +91,7 @@ def parse_options(kind: Any, values: Mapping[str, object], backend: str) -> Any:
 
 
 def as_typed(value: object) -> str:
-    """As `--set` takes it."""
+    """Spell a value as `--set` takes it."""
     return "auto" if value is None else value if isinstance(value, str) else json.dumps(value)
 
 

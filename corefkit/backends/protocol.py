@@ -131,11 +131,11 @@ class Exportable(Protocol):
 @runtime_checkable
 class Schemed(Protocol):
     def in_scheme(self, scheme: str) -> Predictor:
-        """The model as it predicts by those guidelines, if it knows them and may choose."""
+        """Return a model that predicts by those guidelines, if it knows them and may choose."""
 
 
 def prepare(model: Predictor) -> None:
-    """Let it fetch and check what it needs, so that a mistake shows before any long work."""
+    """Let a back-end fetch and check what it needs, so that a mistake shows before long work."""
     getattr(model, "prepare", tuple)()
 
 

@@ -80,23 +80,15 @@ def _ours(name: str, model: str, options: str, **marks: bool) -> Backend:
     return Backend(name, f"corefkit.backends.{model}", f"corefkit.backends.{options}", **marks)
 
 
+_PAIRS, _RANKER = "pairwise.backend:PairModel", "ranker.backend:ClusterRanker"
 _BASELINE = {"is_default": True, "is_baseline": True}
 BUILT_IN = (
-    _ours(
-        "pairwise-svm", "pairwise.backend:SvmModel", "pairwise.options:SvmOptions", is_default=True
-    ),
-    _ours(
-        "pairwise-ocsvm", "pairwise.backend:OneClassSvmModel", "pairwise.options:OneClassOptions"
-    ),
-    _ours("pairwise-tree", "pairwise.backend:TreeModel", "pairwise.options:TreeOptions"),
-    _ours("pairwise-nb", "pairwise.backend:BayesModel", "pairwise.options:BayesOptions"),
-    _ours("pairwise-lgbm", "pairwise.backend:BoostingModel", "pairwise.options:BoostingOptions"),
-    _ours(
-        "cluster-rank",
-        "ranker.backend:ClusterRanker",
-        "ranker.options:RankerOptions",
-        is_default=True,
-    ),
+    _ours("pairwise-svm", _PAIRS, "pairwise.options:SvmOptions", is_default=True),
+    _ours("pairwise-ocsvm", _PAIRS, "pairwise.options:OneClassOptions"),
+    _ours("pairwise-tree", _PAIRS, "pairwise.options:TreeOptions"),
+    _ours("pairwise-nb", _PAIRS, "pairwise.options:BayesOptions"),
+    _ours("pairwise-lgbm", _PAIRS, "pairwise.options:BoostingOptions"),
+    _ours("cluster-rank", _RANKER, "ranker.options:RankerOptions", is_default=True),
     _ours("singletons", "baselines:Singletons", "pairwise.options:MentionOptions", **_BASELINE),
     _ours("string-match", "baselines:StringMatch", "pairwise.options:MentionOptions", **_BASELINE),
 )
@@ -104,7 +96,7 @@ UNDER_TEST: dict[str, Backend] = {}  # classes that `check_backend` was given
 
 
 def backends() -> dict[str, Backend]:
-    """Ours, then other packages'. None is imported yet."""
+    """List our back-ends and then other packages', without importing any."""
     found = {backend.name: backend for backend in BUILT_IN} | UNDER_TEST
     for point in entry_points(group=ENTRY_POINT_GROUP):
         found.setdefault(point.name, Backend(point.name, point.value))

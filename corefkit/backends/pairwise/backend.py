@@ -1,23 +1,22 @@
-"""The pair models as back-ends. They differ only in their classifier."""
+"""The pair models as back-ends. Their options' class says which classifier each one has."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from safetensors.numpy import load_file, save
 
 from corefkit._util import from_json, track
 from corefkit._util.arrays import Floats, numbered
-from corefkit.backends.pairwise import explaining, sampling
+from corefkit.backends.pairwise import options as settings
+from corefkit.backends.pairwise import sampling
 from corefkit.backends.pairwise.classifiers import bayes, boosting, svm, tree
 from corefkit.backends.pairwise.classifiers.base import Classifier, Examples
 from corefkit.backends.pairwise.features import extended
 from corefkit.backends.pairwise.features.columns import matrix
 from corefkit.backends.pairwise.mentions.attributes import AGAIN, NON_REFERRING, Described
-from corefkit.backends.pairwise.mentions.finder import WEIGHTS, MentionSource, grouped, labelled
-from corefkit.backends.pairwise.options import PairOptions
+from corefkit.backends.pairwise.mentions.finder import MentionSource, grouped, labelled
 from corefkit.backends.pairwise.pairs import Pairs
 from corefkit.backends.pairwise.thresholds import Scored, Thresholds, Tuner
 from corefkit.backends.protocol import Task
@@ -27,23 +26,34 @@ from corefkit.given import Prediction
 from corefkit.scoring import Scores
 
 _PAIRS_AT_ONCE = 40_000
+_TYPICAL_PAIRS = 16
 # The extended features know how sure the detector was, so a link can save a doubtful mention.
 _DOUBT = 1.0
-_CLASSIFIER = "classifier."
+_PREFIX = "classifier."  # of its arrays among the weights
+_CLASSIFIERS: dict[type[settings.PairOptions], type[Classifier[Any]]] = {
+    settings.SvmOptions: svm.Svm,
+    settings.OneClassOptions: svm.OneClassSvm,
+    settings.TreeOptions: tree.DecisionTree,
+    settings.BayesOptions: bayes.NaiveBayes,
+    settings.BoostingOptions: boosting.BoostedTrees,
+}
 
 
 class PairModel:
-    classifier_class: ClassVar[type[Classifier[Any]]]
     classifier: Classifier[Any]
     vocabulary: list[str]
     names: list[str]  # of the features
     typical: Floats  # a few training pairs, for explanations
     tuned: Thresholds
 
-    def __init__(self, options: PairOptions, task: Task, device: str) -> None:
+    def __init__(self, options: settings.PairOptions, task: Task, device: str) -> None:
         self.options, self.task = options, task
         doubt = _DOUBT if options.features == "extended" else 0
         self.source = MentionSource(task, options.max_span, doubt)
+
+    def prepare(self) -> None:
+        if isinstance(self.options, settings.BoostingOptions):
+            boosting.library()
 
     def fit(self, train: Sequence[Document], dev: Sequence[Document]) -> Scores:
         if not any(len(entity) > 1 for document in train for entity in document.entities):
@@ -57,16 +67,14 @@ class PairModel:
         ]
         self.names = tables[0].chosen()
         examples = self._examples(tables, train)
-        drawn = np.random.default_rng(self.task.seed).choice(
-            len(examples.weights), explaining.TYPICAL_PAIRS
-        )
+        drawn = np.random.default_rng(self.task.seed).choice(len(examples.weights), _TYPICAL_PAIRS)
         self.typical = np.ascontiguousarray(examples.features[drawn])
         self.classifier = self._classifier()
         self.classifier.fit(examples, self.task.seed)
         return self._tune([stripped for stripped, _ in held_out], dev)
 
     def _wanted(self) -> list[str]:
-        """What must be learned of each mention."""
+        """List what must be learned of each mention, since it is not given."""
         given = self.task.given
         closed_set = [
             n for n in Attributes._fields if not (given.new if n == "new" else given.attributes)
@@ -81,10 +89,10 @@ class PairModel:
             mentions = table.described.mentions
             entities.append(numbered(entity_of.get(m.spans, m.spans) for m in mentions))
         if options.training_set == "all":
-            pools = (
-                sampling.CandidatePairs(t.candidates(), e, t.heads)
+            pools = [
+                sampling.CandidatePairs.of(t.candidates(), e, t.heads)
                 for t, e in zip(tables, entities, strict=True)
-            )
+            ]
             samples = sampling.candidate_samples(pools, options.pairs, random)
         else:
             samples = [
@@ -106,14 +114,13 @@ class PairModel:
     def _classifier(self) -> Classifier[Any]:
         nothing = Document("", ())
         kinds = self._pairs(nothing, self.source.mentions(nothing)).kinds()
-        return self.classifier_class(self.options, [kinds[name] for name in self.names])
+        return _CLASSIFIERS[type(self.options)](self.options, [kinds[name] for name in self.names])
 
     def _tune(self, inputs: Sequence[Document], dev: Sequence[Document]) -> Scores:
         scored = [
             self._scored(self._pairs(d, self.source.mentions(d))) for d in track(inputs, "Tuning")
         ]
-        task, strategy = self.task, self.options.linking
-        tuner = Tuner(dev, scored, strategy, task.singletons, task.match, parse=task.given.syntax)
+        tuner = Tuner(dev, scored, self.options.linking, self.task)
         self.tuned = tuner.best(self.options.threshold, detected=bool(self.source.detector))
         predictions = list(map(self._prediction, scored))
         if not any(len(entity) > 1 for each in predictions for entity in each.entities):
@@ -153,27 +160,23 @@ class PairModel:
                     mentions[index],
                     antecedent=mentions[antecedents[index]].hull,
                     score=round(score, 4),
-                    reasons=explaining.reasons(self.classifier, pair, self.typical, self.names),
+                    reasons=self.classifier.reasons(pair, self.typical, self.names),
                 )
         return grouped(mentions, scored.labels(strategy, thresholds).tolist(), scored.described)
 
     def save(self, folder: Path) -> dict[str, Any]:
-        arrays, state = self.source.parameters()
-        arrays |= {_CLASSIFIER + name: each for name, each in self.classifier.save(folder).items()}
-        (folder / WEIGHTS).write_bytes(save(arrays | {"typical_pairs": self.typical}))
+        arrays = {_PREFIX + name: each for name, each in self.classifier.save(folder).items()}
+        state = self.source.save(folder, **arrays, typical_pairs=self.typical)
         own = {"features": self.names, "vocabulary": self.vocabulary}
         return state | own | {"thresholds": self.tuned._asdict()}
 
     def load(self, folder: Path, state: Mapping[str, Any]) -> None:
-        arrays = load_file(folder / WEIGHTS)
-        self.source.restore(arrays, state)
+        arrays = self.source.load(folder, state)
         self.names = from_json(list[str], state["features"], "features")
         self.vocabulary = from_json(list[str], state["vocabulary"], "vocabulary")
         self.tuned = from_json(Thresholds, state["thresholds"], "thresholds")
         self.typical, self.classifier = arrays["typical_pairs"], self._classifier()
-        own = {
-            k.removeprefix(_CLASSIFIER): v for k, v in arrays.items() if k.startswith(_CLASSIFIER)
-        }
+        own = {k.removeprefix(_PREFIX): v for k, v in arrays.items() if k.startswith(_PREFIX)}
         self.classifier.load(folder, own)
 
 
@@ -182,26 +185,3 @@ def _nothing_to_learn(which: str) -> CorefkitError:
         f"{which} pair of mentions in the training documents corefers, so there is nothing to tell "
         "apart.\nTrain on more documents, with several chains. If there are few, give the mentions."
     )
-
-
-class SvmModel(PairModel):
-    classifier_class = svm.Svm
-
-
-class OneClassSvmModel(PairModel):
-    classifier_class = svm.OneClassSvm
-
-
-class TreeModel(PairModel):
-    classifier_class = tree.DecisionTree
-
-
-class BayesModel(PairModel):
-    classifier_class = bayes.NaiveBayes
-
-
-class BoostingModel(PairModel):
-    classifier_class = boosting.BoostedTrees
-
-    def prepare(self) -> None:
-        boosting.library()

@@ -7,7 +7,7 @@ from corefkit.backends.pairwise.options import Linking
 
 
 def candidates(heads: Ints, window: int, same_head: int) -> Ints:
-    """Each mention's earlier ones (mentions, candidates), nearest first, with -1 for padding.
+    """List each mention's earlier ones (mentions, candidates), nearest first, padded with -1.
 
     They are the `window` before it, and the latest `same_head` with its head from further back.
     """
@@ -23,14 +23,14 @@ def candidates(heads: Ints, window: int, same_head: int) -> Ints:
 
 
 def choices(scores: Floats, linking: Linking, threshold: float) -> Ints:
-    """The column of `scores` (mentions, candidates) that each mention links to, or -1."""
+    """Choose the column of `scores` (mentions, candidates) that each mention links to, or -1."""
     yes = scores > threshold
     columns = (scores if linking == "best" else yes).argmax(axis=1)
     return np.where(yes.any(axis=1), columns, -1)
 
 
 def first_mentions(antecedents: Ints) -> Ints:
-    """For each mention, the first of the chain that its links lead back to."""
+    """Follow each mention's links back to the first mention of its chain."""
     firsts = np.where(antecedents < 0, np.arange(len(antecedents)), antecedents)
     while not np.array_equal(further := firsts[firsts], firsts):
         firsts = further

@@ -41,12 +41,12 @@ class Pairs:
         return croc | extended_features(self._extended, m1, m2) if self._extended else croc
 
     def kinds(self) -> dict[str, Kind]:
-        """Every feature that can be had, whatever the document."""
+        """Give the kind of every feature that can be computed, whatever the document."""
         nothing = np.zeros(0, dtype=np.int64)
         return {name: column.kind for name, column in self.features(nothing, nothing).items()}
 
     def chosen(self) -> list[str]:
-        """The names in the options' feature set, less any that can only be constant."""
+        """List the features of the options' set, less any that can only be constant."""
         given, names = self._task.given, list(self.kinds())
         useless = [
             *(() if given.syntax else SYNTACTIC),

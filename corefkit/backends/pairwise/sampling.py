@@ -1,6 +1,6 @@
 """Which pairs a classifier learns from."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +23,9 @@ class Sample(NamedTuple):
 
 
 def croc_sample(entities: Ints, size: TrainingSet, random: np.random.Generator) -> Sample:
-    """Neighbours in a chain, and a few negatives for each mention, as in CROC's own program.
+    """Take neighbours in a chain, and a few negatives for each mention, as CROC's program does.
 
-    They come from between a mention and its antecedent, or from anywhere if it has none.
+    The negatives come from between a mention and its antecedent, or from anywhere if it has none.
     """
     own, back = np.arange(len(entities)), Recurrence.of(entities).back
     room = np.where(back > 0, back - 1, own)
@@ -43,27 +43,27 @@ def croc_sample(entities: Ints, size: TrainingSet, random: np.random.Generator) 
 class CandidatePairs(NamedTuple):
     """All of one document's candidate pairs."""
 
-    candidates: Ints  # (mentions, candidates)
-    entities: Ints
-    heads: Ints
-
-
-class _Listed(NamedTuple):
     m1: NDArray[np.int32]
     m2: NDArray[np.int32]
     corefer: Flags
-    interest: Floats
+    interest: Floats  # higher for those that are hard to tell: near, or of the same head
+
+    @classmethod
+    def of(cls, candidates: Ints, entities: Ints, heads: Ints) -> "CandidatePairs":
+        m2, columns = np.nonzero(candidates >= 0)
+        m1 = candidates[m2, columns]
+        interest = np.where(heads[m1] == heads[m2], 0.5, 0) + 4 / (4 + columns)
+        corefer = entities[m1] == entities[m2]
+        return cls(m1.astype(np.int32), m2.astype(np.int32), corefer, interest.astype(np.float32))
 
 
 def candidate_samples(
-    pools: Iterable[CandidatePairs], limit: int, random: np.random.Generator
+    listed: Sequence[CandidatePairs], limit: int, random: np.random.Generator
 ) -> list[Sample]:
-    """Every candidate pair, if there are no more than `limit`.
+    """Take every candidate pair, or if there are more than `limit`, a sample of them.
 
-    Otherwise a sample that favours the pairs that are hard to tell: near, or of the same head.
-    Weights make up for that within each class.
+    The sample favours pairs of high interest. Weights make up for that within each class.
     """
-    listed = [_listed(pool) for pool in pools]
     corefer = np.concatenate([each.corefer for each in listed])
     interest = np.concatenate([each.interest for each in listed])
     positives = min(int(corefer.sum()), max(int(_POSITIVE_SHARE * limit), limit - (~corefer).sum()))
@@ -79,16 +79,8 @@ def candidate_samples(
     ]
 
 
-def _listed(pool: CandidatePairs) -> _Listed:
-    m2, columns = np.nonzero(pool.candidates >= 0)
-    m1 = pool.candidates[m2, columns]
-    interest = np.where(pool.heads[m1] == pool.heads[m2], 0.5, 0) + 4 / (4 + columns)
-    corefer = pool.entities[m1] == pool.entities[m2]
-    return _Listed(m1.astype(np.int32), m2.astype(np.int32), corefer, interest.astype(np.float32))
-
-
 def _chances(interest: Floats, wanted: int) -> Floats:
-    """Probabilities in proportion to `interest`, as far as they can be, that add up to `wanted`."""
+    """Scale `interest` into probabilities that add up to `wanted`, with none above 1."""
     if wanted >= len(interest):
         return np.ones_like(interest)
     chances = interest

@@ -10,9 +10,10 @@ from corefkit._util.arrays import Floats, Ints
 from corefkit.backends.pairwise import linking
 from corefkit.backends.pairwise.mentions.attributes import Described
 from corefkit.backends.pairwise.options import Linking
+from corefkit.backends.protocol import Task
 from corefkit.document import Document
 from corefkit.postprocess.heads import HeadFinder, with_heads
-from corefkit.scoring import Match, Singletons, metrics
+from corefkit.scoring import metrics
 from corefkit.scoring.alignment import Overlap
 from corefkit.scoring.matching import Side, match_mentions
 
@@ -35,27 +36,20 @@ class Scored(NamedTuple):
         return np.where(columns < 0, -1, self.candidates[np.arange(len(columns)), columns])
 
     def labels(self, strategy: Linking, thresholds: Thresholds) -> Ints:
-        """For each mention, the first of its entity, or -1 if it is dropped."""
+        """Label each mention with the first of its entity, or -1 if it is dropped."""
         firsts = linking.first_mentions(self.antecedents(strategy, thresholds.link))
         alone = np.bincount(firsts)[firsts] == 1
         return np.where(alone & (self.described.confidence <= thresholds.singleton), -1, firsts)
 
 
 class Tuner:
-    """CoNLL F1 straight from arrays of labels, since building documents takes far longer."""
+    """Computes CoNLL F1 from arrays of labels, since building documents takes far longer."""
 
     def __init__(
-        self,
-        dev: Sequence[Document],
-        scored: Sequence[Scored],
-        strategy: Linking,
-        singletons: Singletons,
-        match: Match = "exact",
-        *,
-        parse: bool = False,
+        self, dev: Sequence[Document], scored: Sequence[Scored], strategy: Linking, task: Task
     ) -> None:
-        self._scored, self._strategy = scored, strategy
-        self._smallest = 1 if singletons == "keep" else 2
+        self._scored, self._strategy, match = scored, strategy, task.match
+        self._smallest = 1 if task.singletons == "keep" else 2
         sizes: list[int] = []
         gold = []
         for document, each in zip(dev, scored, strict=True):
@@ -63,7 +57,7 @@ class Tuner:
             entity_of = {m.extent: n for n, e in enumerate(entities, len(sizes)) for m in e}
             found = each.described.mentions
             if match != "exact":  # once for all thresholds, though some would drop a rival
-                find = HeadFinder(document, parse=parse)
+                find = HeadFinder(document, parse=task.given.syntax)
                 key = [m for m in with_heads(document).mentions if m.extent in entity_of]
                 headed = [replace(mention, head=find(mention)) for mention in found]
                 partners = match_mentions(Side(document, key), Side(document, headed), match)
@@ -71,10 +65,10 @@ class Tuner:
             gold += [entity_of.get(mention.extent, -1) for mention in found]
             sizes += map(len, entities)
         self._gold, self._key_sizes = np.array(gold, np.int64), np.array(sizes, np.int64)
-        self._offsets = np.cumsum([0, *(len(each.scores) for each in scored)])
+        self._offsets = np.cumsum([0, *(len(each.scores) for each in scored[:-1])])
 
     def best(self, link: float | None, *, detected: bool) -> Thresholds:
-        """The link threshold is tuned unless it is given."""
+        """Find the thresholds that score best on dev. None is tuned if `link` is given."""
         tops = np.concatenate([each.scores.max(axis=1) for each in self._scored])
         tops = np.unique(tops[np.isfinite(tops)]).astype(float)
         if link is not None or not len(tops):
@@ -87,16 +81,12 @@ class Tuner:
         return max(options, key=self.conll) if detected else best
 
     def conll(self, thresholds: Thresholds) -> float:
-        parts = [each.labels(self._strategy, thresholds) for each in self._scored]
-        labels = np.concatenate(
-            [
-                np.where(part < 0, -1, part + n)
-                for part, n in zip(parts, self._offsets, strict=False)
-            ]
-        )
+        parts = (each.labels(self._strategy, thresholds) for each in self._scored)
+        shifted = zip(parts, self._offsets, strict=True)  # so that no two documents share a label
+        labels = np.concatenate([np.where(part < 0, -1, part + n) for part, n in shifted])
         kept = (labels >= 0) & (np.bincount(labels + 1)[labels + 1] >= self._smallest)
         _, responses, sizes = np.unique(labels[kept], return_inverse=True, return_counts=True)
         gold, width = self._gold[kept], max(1, len(sizes))
         cells, shared = np.unique((gold * width + responses)[gold >= 0], return_counts=True)
         overlap = Overlap(cells // width, cells % width, shared, self._key_sizes, sizes)
-        return sum(m(overlap).score().f1 for m in (metrics.muc, metrics.bcub, metrics.ceafe)) / 3
+        return sum(metric(overlap).score().f1 for metric in metrics.CONLL_METRICS) / 3

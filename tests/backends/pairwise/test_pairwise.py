@@ -13,7 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 import corefkit
 from corefkit import Attributes, CorefkitError, CorefkitWarning, Mention
 from corefkit.backends.nesting import uncrossed
-from corefkit.backends.pairwise import explaining, linking, sampling
+from corefkit.backends.pairwise import linking, sampling
 from corefkit.backends.pairwise.classifiers import bayes, boosting, svm, tree
 from corefkit.backends.pairwise.classifiers.base import Examples
 from corefkit.backends.pairwise.features.columns import FLAG, RATE
@@ -59,9 +59,10 @@ def test_croc_s_training_sets(entities, size):
 
 def test_all_pairs_are_used_up_to_the_limit_and_weights_undo_the_bias():
     entities = np.arange(600) % 40
-    pool = sampling.CandidatePairs(linking.candidates(entities, 100, 0), entities, entities)
+    candidates = linking.candidates(entities, 100, 0)
+    pool = sampling.CandidatePairs.of(candidates, entities, entities)
     [whole] = sampling.candidate_samples([pool], 10**6, np.random.default_rng(0))
-    assert (len(whole.m1), set(whole.weights)) == ((pool.candidates >= 0).sum(), {1})
+    assert (len(whole.m1), set(whole.weights)) == ((candidates >= 0).sum(), {1})
     [part] = sampling.candidate_samples([pool], 5000, np.random.default_rng(0))
     assert len(part.m1) == pytest.approx(5000, rel=0.05)
     apart, all_apart = (entities[each.m1] != entities[each.m2] for each in (part, whole))
@@ -133,7 +134,7 @@ def test_a_linear_model_s_reasons_are_its_weights_times_the_departures(examples)
     classifier = fitted(svm.Svm, "pairwise-svm", examples, kernel="linear")
     pair, typical = np.float32([1, 0.9, 0.5, 0.5]), examples.features[:16]
     expected = classifier.arrays["weights"] * 2 * (pair - typical.mean(axis=0))
-    reasons = explaining.reasons(classifier, pair, typical, "abcd")
+    reasons = classifier.reasons(pair, typical, "abcd")
     assert {r.feature: r.weight for r in reasons} == pytest.approx(
         dict(zip("abcd", expected, strict=True)), rel=0.01, abs=1e-4
     )
@@ -157,8 +158,9 @@ def test_the_tuner_s_score_is_the_scorer_s(seed, singletons, strategy):
     predictions = [
         grouped(s.described.mentions, s.labels(strategy, thresholds), s.described) for s in scored
     ]
-    expected = Task(Given(), "en", singletons, 0).score(key, predictions).conll
-    assert Tuner(key, scored, strategy, singletons).conll(thresholds) == pytest.approx(expected)
+    task = Task(Given(), "en", singletons, 0)
+    expected = task.score(key, predictions).conll
+    assert Tuner(key, scored, strategy, task).conll(thresholds) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("count", [2, 3, 7])

@@ -1,7 +1,6 @@
 """Gradient-boosted trees, by LightGBM."""
 
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +31,7 @@ def library() -> Any:
 
 
 def _threads() -> int:
-    """On macOS, LightGBM's threads are reported to crash beside torch's."""
+    """Default to one thread on macOS, where LightGBM's are reported to crash beside torch's."""
     return threads(default=1 if sys.platform == "darwin" else None)
 
 
@@ -79,7 +78,7 @@ class BoostedTrees(Classifier[BoostingOptions]):
         (folder / _FILE).write_bytes(self._text.encode())
         return {"checksum": _checksum(self._text)}
 
-    def load(self, folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    def load(self, folder: Path, arrays: Arrays) -> None:
         text = (folder / _FILE).read_text("utf-8")  # whatever line ends it has been given
         # LightGBM ends the whole process on some damaged files.
         if not np.array_equal(_checksum(text), arrays["checksum"]):

@@ -27,28 +27,26 @@ class Column(NamedTuple):
     values: NDArray[Any]
     kind: Kind
 
-    def at(self, rows: Ints) -> "Column":
-        return Column(self.values[rows], self.kind)
-
 
 Columns = dict[str, Column]
 
 
 def of_both(columns: Mapping[str, Column], m1: Ints, m2: Ints) -> Columns:
-    """Columns of mentions as columns of pairs."""
-    sides = {"m1": m1, "m2": m2}.items()
+    """Turn each column of mentions into two columns of pairs: `m1_NAME` and `m2_NAME`."""
     return {
-        f"{side}_{name}": each.at(rows) for side, rows in sides for name, each in columns.items()
+        f"{side}_{name}": Column(values[rows], kind)
+        for side, rows in (("m1", m1), ("m2", m2))
+        for name, (values, kind) in columns.items()
     }
 
 
 def matrix(columns: Mapping[str, Column], names: Sequence[str]) -> Floats:
-    """(pairs, features)"""
+    """Stack the named columns as an array (pairs, features)."""
     return np.array([columns[name].values for name in names], dtype=np.float32).T
 
 
 def scaled(features: Floats, kinds: Sequence[Kind]) -> Floats:
-    """Numbers of about one size (pairs, columns): categories one-hot, and counts logged."""
+    """Bring features to about one size (pairs, columns): categories one-hot, counts logged."""
     rows = []
     for values, kind in zip(features.T, kinds, strict=True):
         if kind.scale == "category":

@@ -4,7 +4,6 @@ Python loops over a document's mentions, once, to fill a table. Pairs only index
 """
 
 from collections.abc import Sequence
-from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,10 +28,8 @@ ORAL = ("distance_turn", "id_spk")
 
 _AGREEMENT = Kind("category", ("unknown", "no", "yes"))
 _KINDS = [
-    Kind(
-        "category", ("unknown", *(FLAG.show(v) if isinstance(v, bool) else str(v) for v in values))
-    )
-    for values in ATTRIBUTE_VALUES.values()
+    Kind("category", ("unknown", *(("no", "yes") if name == "new" else map(str, values))))
+    for name, values in ATTRIBUTE_VALUES.items()
 ]
 
 
@@ -44,7 +41,7 @@ class MentionTable:
         words = numbered(tokens)
         self.starts = np.array([m.start for m in mentions], dtype=np.int32)
         self.ends = np.array([m.end for m in mentions], dtype=np.int32)
-        codes = attribute_codes(list(map(attrgetter("attributes"), mentions))).T.astype(np.int8)
+        codes = attribute_codes([m.attributes for m in mentions]).T.astype(np.int8)
         self.attributes = dict(zip(ATTRIBUTES, map(Column, codes, _KINDS), strict=True))
 
         texts = [tuple(t for a, b in mention.spans for t in tokens[a:b]) for mention in mentions]
@@ -65,12 +62,9 @@ class MentionTable:
         characters = np.cumsum([0, *(len(token) + 1 for token in document.tokens)], dtype=np.int32)
         self.first_characters, self.end_characters = characters[self.starts], characters[self.ends]
 
-    def __len__(self) -> int:
-        return len(self.starts)
-
 
 def pair_features(table: MentionTable, m1: Ints, m2: Ints) -> Columns:
-    """The features by CROC's names, for each earlier mention `m1[n]` and later one `m2[n]`."""
+    """Compute CROC's features for each earlier mention `m1[n]` and later one `m2[n]`."""
     features = of_both(table.attributes, m1, m2)
     for name in ATTRIBUTES:
         first, second = features[f"m1_{name}"].values, features[f"m2_{name}"].values
@@ -96,7 +90,7 @@ def pair_features(table: MentionTable, m1: Ints, m2: Ints) -> Columns:
 
 
 def _spellings(strings: Sequence[str]) -> NDArray[np.uint64]:
-    """A bit for each pair of neighbouring characters. A string has all the bits of any part."""
+    """Set a bit for each pair of adjacent characters. A string has all its substrings' bits."""
     lengths = np.array(list(map(len, strings)), dtype=np.int64)
     letters = np.frombuffer("".join(strings).encode("utf-32-le"), np.uint32).astype(np.uint64)
     owners = np.repeat(np.arange(len(strings)), lengths)

@@ -42,7 +42,7 @@ _TIES = Kind("category", ("none", "m1 governs", "m2 governs", "siblings", "m1's 
 
 
 def vocabulary(documents: Iterable[Document]) -> list[str]:
-    """The words that features tell apart, most frequent first."""
+    """List the words that features tell apart, most frequent first."""
     counts = Counter(plain(token) for document in documents for token in document.tokens)
     return [RARE, *(word for word, _ in counts.most_common(_VOCABULARY_SIZE))]
 
@@ -122,7 +122,7 @@ class ExtendedTable:
         self._add_syntax(document, heads)
 
     def _add_syntax(self, document: Document, heads: Ints) -> None:
-        """A document with no parse has every mention's role unknown."""
+        """Add each head's tag, role and governors. Without a parse they are unknown."""
         tree, parsed = self.outline.tree, document.syntax
         for name, labels in ("upos", _UPOS), ("deprel", _RELATIONS):
             codes = [_coded(getattr(parsed[h], name), labels) if tree else 0 for h in heads]
@@ -138,7 +138,7 @@ SYNTACTIC = (
 
 
 def extended_features(extended: ExtendedTable, m1: Ints, m2: Ints) -> Columns:
-    outline, count = extended.outline, len(extended.table)
+    outline, count = extended.outline, len(extended.outline.starts)
     same_head = outline.head_keys[m1] == outline.head_keys[m2]
     same_speaker = extended.table.speakers[m1] == extended.table.speakers[m2]
     of_smaller, of_union = extended.content.rates(m1, m2)
@@ -206,16 +206,16 @@ def _tie(extended: ExtendedTable, m1: Ints, m2: Ints) -> Ints:
 
 
 def _coded(label: str, labels: tuple[str, ...]) -> int:
-    """A label's place among `labels`, with or without its subtype, or 0."""
+    """Find a label's place among `labels`, with or without its subtype, or else 0."""
     return next((labels.index(e) for e in (label, label.partition(":")[0]) if e in labels), 0)
 
 
 def _compatible(codes: Ints, others: Ints) -> Ints:
-    """(codes, others): the same, or either unknown."""
+    """Mark in a table (codes, others) where the two are the same, or either is unknown."""
     return np.asarray((codes[:, None] == others) | (codes[:, None] * others == 0))
 
 
 def _log_odds(probabilities: Floats) -> Floats:
-    """Of any value but the first."""
+    """Compute each row's log-odds of having any value but the first."""
     first = probabilities[:, 0].clip(1e-4, 1 - 1e-4)
     return np.asarray(np.log((1 - first) / first))

@@ -21,7 +21,7 @@ class Sets:
         np.bitwise_or.at(self._bits, rows, np.uint64(1) << (items % 64).astype(np.uint64))
 
     def rates(self, first: Ints, second: Ints) -> tuple[Floats, Floats]:
-        """What each two sets share: as a part of the smaller, and as a part of their union."""
+        """Measure what each two sets share, as a part of the smaller and of their union."""
         of_smaller, of_union = np.zeros((2, len(first)), dtype=np.float32)
         rows = np.flatnonzero(self._bits[first] & self._bits[second])
         first, second = first[rows], second[rows]

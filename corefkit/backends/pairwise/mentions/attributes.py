@@ -13,15 +13,9 @@ import numpy as np
 
 from corefkit._util import track
 from corefkit._util.arrays import Floats, Ints
-from corefkit.backends.pairwise.mentions import templates
+from corefkit.backends.pairwise.mentions import hashed, templates
 from corefkit.backends.pairwise.mentions.detector import Detected, WithGold
-from corefkit.backends.pairwise.mentions.hashed import (
-    Buckets,
-    Views,
-    buckets,
-    cross_fitted,
-    fit_weights,
-)
+from corefkit.backends.pairwise.mentions.hashed import Buckets, Views
 from corefkit.backends.pairwise.mentions.outline import Outline
 from corefkit.backends.protocol import Task
 from corefkit.document import ATTRIBUTE_VALUES, Attributes, Document, Entity, Mention
@@ -68,7 +62,7 @@ class Describer:
         kinds = learned.get(NON_REFERRING, [REFERRING] * len(features))
         mentions, non_referring, kept = [], [], []
         for index, (mention, kind) in enumerate(zip(found.mentions, kinds, strict=True)):
-            if is_expletive(mention) or kind:
+            if kind or mention.attributes.definiteness == "expletive":  # learned, or given
                 if found.confidence[index] > 0:
                     non_referring.append(
                         Mention(mention.spans, non_referring_type=kind or "expletive")
@@ -88,10 +82,9 @@ class Describer:
 
 
 def attribute_codes(attributes: Sequence[Attributes]) -> Ints:
-    """(mentions, attributes). Values count from 1, and 0 is unknown."""
-    return np.array(list(map(_value_codes, attributes)), dtype=np.int64).reshape(
-        -1, len(ATTRIBUTE_VALUES)
-    )
+    """Code attributes as numbers (mentions, attributes). Values count from 1; 0 is unknown."""
+    codes = np.array(list(map(_value_codes, attributes)), dtype=np.int64)
+    return codes.reshape(-1, len(ATTRIBUTE_VALUES))
 
 
 @cache
@@ -116,15 +109,10 @@ def guess_attributes(words: Sequence[str], code: str) -> Attributes:
     return Attributes("pronoun" if is_pronoun else "noun", *shown)
 
 
-def is_expletive(mention: Mention) -> bool:
-    """Where attributes are given, they say so."""
-    return mention.attributes.definiteness == "expletive"
-
-
 def fit_describer(
     train: Sequence[WithGold], found: Sequence[Detected], task: Task, wanted: Sequence[str]
 ) -> tuple[Describer, list[Described]]:
-    """A describer of the `wanted` targets, and its word on each document when blind to it."""
+    """Learn the `wanted` targets, and describe each training document while blind to it."""
     annotated = {
         name
         for attributes in {m.attributes for _, gold in train for m in gold.mentions}
@@ -151,7 +139,7 @@ def fit_describer(
         )
 
     examples = [(rows, _codes(each, targets)) for rows, each in zip(features, labels, strict=True)]
-    describer, blind = cross_fitted(fit, examples)
+    describer, blind = hashed.cross_fitted(fit, examples)
     return describer, [
         model._described(document.stripped, each, rows)
         for model, document, each, rows in zip(blind, train, found, features, strict=True)
@@ -160,13 +148,13 @@ def fit_describer(
 
 def _one_against_rest(rows: Buckets, codes: Ints, count: int, task: Task) -> list[Floats]:
     def against_rest(code: int) -> Floats:
-        return fit_weights(rows, codes == code, _BITS, _COST, task.seed)
+        return hashed.fit_weights(rows, codes == code, _BITS, _COST, task.seed)
 
     return [first := against_rest(0), -first] if count == 2 else [*map(against_rest, range(count))]
 
 
 def _codes(labels: Sequence[Labels], targets: Mapping[str, Sequence[Any]]) -> Ints:
-    """(mentions, targets), with -1 where a mention is no example of a target."""
+    """Code labels as numbers (mentions, targets), with -1 where a mention is no example."""
     codes = [
         [-1 if each.get(t) is None else values.index(each[t]) for t, values in targets.items()]
         for each in labels
@@ -175,7 +163,7 @@ def _codes(labels: Sequence[Labels], targets: Mapping[str, Sequence[Any]]) -> In
 
 
 def _known(document: Document, mention: Mention, task: Task) -> Attributes:
-    """As given, or else as far as the mention's pronoun or determiner shows."""
+    """Return a mention's attributes as given, or else as its pronoun or determiner shows them."""
     if task.given.attributes:
         return mention.attributes
     guessed = guess_attributes(document.words(mention), task.lists_for(document))
@@ -185,7 +173,7 @@ def _known(document: Document, mention: Mention, task: Task) -> Attributes:
 def _features(document: Document, found: Detected, task: Task) -> Buckets:
     known = attribute_codes([_known(document, mention, task) for mention in found.mentions])
     outline = Outline(document, found.mentions, task.lists_for(document))
-    return buckets(templates.mention(Views(document), outline, known), _BITS)
+    return hashed.buckets(templates.mention(Views(document), outline, known), _BITS)
 
 
 def _labels(gold: Document, found: Detected, annotated: set[str], task: Task) -> Iterator[Labels]:

@@ -13,14 +13,8 @@ import numpy as np
 from corefkit._util import track
 from corefkit._util.arrays import Flags, Floats, Ints
 from corefkit.backends.nesting import uncrossed
-from corefkit.backends.pairwise.mentions import templates
-from corefkit.backends.pairwise.mentions.hashed import (
-    Buckets,
-    Views,
-    buckets,
-    cross_fitted,
-    fit_weights,
-)
+from corefkit.backends.pairwise.mentions import hashed, templates
+from corefkit.backends.pairwise.mentions.hashed import Buckets, Views
 from corefkit.document import Document, Mention
 from corefkit.errors import CorefkitError
 
@@ -58,7 +52,7 @@ class Detector:
     max_span: int
 
     def find(self, document: Document, doubt: float = 0) -> Detected:
-        """The spans above the threshold less `doubt`, except any that crosses a better one."""
+        """Find the spans above the threshold less `doubt`, but none that crosses a better one."""
         return self._scored(document).found(self.threshold, doubt)
 
     def _scored(self, document: Document) -> _Scored:
@@ -74,20 +68,20 @@ class WithGold(NamedTuple):
 def fit_detector(
     train: Sequence[WithGold], dev: Sequence[WithGold], max_span: int, doubt: float, seed: int
 ) -> tuple[Detector, list[Detected]]:
-    """A detector of all markables, and what it finds in each training document when blind to it."""
+    """Train a detector of markables, and return what it finds in each document when blind to it."""
 
     def fitter(bits: int, cost: float, examples: Sequence[tuple[Buckets, Flags]]) -> Floats:
         rows, labels = map(np.concatenate, zip(*examples, strict=True))
-        return fit_weights(rows, labels, bits, cost, seed)
+        return hashed.fit_weights(rows, labels, bits, cost, seed)
 
-    edge_weights, blind = cross_fitted(
+    edge_weights, blind = hashed.cross_fitted(
         lambda examples: fitter(_EDGE_BITS, _EDGE_COST, examples), _sample(train, max_span, seed)
     )
     shortlists = [
         _shortlist(stripped, weights, max_span)
         for (stripped, _), weights in zip(track(train, "Finding mentions"), blind, strict=True)
     ]
-    rival_weights, blind = cross_fitted(
+    rival_weights, blind = hashed.cross_fitted(
         lambda examples: fitter(_RIVAL_BITS, _RIVAL_COST, examples),
         [
             (rivals, _labels(d.gold, spans))
@@ -103,7 +97,7 @@ def fit_detector(
 
 
 def _sample(train: Sequence[WithGold], max_span: int, seed: int) -> list[tuple[Buckets, Flags]]:
-    """Every markable, and some other spans: more of the short, which are harder to tell."""
+    """Take every markable and some other spans, mostly short ones, which are harder to tell."""
     random = np.random.default_rng(seed)
     interest = 1 / np.sqrt(np.arange(1, max_span + 1))
     share = interest * _MOST_NEGATIVES / (interest.sum() * sum(len(d.gold.tokens) for d in train))
@@ -113,7 +107,7 @@ def _sample(train: Sequence[WithGold], max_span: int, seed: int) -> list[tuple[B
         right = _labels(gold, spans)
         drawn = right | (random.random(len(spans)) < share[spans[:, 1] - spans[:, 0] - 1])
         edges = templates.edges(Views(stripped), spans[drawn])
-        examples.append((buckets(edges, _EDGE_BITS), right[drawn]))
+        examples.append((hashed.buckets(edges, _EDGE_BITS), right[drawn]))
     targets = np.concatenate([labels for _, labels in examples])
     if targets.all() or not targets.any():
         raise CorefkitError(
@@ -125,20 +119,20 @@ def _sample(train: Sequence[WithGold], max_span: int, seed: int) -> list[tuple[B
 
 
 def _shortlist(document: Document, edge_weights: Floats, max_span: int) -> tuple[Ints, Buckets]:
-    """The spans that the first step leaves in play, and their features for the second."""
+    """Return the spans that the first step leaves in play, and their features for the second."""
     views, spans = Views(document), _candidates(document, max_span)
     scores = np.concatenate(
         [
-            edge_weights[buckets(templates.edges(views, part), _EDGE_BITS)].sum(axis=1)
+            edge_weights[hashed.buckets(templates.edges(views, part), _EDGE_BITS)].sum(axis=1)
             for part in np.array_split(spans, 1 + len(spans) // 200_000)
         ]
     )
     spans, scores = spans[scores > _HOPELESS], scores[scores > _HOPELESS]
-    return spans, buckets(templates.rivals(views, spans, scores), _RIVAL_BITS)
+    return spans, hashed.buckets(templates.rivals(views, spans, scores), _RIVAL_BITS)
 
 
 def _best_threshold(detector: Detector, dev: Sequence[WithGold]) -> float:
-    """For mention F1."""
+    """Find the threshold with the best mention F1 on dev."""
     scored = [detector._scored(stripped) for stripped, _ in dev]
     scores = np.concatenate([each.scores for each in scored])
     right = np.concatenate([_labels(d.gold, s.spans) for d, s in zip(dev, scored, strict=True)])
@@ -148,7 +142,7 @@ def _best_threshold(detector: Detector, dev: Sequence[WithGold]) -> float:
 
 
 def _candidates(document: Document, max_span: int) -> Ints:
-    """Every span (spans, 2) of up to `max_span` tokens within a sentence."""
+    """List every span (spans, 2) of up to `max_span` tokens within a sentence."""
     sentences = np.array(document.sentences, dtype=np.int64).reshape(-1, 2)
     limits = np.repeat(sentences[:, 1], sentences[:, 1] - sentences[:, 0])
     ends = np.arange(len(limits))[:, None] + np.arange(1, max_span + 1)

@@ -1,10 +1,12 @@
 """The mentions that a pair model or a baseline links: given or detected, and then described."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors.numpy import load_file, save
 
 from corefkit._util import from_json
 from corefkit.backends.pairwise.mentions.attributes import Described, Describer, fit_describer
@@ -13,13 +15,12 @@ from corefkit.backends.protocol import Task
 from corefkit.document import Document, Mention
 from corefkit.given import Prediction
 
-WEIGHTS = "weights.safetensors"
-
+_WEIGHTS = "weights.safetensors"
 _GIVEN_CONFIDENCE = 4.0  # as the detector has in a plain case
 
 
 class MentionSource:
-    """`doubt` lets through spans that far below the detector's threshold."""
+    """Gives a document's mentions, with spans up to `doubt` below the detector's threshold."""
 
     describer: Describer
 
@@ -30,7 +31,7 @@ class MentionSource:
     def fit(
         self, train: Sequence[WithGold], dev: Sequence[WithGold], wanted: Sequence[str]
     ) -> list[Described]:
-        """Returns the training documents' mentions as they would come out if they were new."""
+        """Learn, and return each training document's mentions as if it had not been seen."""
         if self.task.given.mentions:
             found = [self._found(stripped) for stripped, _ in train]
         else:
@@ -49,23 +50,26 @@ class MentionSource:
         markables = document.markables
         return Detected(markables, np.full(len(markables), _GIVEN_CONFIDENCE, dtype=np.float32))
 
-    def parameters(self) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
-        arrays = {"attributes": self.describer.weights}
+    def save(self, folder: Path, **arrays: NDArray[Any]) -> dict[str, Any]:
+        """Write its weights in one file with the back-end's other `arrays`. Return its state."""
+        arrays["attributes"] = self.describer.weights
         state: dict[str, Any] = {"attributes": self.describer.targets}
         if detector := self.detector:
-            arrays |= {
-                "detector.edges": detector.edge_weights,
-                "detector.rivals": detector.rival_weights,
-            }
+            arrays["detector.edges"] = detector.edge_weights
+            arrays["detector.rivals"] = detector.rival_weights
             state["detector_threshold"] = detector.threshold
-        return arrays, state
+        (folder / _WEIGHTS).write_bytes(save(arrays))
+        return state
 
-    def restore(self, arrays: Mapping[str, NDArray[Any]], state: Mapping[str, Any]) -> None:
+    def load(self, folder: Path, state: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
+        """Take up what `save` wrote, and return all the file's arrays."""
+        arrays = load_file(folder / _WEIGHTS)
         targets = from_json(dict[str, list[str | bool]], state["attributes"], "attributes")
         self.describer = Describer(self.task, targets, arrays["attributes"])
         if not self.task.given.mentions:
             weights = arrays["detector.edges"], arrays["detector.rivals"]
             self.detector = Detector(*weights, float(state["detector_threshold"]), self.max_span)
+        return arrays
 
 
 def labelled(task: Task, documents: Sequence[Document]) -> list[WithGold]:
@@ -73,7 +77,7 @@ def labelled(task: Task, documents: Sequence[Document]) -> list[WithGold]:
 
 
 def grouped(mentions: Iterable[Mention], labels: Iterable[Any], described: Described) -> Prediction:
-    """The mentions that share a label are an entity. Those labelled -1 are left out."""
+    """Make an entity of the mentions that share a label. Those labelled -1 are left out."""
     entities: dict[Any, list[Mention]] = {}
     for mention, label in zip(mentions, labels, strict=True):
         entities.setdefault(label, []).append(mention)

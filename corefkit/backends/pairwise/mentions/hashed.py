@@ -76,7 +76,7 @@ def buckets(templates: Sequence[Template], bits: int) -> Buckets:
 
 
 def fit_weights(examples: Buckets, labels: Flags, bits: int, cost: float, seed: int) -> Floats:
-    """Weights (2**bits,) whose sum over an example's buckets is the log-odds of its label."""
+    """Learn weights (2**bits,) whose sum over an example's buckets is its label's log-odds."""
     from scipy.sparse import csr_matrix
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
@@ -98,9 +98,9 @@ def fit_weights(examples: Buckets, labels: Flags, bits: int, cost: float, seed: 
 def cross_fitted(
     fit: Callable[[Sequence[Example]], Fitted], examples: Sequence[Example]
 ) -> tuple[Fitted, list[Fitted]]:
-    """What all the examples teach, and for each example, what is learned without it.
+    """Fit a model on all the examples, and for each example one that has not seen it.
 
-    Whatever trains on the second's answers then sees the mistakes that it will meet in use.
+    Whatever trains on the blind models' answers then sees the mistakes that it will meet in use.
     """
     whole, folds = fit(examples), min(_FOLDS, len(examples))
     if folds < 2:

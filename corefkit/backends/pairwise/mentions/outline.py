@@ -12,7 +12,7 @@ from corefkit.text.heads import Tree, head_tokens
 
 
 class Recurrence(NamedTuple):
-    """For each mention, where others have the same key."""
+    """Where each mention's key, such as its head word, occurs again."""
 
     back: Ints  # mentions since the last, or 0
     ahead: Ints  # mentions until the next, or 0
@@ -30,7 +30,7 @@ class Recurrence(NamedTuple):
 
 
 class Outline:
-    """Each array has an item for each mention, in text order."""
+    """Facts about a document's mentions, as arrays in text order."""
 
     def __init__(self, document: Document, mentions: Sequence[Mention], language: str) -> None:
         self.words = words = list(map(plain, document.tokens))
@@ -43,18 +43,17 @@ class Outline:
         self.pronouns = np.array([kind_of(t[0]) if len(t) == 1 else 0 for t in texts], np.int64)
         self.head_keys = numbered(stem(words[head]) for head in self.heads.tolist())
         self.head_recurrence = Recurrence.of(self.head_keys)
-        self.form_keys = numbered(map(tuple, texts))
-        self.form_recurrence = Recurrence.of(self.form_keys)
+        self.form_recurrence = Recurrence.of(numbered(map(tuple, texts)))
         self.depths, self.outermost = _nesting(self.ends.tolist())
 
 
 def stem(word: str) -> str:
-    """Less the mark of an English or French plural. Short words are pronouns, and stay apart."""
+    """Remove an English or French plural ending. Short words may be pronouns, and keep it."""
     return word[:-1] if len(word) > 5 and word[-1] in "sx" else word
 
 
 def _nesting(ends: Sequence[int]) -> tuple[Ints, Ints]:
-    """How many mentions enclose each one, and the outermost of them, or else itself."""
+    """Count the mentions that enclose each one, and find the outermost (itself, if none)."""
     enclosing: list[int] = []
     depths, outermost = np.zeros((2, len(ends)), dtype=np.int64)
     for index, end in enumerate(ends):

@@ -12,7 +12,7 @@ _STEP = 1.5  # scores this close count as the same
 
 
 def edges(views: Views, spans: Ints) -> list[Template]:
-    """For any span: the words at its edges and, if there is a parse, how well it fits the tree."""
+    """Describe any span by the words at its edges, and by how well it fits any parse."""
     word, suffix, shape = views.word, views.suffix, views.shape
     first, last = spans[:, 0], spans[:, 1] - 1
     width = np.minimum(last - first, 8)
@@ -86,13 +86,13 @@ def _fit_to_tree(views: Views, spans: Ints, alone: Ints) -> list[Template]:
 
 
 def rivals(views: Views, spans: Ints, scores: Floats) -> list[Template]:
-    """For the likely spans, in order of start: their scores beside those of their neighbours."""
+    """Describe the likely spans, in order of start, by their scores and their neighbours'."""
     around = np.arange(len(spans))[:, None] + np.arange(-_NEIGHBOURS, _NEIGHBOURS + 1)
     around = around.clip(0, max(len(spans) - 1, 0))
     start, end, (a, b) = spans[:, :1], spans[:, 1:], spans.T[:, around]
 
     def best(related: Flags) -> tuple[Ints, Ints]:
-        """The best such neighbour's score, in steps, and that neighbour."""
+        """Return the best related neighbour's score, in steps, and its span."""
         theirs = np.where(related, scores[around], _NO_RIVAL)
         chosen = around[np.arange(len(spans)), theirs.argmax(axis=1)]
         return _steps(theirs.max(axis=1), _STEP), spans[chosen]
@@ -141,7 +141,7 @@ def rivals(views: Views, spans: Ints, scores: Floats) -> list[Template]:
 
 
 def mention(views: Views, outline: Outline, known: Ints) -> list[Template]:
-    """For a mention: its words, whether they recur, and the codes of its `known` attributes."""
+    """Describe a mention by its words, whether they recur, and its `known` attributes."""
     word, suffix, head = views.word, views.suffix, outline.heads
     first, last = outline.starts, outline.ends - 1
     width, kind = np.minimum(last - first, 5), outline.pronouns
@@ -191,5 +191,5 @@ def _steps(scores: Floats, size: float) -> Ints:
 
 
 def _magnitude(counts: Ints) -> Ints:
-    """0, 1, 2 to 3, 4 to 7 and so on."""
+    """Sort counts into the bins 0, 1, 2 to 3, 4 to 7 and so on."""
     return np.asarray(np.minimum(np.frexp(counts)[1], 9), dtype=np.int64)
