@@ -7,6 +7,7 @@ import pytest
 
 import corefkit
 from corefkit import Document
+from corefkit.backends.pairwise.mentions.attributes import guess_attributes
 from corefkit.backends.ranker.inputs.tokens import Setting, Tokens, token_table
 from corefkit.backends.ranker.spans.relations import clash
 from corefkit.languages import LANGUAGES, PRONOUN_KINDS, best_name, plain
@@ -27,6 +28,7 @@ def test_pronouns_agree_and_clash(code, he, his, she):
     document = Document("pronouns", (he, his, she), ((0, 3),))
     kinds = Tokens(*token_table(document, Setting(code, 0, 0))).kind
     assert clash(kinds[0], kinds).tolist() == [False, False, True]
+    assert guess_attributes([she], code)[0] == "pronoun"
 
 
 @pytest.mark.parametrize(

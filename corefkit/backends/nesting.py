@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from corefkit.document import Span
 
 
-def uncrossed(ranked: Iterable[Sequence[int]], length: int, limit: int | None = None) -> list[Span]:
-    """Of spans given best first, keep up to `limit` that cross no better one, in text order."""
+def uncrossed(ranked: Iterable[Sequence[int]], length: int) -> list[Span]:
+    """Of spans given best first, keep those that cross no better one, in text order."""
     furthest_end = [0] * (length + 1)  # of the kept spans that start at each position
     earliest_start = [length] * (length + 1)  # of those that end there
     kept = []
@@ -17,6 +17,4 @@ def uncrossed(ranked: Iterable[Sequence[int]], length: int, limit: int | None = 
         furthest_end[start] = max(furthest_end[start], end)
         earliest_start[end] = min(earliest_start[end], start)
         kept.append(Span(start, end))
-        if len(kept) == limit:
-            break
     return sorted(kept, key=lambda span: (span.start, -span.end))

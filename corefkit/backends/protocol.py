@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from corefkit._util import digest
-from corefkit.document import Document
+from corefkit.document import Document, Mention
 from corefkit.errors import CorefkitError
 from corefkit.given import Given, Prediction, graft, strip
 from corefkit.languages import LANGUAGES, base_language, guess_language
@@ -24,11 +24,18 @@ def scheme_of(document: Document) -> str:
 def fingerprint(documents: Sequence[Document]) -> str:
     """A hash of everything in the documents that a model can see, or be scored on."""
 
-    def content(d: Document) -> list[object]:
-        groups = (*d.entities, d.non_referring)
-        labels = [
-            [(m.extent, m.head, m.non_referring_type, m.attributes) for m in g] for g in groups
+    def label(m: Mention) -> list[object]:
+        return [
+            m.extent,
+            m.head,
+            m.minimal,
+            m.non_referring_type,
+            m.attributes,
+            m.extra.get("etype"),
         ]
+
+    def content(d: Document) -> list[object]:
+        labels = [list(map(label, group)) for group in (*d.entities, d.non_referring)]
         seen = [d.tokens, d.sentences, d.speakers, d.language, d.genre, d.syntax]
         splits = [[m.extent for m in (anaphor, *parts)] for anaphor, parts in d.split_antecedents]
         return [d.name, seen, scheme_of(d), labels, d.unmarked, splits, d.empty_nodes]

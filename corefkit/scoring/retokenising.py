@@ -39,6 +39,7 @@ def _recut(document: Document, own: list[int], shared: list[int]) -> Document:
         name=document.name,
         tokens=tuple(text[start:end] for start, end in pairwise(shared)),
         sentences=moved(document.sentences),
+        language=document.language,
         scheme=document.scheme,
         fields=document.fields,
         unmarked=document.unmarked,

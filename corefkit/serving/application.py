@@ -10,6 +10,7 @@ from importlib.resources import files
 from typing import Annotated, Any, Literal
 
 from fastapi import FastAPI, HTTPException, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.requests import ClientDisconnect
@@ -78,6 +79,12 @@ def application(service: Service, queue: int) -> FastAPI:
         async with places:
             answer = threads.submit(_answer, service, sent, settings, render)
             return await asyncio.wrap_future(answer)
+
+    @app.exception_handler(RequestValidationError)
+    async def refuse(_: Request, error: RequestValidationError) -> Response:
+        causes = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in error.errors())
+        detail = f"{causes}.\nMend that setting in the address."
+        return Response(records.dumps({"detail": detail}), 422, media_type="application/json")
 
     @post("/predict")
     async def predict(request: Request, settings: Annotated[Reading, Query()]) -> Response:

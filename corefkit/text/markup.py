@@ -25,6 +25,7 @@ _INLINE = word_set(  # any other element ends a sentence
 )
 _CODE = word_set("code kbd samp tt var")
 _NO_PROSE = word_set("math pre script select style svg template textarea")
+_PARAGRAPHS = word_set("p li td dd h1 h2 h3 h4 h5 h6")  # code that is left open ends with one
 _INLINE_MARKDOWN = word_set("Emphasis Strong Strikethrough Link Image")
 _NO_PROSE_MARKDOWN = word_set("CodeBlock HtmlBlock MetadataBlock Image")
 _WORDED_LINKS = word_set("Inline Reference")  # in the others, the words are the address
@@ -74,6 +75,8 @@ class _Prose:
         self._closed = None
 
     def tag(self, name: str, start: int, end: int, *, opens: bool) -> None:
+        if self._closed and self._closed[0] in _CODE and name in _PARAGRAPHS:
+            self.tag(self._closed[0], start, start, opens=False)
         if self._closed:
             closed, since = self._closed
             self._depth += (name == closed) * (1 if opens else -1)

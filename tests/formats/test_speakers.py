@@ -259,3 +259,9 @@ def test_parquet_with_a_speaker_column_is_a_dialogue():
     calls = read_upload("a.parquet", saved.getvalue())
     assert {each.name: turns(each) for each in calls} == {"7": TURNS, "8": TURNS}
     assert len(read_upload("a.parquet", saved.getvalue(), ReadOptions(reader={"speaker": ""}))) == 4
+
+
+def test_subtitles_lose_their_tags_and_no_other_brackets(here):
+    cue = '1\n00:00:01,000 --> 00:00:02,000\n<i>If</i> x <y and z> <font color="red">w</font>\n'
+    (here / "a.srt").write_text(cue)
+    assert corefkit.read("a.srt")[0].text == "If x <y and z> w"

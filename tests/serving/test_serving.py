@@ -96,7 +96,7 @@ def test_files_are_read_from_the_request_and_never_from_the_disk(client, here):
         ("/predict", {"files": {"file": ("a.xyz", "Hello.")}}, 422, "their usual endings"),
         ("/predict?language=../x", {"json": {"text": "a"}}, 422, "not a language code"),
         ("/predict?model=fr", {"json": {"text": "a"}}, 422, "Extra inputs"),
-        ("/chunks?size=0", {"json": {"text": "a"}}, 422, "greater than"),
+        ("/chunks?size=0", {"json": {"text": "a"}}, 422, "size: Input should be greater than"),
         ("/resolved?language=de", {"json": {"text": GERMAN}}, 422, "can be rewritten"),
         ("/predict", {"files": {"file": ("a", "b")}, "data": {"size": "3"}}, 422, "no file"),
         ("/predict", {"files": {"file": ("a.txt.gz", gzip.compress(b"a" * 10**6))}}, 422, "a.txt"),

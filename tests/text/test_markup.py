@@ -137,3 +137,7 @@ def test_a_file_s_ending_or_the_user_names_its_markup(here, monkeypatch):
 def test_predict_takes_markup(tiny):
     [document] = tiny.predict(["<p>She left.</p>"], markup="html")
     assert (document.tokens, document.text) == (("She", "left", "."), "<p>She left.</p>")
+
+
+def test_code_that_is_left_open_ends_with_its_paragraph():
+    assert read("<p>Run <code>make</p><p>Ann left.</p>", "html").tokens[-3:] == ("Ann", "left", ".")

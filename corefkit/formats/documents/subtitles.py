@@ -15,7 +15,8 @@ _TIMES = r"[^\S\n]*\d+:[\d:.,]+ *--> *[\d:.,]+.*"
 # SubRip's next number may follow with no blank line. YouTube's cues begin with a space alone.
 _CUE = rf"(?m)^{_TIMES}((?:\n(?!(?:\d+ *\n)?{_TIMES}).+)*)"
 _VOICE = r"<v(?:\.[^\s<>]*)?\s++([^<>]*)>"
-_STYLE = r"<rt>[^<]*</rt>|</?[a-zA-Z][^<>]*>|<\d[\d:.]+>|\{\\[^{}]*\}"
+_TAG = r"(?i:</?(?:[bcisuv]|br|em|ruby|rt)(?:\.[^\s<>]*)?/?>|</?(?:font|lang|span)\b[^<>]*>)"
+_STYLE = rf"<rt>[^<]*</rt>|{_TAG}|<\d[\d:.]+>|\{{\\[^{{}}]*\}}"
 
 
 def recognise(head: str) -> bool:

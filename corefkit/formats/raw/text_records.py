@@ -57,7 +57,7 @@ def _language(record: Mapping[str, Any], line: int, source: Source) -> Iterator[
     except FormatError:
         raise
     except CorefkitError as error:
-        fix = "Use a code such as en or fr, leave it empty, or pass --language for the whole file."
+        fix = "Use a code such as en, or none, or pass --language for the whole file."
         raise source.error(line, str(error).partition("\n")[0], fix) from None
 
 

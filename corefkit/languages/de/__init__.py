@@ -24,18 +24,21 @@ def _declined(*stems: str) -> str:
     return " ".join(stem + end for stem in stems for end in ("", "e", "em", "en", "er", "es"))
 
 
+_PRONOUNS = lexicon(
+    I=f"ich mich mir {_declined('mein')}", we=f"wir uns {_declined('unser', 'unsr')}",
+    you=f"du dich dir euch euer {_declined('dein', 'eur')}",
+    possessive=_declined("sein", "ihr"), third="er ihn ihm sie ihnen es", reflexive="sich",
+    relative="der die das den dem dessen deren denen welcher welche welches",
+    other="man wer was dies",
+)  # fmt: skip
+
 GERMAN = Language(
     name="German",
     other_names=word_set("german deu ger deutsch"),
     phrases=_PHRASES,
     head=_PHRASES.quick_head,
-    pronoun_kinds=lexicon(
-        I=f"ich mich mir {_declined('mein')}", we=f"wir uns {_declined('unser', 'unsr')}",
-        you=f"du dich dir euch euer {_declined('dein', 'eur')}",
-        possessive=_declined("sein", "ihr"), third="er ihn ihm sie ihnen es", reflexive="sich",
-        relative="der die das den dem dessen deren denen welcher welche welches",
-        other="man wer was dies",
-    ),
+    pronoun_kinds=_PRONOUNS,
+    numberless_pronouns=_PRONOUNS.keys(),
     definiteness=lexicon(
         indefinite=_declined("ein", "kein"), demonstrative=_declined("dies", "jen"),
         definite=f"der die das den dem des {_declined('mein', 'dein', 'sein', 'ihr', 'unser')}",

@@ -72,6 +72,8 @@ def replaced(place: Place, name: str) -> Edit | None:
 
 def _is_doubtful(place: Place) -> bool:
     """*Her back*, or *helped her mother* and *helped her move*, which no mention tells apart."""
+    if place.next == "'s" and place.word in ("her", "their"):  # a spelling of "hers"
+        return True
     if place.word != "her" or place.begins_phrase:
         return False
     is_object = place.ends_phrase or place.precedes_mention or place.next in _FUNCTION_WORDS

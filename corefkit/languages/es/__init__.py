@@ -19,18 +19,20 @@ _PHRASES = Phrases(
     is_head_first=True,
 )
 _MR, _MRS = "señor don sr rey príncipe tío", "señora señorita doña sra srta reina princesa tía"
+_PRONOUNS = lexicon(
+    I="yo me mí mi mis conmigo", we="nosotros nosotras nos nuestro nuestra nuestros nuestras",
+    you="tú te ti tu tus contigo usted ustedes vos vosotros vosotras os",
+    third="él ella ellos ellas lo la los las le les", possessive="su sus", reflexive="se sí",
+    relative="que quien quienes donde cuyo cuya cuyos cuyas", other="esto eso ello éste ésta",
+)  # fmt: skip
 
 SPANISH = Language(
     name="Spanish",
     other_names=word_set("spanish spa español"),
     phrases=_PHRASES,
     head=_PHRASES.quick_head,
-    pronoun_kinds=lexicon(
-        I="yo me mí mi mis conmigo", we="nosotros nosotras nos nuestro nuestra nuestros nuestras",
-        you="tú te ti tu tus contigo usted ustedes vos vosotros vosotras os",
-        third="él ella ellos ellas lo la los las le les", possessive="su sus", reflexive="se sí",
-        relative="que quien quienes donde cuyo cuya cuyos cuyas", other="esto eso ello éste ésta",
-    ),
+    pronoun_kinds=_PRONOUNS,
+    numberless_pronouns=_PRONOUNS.keys(),
     definiteness=lexicon(
         indefinite="un una unos unas", definite="el la los las al del mi mis tu tus su sus",
         demonstrative="este esta estos estas ese esa esos esas aquel aquella",

@@ -15,18 +15,20 @@ _PHRASES = Phrases(
 _HE, _SHE = "hij hem ie -ie 'm zijn zijne z'n", "zij ze haar hare d'r"
 _MR = "heer mijnheer meneer koning prins graaf oom"
 _MRS = "mevrouw juffrouw mejuffrouw koningin prinses gravin tante"
+_PRONOUNS = lexicon(
+    I="ik 'k mij me mijn mijne m'n mezelf mijzelf", we="wij we ons onze",
+    you="jij je jou jouw u uw uwe gij ge jullie", third="hij hem ie -ie 'm zij ze hen het 't",
+    possessive="zijn zijne z'n haar hare d'r hun hunne", reflexive="zich zichzelf",
+    relative="die welke wiens wier", other="dat dit deze men er daar",
+)  # fmt: skip
 
 DUTCH = Language(
     name="Dutch",
     other_names=word_set("dutch nld dut nederlands"),
     phrases=_PHRASES,
     head=_PHRASES.quick_head,
-    pronoun_kinds=lexicon(
-        I="ik 'k mij me mijn mijne m'n mezelf mijzelf", we="wij we ons onze",
-        you="jij je jou jouw u uw uwe gij ge jullie", third="hij hem ie -ie 'm zij ze hen het 't",
-        possessive="zijn zijne z'n haar hare d'r hun hunne", reflexive="zich zichzelf",
-        relative="die welke wiens wier", other="dat dit deze men er daar",
-    ),
+    pronoun_kinds=_PRONOUNS,
+    numberless_pronouns=_PRONOUNS.keys(),
     definiteness=lexicon(
         indefinite="een geen", definite="de het den 't mijn zijn haar hun uw onze",
         demonstrative="die dat deze dit",

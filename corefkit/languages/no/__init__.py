@@ -17,18 +17,20 @@ _PHRASES = Phrases(
     modifier_endings=("ske", "isk", "lig", "lige", "leg", "lege"),
 )
 _MR, _MRS = "herr kong prins kronprins onkel", "fru frøken dronning prinsesse kronprinsesse tante"
+_PRONOUNS = lexicon(  # in Bokmål and Nynorsk
+    I="jeg eg meg min mi mitt mine", we="vi me oss vår vårt våre",
+    you="du deg din di ditt dine dere dykk", third="han ham hun ho henne den det de dei dem",
+    possessive="hans hennes hennar dens dets deres deira", reflexive="seg sin si sitt sine",
+    relative="som", other="dette denne disse desse man ein",
+)  # fmt: skip
 
 NORWEGIAN = Language(
     name="Norwegian",
     other_names=word_set("norwegian nor nb nob nn nno norsk"),
     phrases=_PHRASES,
     head=_PHRASES.quick_head,
-    pronoun_kinds=lexicon(  # in Bokmål and Nynorsk
-        I="jeg eg meg min mi mitt mine", we="vi me oss vår vårt våre",
-        you="du deg din di ditt dine dere dykk", third="han ham hun ho henne den det de dei dem",
-        possessive="hans hennes hennar dens dets deres deira", reflexive="seg sin si sitt sine",
-        relative="som", other="dette denne disse desse man ein",
-    ),
+    pronoun_kinds=_PRONOUNS,
+    numberless_pronouns=_PRONOUNS.keys(),
     definiteness=lexicon(
         indefinite="en ei et ein eit", definite="den det de dei",
         demonstrative="denne dette disse desse",

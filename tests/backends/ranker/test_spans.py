@@ -37,7 +37,11 @@ def test_pruning_a_batch_keeps_each_passage_s_best_uncrossed_spans(kind, lengths
         cells = [(a, b) for a in range(length) for b in range(a + 1, min(a + 7, length) + 1)]
         scores = {(a, b): grid[edge + a, b - a - 1] for a, b in cells}
         ranked = sorted((c for c in cells if scores[c] > np.log(1 / 9)), key=lambda c: -scores[c])
-        kept = uncrossed(ranked, length, max(1, int(100 * per_token)))
+        whole = uncrossed(ranked, length)
+        best = [each for each in map(tuple, ranked) if each in whole][
+            : max(1, int(100 * per_token))
+        ]
+        kept = [each for each in whole if each in best]
         expected += [(a + edge, b + edge) for a, b in kept]
     assert list(zip(spans.starts.tolist(), spans.ends.tolist(), strict=True)) == expected
 

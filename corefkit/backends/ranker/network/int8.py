@@ -37,8 +37,8 @@ class FrozenLinear(Tamed):
         self.back = rounded(linear.weight, 0)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        outputs: Tensor = _Product.apply(inputs.flatten(0, -2), self)
-        return (outputs + self.offset).bfloat16().unflatten(0, inputs.shape[:-1])
+        rows = _Product.apply(inputs.flatten(0, -2), self)  # type: ignore[no-untyped-call]
+        return torch.add(rows, self.offset).bfloat16().view(*inputs.shape[:-1], -1)
 
 
 class _Product(torch.autograd.Function):

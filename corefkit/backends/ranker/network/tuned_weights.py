@@ -23,7 +23,9 @@ def apply(tuned: TunedWeights, network: nn.Module) -> None:
     for name, value in tuned.items():
         if name.endswith(LEVELS):
             weight = weights[name := name.removesuffix(LEVELS)]
-            levels = torch.frombuffer(bytearray(zlib.decompress(value.numpy())), dtype=torch.int8)
+            levels = torch.frombuffer(
+                bytearray(zlib.decompress(value.numpy().data)), dtype=torch.int8
+            )
             weight += levels.view(weight.shape) * tuned[name + STEPS]
         elif not name.endswith((DOWN, UP, STEPS)):
             weights[name].copy_(value.view(weights[name].shape))

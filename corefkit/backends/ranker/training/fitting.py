@@ -176,8 +176,7 @@ class _Training:
         """Hash all that determines the training, for the name of its checkpoint."""
         documents, start = [*self.train, *self.dev], [self.network.state_dict(), self.tuned]
         system = [to_json(self.options), to_json(self.encoder.spec), self.task, [*map(sums, start)]]
-        types = [[m.extra.get("etype") for m in document.mentions] for document in self.train]
-        data = [fingerprint(documents), [document.corpus for document in documents], types]
+        data = [fingerprint(documents), [document.corpus for document in documents]]
         return digest([__version__, system, data, self.encoder.device])
 
 
