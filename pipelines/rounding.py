@@ -1,7 +1,8 @@
 """Make a trained ranker small enough to ship.
 
 Layers that were tuned whole are kept as their change, rounded to a few levels, which deflate to
-about three bits a weight. The network above them goes into float16.
+about three bits a weight. Adapters and the network above go into float16, with so few digits that
+a wheel deflates them by a third.
 """
 
 import json
@@ -25,15 +26,22 @@ def shrink(folder: Path) -> None:
     weights = Weights.of(ranker)
     pretrained = Encoder(ranker.encoder, "float32", "cpu").network.state_dict()
     tuned = rounded(weights.tuned, pretrained)
-    network = {k: v.half() if v.dim() > 1 else v for k, v in weights.network.items()}
+    network = {k: coarse(v) if v.dim() > 1 else v for k, v in weights.network.items()}
     probe = Encoder(ranker.encoder, "float32", "cpu", tuned).probe()
     unpack(weights._replace(network=network, tuned=tuned, probe=probe).files(), folder)
+
+
+def coarse(weight: Tensor) -> Tensor:
+    """Round to float16 with the last five of its ten binary digits 0."""
+    return ((weight.half().view(torch.int16) + 16) & -32).view(torch.float16)
 
 
 def rounded(tuned: TunedWeights, pretrained: TunedWeights) -> dict[str, Tensor]:
     kept = dict(tuned)
     for name, weight in tuned.items():
-        if weight.dim() == 2 and not name.endswith((DOWN, UP, STEPS)):
+        if name.endswith((DOWN, UP)):
+            kept[name] = coarse(weight)
+        elif weight.dim() == 2 and not name.endswith(STEPS):
             change = kept.pop(name) - pretrained[name]
             steps = (_STEP * change.square().mean(1, keepdim=True).sqrt()).clamp(min=1e-12)
             levels = (change / steps).round().clamp(-127, 127).to(torch.int8)
