@@ -8,6 +8,11 @@ from corefkit.scoring.alignment import pair_documents
 from corefkit.scoring.matching import Match, Side, match_mentions
 
 
+def is_open(key: Document, mention: Mention) -> bool:
+    """Whether it may refer to anything, if the key does not mark it."""
+    return key.unmarked.others or " ".join(key.words(mention)).lower() in key.unmarked.words
+
+
 def without_unmarked(key: Document, response: Document, match: Match = "exact") -> Document:
     """Drop the response's mentions that the key lacks only because it is partly annotated.
 
@@ -17,11 +22,8 @@ def without_unmarked(key: Document, response: Document, match: Match = "exact") 
         return response
     marked = match_mentions(Side(key, key.markables), Side(response, response.markables), match)
 
-    def is_open(mention: Mention) -> bool:
-        return unmarked.others or " ".join(key.words(mention)).lower() in unmarked.words
-
     def judged(group: Sequence[Mention]) -> Entity:
-        kept = [mention for mention in group if mention.extent in marked or not is_open(mention)]
+        kept = [each for each in group if each.extent in marked or not is_open(key, each)]
         is_stray = unmarked.singletons and len(kept) == 1 and kept[0].extent not in marked
         return Entity(() if is_stray else kept)
 

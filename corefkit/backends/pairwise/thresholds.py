@@ -16,6 +16,7 @@ from corefkit.postprocess.heads import HeadFinder, with_heads
 from corefkit.scoring import metrics
 from corefkit.scoring.alignment import Overlap
 from corefkit.scoring.matching import Side, match_mentions
+from corefkit.scoring.unmarked import is_open
 
 _QUANTILES = np.linspace(0, 1, 41)
 _SINGLETON_THRESHOLDS = (0, -0.5, -0.25, 0.25, 0.5, 0.75, 1)
@@ -49,11 +50,11 @@ class Tuner:
         self, dev: Sequence[Document], scored: Sequence[Scored], strategy: Linking, task: Task
     ) -> None:
         self._scored, self._strategy, match = scored, strategy, task.match
-        self._smallest = 1 if task.singletons == "keep" else 2
+        smallest = 1 if task.singletons == "keep" else 2
         sizes: list[int] = []
-        gold = []
+        columns = []  # each mention's entity, whether it is scored, and in how small an entity
         for document, each in zip(dev, scored, strict=True):
-            entities = [entity for entity in document.entities if len(entity) >= self._smallest]
+            entities = [entity for entity in document.entities if len(entity) >= smallest]
             entity_of = {m.extent: n for n, e in enumerate(entities, len(sizes)) for m in e}
             found = each.described.mentions
             if match != "exact":  # once for all thresholds, though some would drop a rival
@@ -62,9 +63,14 @@ class Tuner:
                 headed = [replace(mention, head=find(mention)) for mention in found]
                 partners = match_mentions(Side(document, key), Side(document, headed), match)
                 entity_of = {own: entity_of[partner] for own, partner in partners.items()}
-            gold += [entity_of.get(mention.extent, -1) for mention in found]
+            marked = {markable.extent for markable in document.markables} | entity_of.keys()
+            for m in found:
+                least = 2 if document.unmarked.singletons and m.extent not in marked else smallest
+                is_scored = m.extent in marked or not is_open(document, m)
+                columns.append((entity_of.get(m.extent, -1), is_scored, least))
             sizes += map(len, entities)
-        self._gold, self._key_sizes = np.array(gold, np.int64), np.array(sizes, np.int64)
+        self._gold, self._is_scored, self._smallest = np.array(columns, np.int64).reshape(-1, 3).T
+        self._key_sizes = np.array(sizes, np.int64)
         self._offsets = np.cumsum([0, *(len(each.scores) for each in scored[:-1])])
 
     def best(self, link: float | None, *, detected: bool) -> Thresholds:
@@ -84,6 +90,7 @@ class Tuner:
         parts = (each.labels(self._strategy, thresholds) for each in self._scored)
         shifted = zip(parts, self._offsets, strict=True)  # so that no two documents share a label
         labels = np.concatenate([np.where(part < 0, -1, part + n) for part, n in shifted])
+        labels[self._is_scored == 0] = -1
         kept = (labels >= 0) & (np.bincount(labels + 1)[labels + 1] >= self._smallest)
         _, responses, sizes = np.unique(labels[kept], return_inverse=True, return_counts=True)
         gold, width = self._gold[kept], max(1, len(sizes))

@@ -23,7 +23,7 @@ from corefkit.backends.pairwise.mentions.hashed import cross_fitted
 from corefkit.backends.pairwise.thresholds import Scored, Thresholds, Tuner
 from corefkit.backends.protocol import Task
 from corefkit.backends.registry import find_backend
-from corefkit.document import EmptyNode, NodeId
+from corefkit.document import EmptyNode, NodeId, Unmarked
 from corefkit.given import Given
 from tests.documents import chains, marked, of_entities
 
@@ -142,11 +142,15 @@ def test_a_linear_model_s_reasons_are_its_weights_times_the_departures(examples)
 
 
 @given(
-    st.integers(0, 10**6), st.sampled_from(["keep", "drop"]), st.sampled_from(["best", "closest"])
+    st.integers(0, 10**6),
+    st.sampled_from(["keep", "drop"]),
+    st.sampled_from(["best", "closest"]),
+    st.builds(Unmarked, st.sampled_from([(), ("w",)]), st.booleans(), st.booleans()),
 )
-def test_the_tuner_s_score_is_the_scorer_s(seed, singletons, strategy):
+def test_the_tuner_s_score_is_the_scorer_s(seed, singletons, strategy, unmarked):
     random = np.random.default_rng(seed)
     key = [of_entities(["abf", "ce", "d", "gz"], "x"), of_entities(["ab", "c"], "y")]
+    key[0] = replace(key[0], unmarked=unmarked)
     scored = []
     for count in 9, 4:
         candidates = linking.candidates(np.zeros(count, np.int64), 3, 1)
