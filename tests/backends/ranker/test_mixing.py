@@ -87,6 +87,15 @@ def test_a_sparse_corpus_teaches_the_default_scheme():
     assert Labels.of([sparse], RankerOptions(), TASK).schemes == ["few"]
 
 
+def test_a_small_corpus_s_zeros_and_types_are_learned_beside_a_large_one():
+    alone = Labels.of([SPANISH], RankerOptions(), TASK)
+    things = [[replace(Mention.over(n, n + 1), extra={"etype": "thing"})] for n in range(5000)]
+    large = Document("large", ["a"] * 5000, entities=things, corpus="large")
+    mixed = Labels.of([large, SPANISH], RankerOptions(), TASK)
+    assert "nsubj" in mixed.zeros
+    assert (mixed.zeros, mixed.entity_types) == (alone.zeros, ("thing", *alone.entity_types))
+
+
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=30), st.integers(1, 80), st.integers())
 def test_corpora_are_read_by_their_weights_in_steps_that_fit(lengths, batch_tokens, seed):
     listed = [

@@ -12,7 +12,7 @@ from corefkit.document import Document, Mention
 from corefkit.errors import unknown
 
 UNTYPED = "unknown"
-_RAREST = 0.002  # of all mentions, for a zero's relation or an entity type to be learned
+_RAREST = 0.002  # of a corpus's mentions, for a zero's relation or an entity type to be learned
 _FEWEST_ENTITIES = 100  # to tell that a scheme marks no singletons, or to fit its leaning
 _STRAY_SINGLETONS = 0.02  # their share of entities, even in such a scheme
 
@@ -47,9 +47,13 @@ class Labels(NamedTuple):
         # A few marked words make no scheme, so they teach the default one.
         full = [document for document in documents if not document.unmarked.is_sparse]
         wants_heads = task.match == "head" if options.heads is None else options.heads
-        mentions = [m for document in documents for entity in document.entities for m in entity]
-        zeros = [relation for d in documents for _, relation in zero_mentions(d).values()]
-        types = [kind for m in mentions if options.entity_types and (kind := m.extra.get("etype"))]
+        zeros, types = list[str](), list[str]()
+        for corpus in dict.fromkeys(document.corpus for document in documents):
+            own = [document for document in documents if document.corpus == corpus]
+            mentions = [m for document in own for entity in document.entities for m in entity]
+            zeros += _common((r for d in own for _, r in zero_mentions(d).values()), len(mentions))
+            kinds = [kind for m in mentions if (kind := m.extra.get("etype"))]
+            types += _common(kinds, len(kinds)) if options.entity_types else ()
         headed = {scheme_of(document) for document in documents if shows_heads(document)}
         return cls(
             sorted(set(filter(None, classes))),
@@ -57,8 +61,8 @@ class Labels(NamedTuple):
             _distinct(map(scheme_of, full or documents)),
             any(document.split_antecedents for document in documents),
             wants_heads and bool(headed),
-            _common(zeros, len(mentions)),
-            _common(types, len(types)),
+            tuple(_distinct(zeros)),
+            tuple(_distinct(types)),
             {task.language_of(d): scheme_of(d) for d in reversed(full) if task.languages},
             tuple(sorted(set(map(scheme_of, full)) - headed if wants_heads else ())),
             tuple(without_singletons(documents, options)),
