@@ -48,8 +48,8 @@ class Labels(NamedTuple):
         full = [document for document in documents if not document.unmarked.is_sparse]
         wants_heads = task.match == "head" if options.heads is None else options.heads
         zeros, types = list[str](), list[str]()
-        for corpus in dict.fromkeys(document.corpus for document in documents):
-            own = [document for document in documents if document.corpus == corpus]
+        for corpus in _distinct(map(corpus_of, documents)):
+            own = [document for document in documents if corpus_of(document) == corpus]
             mentions = [m for document in own for entity in document.entities for m in entity]
             zeros += _common((r for d in own for _, r in zero_mentions(d).values()), len(mentions))
             kinds = [kind for m in mentions if (kind := m.extra.get("etype"))]
@@ -105,6 +105,11 @@ class Labels(NamedTuple):
         if scheme and scheme not in self.schemes:
             raise unknown("scheme for this model", scheme, self.schemes)
         return self.schemes.index(scheme) if scheme else 0
+
+
+def corpus_of(document: Document) -> str:
+    """Name a document's corpus, as the option `mix` does."""
+    return document.corpus or scheme_of(document)
 
 
 def without_singletons(

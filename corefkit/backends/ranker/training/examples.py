@@ -11,6 +11,7 @@ import numpy as np
 from corefkit._util import digest
 from corefkit.backends.protocol import scheme_of
 from corefkit.backends.ranker.inputs import Passage, Text, Tokens
+from corefkit.backends.ranker.inputs.labels import corpus_of
 from corefkit.backends.ranker.predictor import Predictor
 from corefkit.backends.ranker.training.gold import NONE, Gold
 from corefkit.document import Document
@@ -37,11 +38,6 @@ class Example(NamedTuple):
     @property
     def length(self) -> int:
         return sum(map(len, self.texts))
-
-
-def corpus_of(document: Document) -> str:
-    """Name a document's corpus, as the option `mix` does."""
-    return document.corpus or scheme_of(document)
 
 
 def examples(documents: Sequence[Document], predictor: Predictor) -> list[Example]:
