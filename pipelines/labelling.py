@@ -1,11 +1,11 @@
-"""Label raw text with a teacher, for the smaller English models to learn from.
+"""Label raw text with a teacher, for the smaller models to learn from.
 
-    python -m pipelines.labelling reports/labelled
+    python -m pipelines.labelling en-large
 
-`pipelines.ready en` does this itself. Several of these commands share the work between them.
+`pipelines.ready` does this itself. Several of these commands share the work between them.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -20,11 +20,12 @@ from corefkit import Document, Entity, Mention, TrainedModel
 from corefkit._util import note
 from corefkit.backends.batching import batches
 from corefkit.cli import terminal
-from corefkit.document import Unmarked
+from corefkit.models import ready
 from corefkit.models.trained import in_scheme
+from pipelines.ready_recipes import RECIPES
 
 CORPUS = "taught"
-# Every text is labelled in GUM's scheme, and one in so many of a source's in another too.
+# Every text is labelled in its language's scheme, and one in so many of a source's in another too.
 _ALSO = {
     "litbank": {"novels": 1, "scifi_gutenberg": 2, "masc": 4, "wikipedia_topics": 4},
     "ontonotes": {
@@ -32,23 +33,31 @@ _ALSO = {
         "oanc_nonfiction": 2, "wikipedia_dump": 2, "wikitext": 2, "openstax_history": 3,
         "openstax_sociology": 2, "casino_chat": 2, "scifi_gutenberg": 4, "opensource_guide": 1,
     },
+    "ancor": {"paris_stories": 1, "novels_fr": 8},
+    "gum": {f"novels_{code}": 4 for code in ("fr", "de", "es", "nl")},  # for the other languages
 }  # fmt: skip
 
 
-def labelled(texts: Callable[[], Iterable[Document]], teacher: str, folder: Path) -> list[Document]:
-    """The labels are kept in the folder, so that an interruption loses little."""
-    label(texts, teacher, folder)
+def teacher_folder(teacher: str, home: Path) -> Path:
+    """Find a ready model, or else what `pipelines.ready` has trained under that name."""
+    return ready.folder(teacher if teacher in ready.MODELS else home / teacher / "ready")
+
+
+def labelled(teacher: str, home: Path) -> list[Document]:
+    """The labels are kept on disk, so that an interruption loses little."""
+    folder = label(teacher, home)
     if not (folder / "done").exists():
         raise click.ClickException(f"another process is still labelling in {folder}.")
     answers = (each for path in sorted(folder.glob("*.jsonl")) for each in corefkit.read(path))
     return [replace(each, corpus=CORPUS) for each in answers]
 
 
-def label(texts: Callable[[], Iterable[Document]], teacher: str, folder: Path) -> None:
+def label(teacher: str, home: Path) -> Path:
+    folder, texts = home / "labelled" / teacher, RECIPES[teacher].raw
     if (folder / "done").exists():
-        return
+        return folder
     folder.mkdir(parents=True, exist_ok=True)
-    model, paths = corefkit.load(teacher), []
+    model, paths = corefkit.load(teacher_folder(teacher, home)), []
     for number, part in zip(count(), batches(texts(), lambda each: len(each.tokens))):
         paths.append(path := folder / f"{number:04}.jsonl")
         with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
@@ -57,6 +66,7 @@ def label(texts: Callable[[], Iterable[Document]], teacher: str, folder: Path) -
                 note(f"Labelled part {number}, of {part[-1].corpus}.")
     if all(path.exists() for path in paths):
         (folder / "done").touch()
+    return folder
 
 
 def _answers(model: TrainedModel, texts: Sequence[Document]) -> Iterator[Document]:
@@ -70,10 +80,13 @@ def _answers(model: TrainedModel, texts: Sequence[Document]) -> Iterator[Documen
         return outputs[key]
 
     graphs["encoder"] = remembering
-    for scheme in "gum", *_ALSO:
-        one_in = _ALSO.get(scheme, {each.corpus: 1 for each in texts})
+    labels = model._model.predictor.labels
+    for each in model.predict(texts):
+        yield _lesson(each, labels.first_schemes.get(each.language, labels.schemes[0]))
+    for scheme, one_in in _ALSO.items():
         own = [d for n, d in enumerate(texts) if d.corpus in one_in and n % one_in[d.corpus] == 0]
-        yield from (_lesson(each, scheme) for each in in_scheme(model, scheme).predict(own))
+        answers = in_scheme(model, scheme).predict(own) if own else ()
+        yield from (_lesson(each, scheme) for each in answers)
     graphs["encoder"] = encoder
 
 
@@ -81,24 +94,22 @@ def _lesson(answer: Document, scheme: str) -> Document:
     """Without split antecedents, of which the teacher finds too few, and the text as typed."""
 
     def bare(m: Mention) -> Mention:
-        return Mention(m.spans, head=m.head, extra=m.extra, non_referring_type=m.non_referring_type)
+        return Mention(m.spans, m.empty_nodes, m.head, (), m.non_referring_type, extra=m.extra)
 
     return Document(
         f"{answer.name}.{scheme}", answer.tokens, answer.sentences,
         tuple(Entity(map(bare, entity)) for entity in answer.entities),
-        tuple(map(bare, answer.non_referring)), answer.speakers, "en", scheme=scheme,
-        unmarked=Unmarked(),
+        tuple(map(bare, answer.non_referring)), answer.speakers, answer.language,
+        scheme=scheme, empty_nodes=answer.empty_nodes,
     )  # fmt: skip
 
 
 @click.command(help=__doc__)
-@click.argument("folder", type=click.Path(path_type=Path))
-@click.option("--teacher", default="en-large", show_default=True)
-def main(folder: Path, teacher: str) -> None:
-    from pipelines.ready_recipes import english_raw
-
+@click.argument("teacher", type=click.Choice(["en-large", "multi-large"]))
+@click.option("--home", type=click.Path(path_type=Path), default="reports", show_default=True)
+def main(teacher: str, home: Path) -> None:
     with terminal.reporting():
-        label(english_raw, teacher, folder)
+        label(teacher, home)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
     python -m pipelines.ready en --install
 
 Each stage's model is a folder under --out, and `ready` is the last one, rounded and calibrated.
+Train its teacher first: `en-large`, or for `multi` and `fr`, `multi-large`, which is not installed.
 `pipelines.ready_scores` gives the figures on its card.
 """
 
@@ -17,8 +18,8 @@ from corefkit.cli import terminal
 from corefkit.models import ready
 from corefkit.models.card import FILE_NAME, read_card
 from pipelines.calibrating import calibrate, write_card
-from pipelines.labelling import labelled
-from pipelines.ready_recipes import RECIPES, Recipe, english_raw
+from pipelines.labelling import CORPUS, labelled, teacher_folder
+from pipelines.ready_recipes import RECIPES, Recipe
 from pipelines.rounding import shrink
 from pipelines.sources import CREDITS
 from pipelines.sources.pieces import RAW
@@ -36,9 +37,8 @@ def trained(recipe: Recipe, out: Path) -> Path:
         if not (out / name).exists():
             with terminal.reporting():
                 train, dev = recipe.data()
-                if recipe.teacher:
-                    folder = out.with_name("labelled")
-                    train = with_lessons(train, labelled(english_raw, recipe.teacher, folder))
+                if recipe.teacher and (not corpora or CORPUS in corpora):
+                    train = with_lessons(train, labelled(recipe.teacher, out.parent))
                 train, dev = (
                     [d for d in p if not corpora or d.corpus in corpora] for p in (train, dev)
                 )
@@ -62,8 +62,12 @@ def install(folder: Path, name: str) -> None:
     shutil.copytree(folder, ready.HOME / name, dirs_exist_ok=True)
     data = card["training_data"]
     if teacher := RECIPES[name].teacher:
-        taught = read_card(ready.HOME / teacher).training_data
-        data["corpora"] = [*taught.corpora, *({"name": source} for source in RAW)]
+        taught = read_card(teacher_folder(teacher, folder.parents[1])).training_data
+        # Even `fr` has learned from the other languages' raw text, through `multi`.
+        raw = (
+            each for code in RAW if (code == "en") == (teacher == "en-large") for each in RAW[code]
+        )
+        data["corpora"] = [*taught.corpora, *({"name": source} for source in raw)]
         data["documents"] = taught.documents
     for corpus in data["corpora"]:
         if corpus["name"] in CREDITS:

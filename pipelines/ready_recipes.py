@@ -5,7 +5,7 @@ which a share is held out to choose the epoch. The dev splits calibrate, and som
 """
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -14,6 +14,7 @@ import corefkit
 from corefkit import Document
 from corefkit.corpora import hold_out
 from pipelines import sources, written
+from pipelines.sources.pieces import RAW
 from pipelines.swapping import Names, swapped
 from pipelines.teaching import borrowing
 
@@ -34,7 +35,8 @@ class Recipe(NamedTuple):
     data: Callable[[], Data]  # the first corpus's scheme is the default
     stages: Mapping[str, Stage]  # each goes on from the one before
     init: str | None = None  # the ready model that the first goes on from
-    teacher: str | None = None  # the ready model that labels raw text for it
+    teacher: str | None = None  # the recipe whose model labels raw text for it
+    raw: Callable[[], Iterable[Document]] = list  # what it labels, as a teacher
     calibration: Sequence[str] = ()  # corpora that join the held-out documents for that
     leaning: Sequence[str] = ()  # dev data for each scheme whose leaning is fitted
 
@@ -69,6 +71,10 @@ def english_raw() -> Iterator[Document]:
     """Yield what the teacher labels: raw text, and the corpora that mark too little of theirs."""
     yield from (d for d in english()[0] if d.corpus in ("written", "gap", "winogrande", "tne"))
     yield from sources.raw()
+
+
+def other_raw() -> Iterator[Document]:
+    return (each for language in RAW if language != "en" for each in sources.raw(language))
 
 
 def french() -> Data:
@@ -119,9 +125,32 @@ _MULTI = _NETWORK | _TUNED | {
     "mix": "narc:0.6 democrat:0.6 ancor-glozz:2 gerdracor:0.35 openboek:1.5 ancora:3 litbank:0.3 "
     "written:0.3",
 }  # fmt: skip
-_FRENCH = _TUNED | {
-    "learning_rate": 5e-4, "lora_learning_rate": 3e-4, "epochs": 4,
-    "mix": "ancor-glozz:2 written:2",
+_MULTI_CORPORA = (
+    "gum", "narc", "gerdracor", "litbank", "written", "openboek", "ancora", "democrat",
+    "ancor-glozz",
+)  # fmt: skip
+_GOING_ON = _TUNED | {"learning_rate": 5e-4, "lora_learning_rate": 3e-4}
+_MULTI_TAUGHT = _GOING_ON | {
+    "dropout": 0.1, "epochs": 3,
+    "mix": "taught:0.4 narc:0.25 democrat:0.2 gerdracor:0.15 openboek:0.5 ancora:2 gum:0.5 "
+    "litbank:0.15 written:0.15",
+}  # fmt: skip
+_FRENCH = _GOING_ON | {
+    "dropout": 0.1, "epochs": 3, "mix": "taught:0.35 democrat:0.6 ancor-glozz:2 written:2",
+}  # fmt: skip
+
+_IN_FRENCH = "democrat", "ancor-glozz"
+_LARGE_MULTI = {
+    "frozen": Stage(
+        _NETWORK | {"encoder": "FacebookAI/xlm-roberta-large", "max_span": 50, "epochs": 4},
+        _IN_FRENCH,
+    ),
+    "french": Stage(LARGE_TUNED | {"epochs": 2, "mix": "ancor-glozz:2"}, _IN_FRENCH),
+    "tuned": Stage(LARGE_TUNED | {
+        "epochs": 3,
+        "mix": "narc:0.4 democrat:0.35 ancor-glozz:1.5 gerdracor:0.25 openboek:1.2 ancora:2.5 "
+        "gum:0.8 litbank:0.2 written:0.15",
+    }),
 }  # fmt: skip
 
 _ENGLISH_DEV = {
@@ -139,17 +168,23 @@ RECIPES = {
     "en": _taught(),
     "en-fast": _taught(encoder_layers=3, epochs=5),
     "en-large": Recipe(
-        english, {"frozen": LARGE_FROZEN, "tuned": Stage(LARGE_TUNED)}, **_ENGLISH_DEV
+        english,
+        {"frozen": LARGE_FROZEN, "tuned": Stage(LARGE_TUNED)},
+        raw=english_raw,
+        **_ENGLISH_DEV,
     ),
+    "multi-large": Recipe(multilingual, _LARGE_MULTI, raw=other_raw),  # only a teacher
     "multi": Recipe(
         multilingual,
-        {"tuned": Stage(_MULTI)},
+        {"tuned": Stage(_MULTI, _MULTI_CORPORA), "taught": Stage(_MULTI_TAUGHT)},
+        teacher="multi-large",
         calibration=(f"gum:dev/{FREE}", "democrat:dev"),
     ),
     "fr": Recipe(
         french,
         {"tuned": Stage(_FRENCH)},
         init="multi",
+        teacher="multi-large",
         leaning=["democrat:dev"],  # its long documents' entities split too readily
     ),
 }

@@ -13,10 +13,18 @@ from corefkit.postprocess.heads import HeadFinder
 
 
 def with_lessons(gold: Sequence[Document], lessons: Sequence[Document]) -> list[Document]:
-    """Add a teacher's documents. Those of the everyday texts only complete their own labels."""
-    waiting = {each.name: each for each in lessons}
-    own = [completed(d, waiting.pop(f"{d.name}.gum")) if d.corpus == "written" else d for d in gold]
-    return [*own, *waiting.values()]
+    """Add a teacher's documents, in the languages and schemes that the others have.
+
+    Those of the everyday texts only complete their own labels.
+    """
+    languages, schemes = {d.language for d in gold}, {d.scheme for d in gold}
+    waiting = {d.name: d for d in lessons if d.language in languages and d.scheme in schemes}
+
+    def taught(document: Document) -> Document:
+        answer = document.corpus == "written" and waiting.pop(f"{document.name}.gum", None)
+        return completed(document, answer) if answer else document
+
+    return [*map(taught, gold), *waiting.values()]
 
 
 def borrowing(chains: Document, full: Document) -> Document:

@@ -1,4 +1,4 @@
-"""What the English models learn from beside the catalogue's corpora, made from public origins."""
+"""What the ready models learn from beside the catalogue's corpora, made from public origins."""
 
 from pipelines.sources.annotated import craft, winogrande
 from pipelines.sources.pieces import raw

@@ -16,11 +16,16 @@ from pipelines.sources.fetching import files
 FEWEST_WORDS, MOST_WORDS = 80, 1500
 _AIMS = 300, 1200  # a piece ends with the paragraph that passes a number of words between these
 _SHARED_WORDS = 12
-_HELD_OUT = [f"{name}:{split}" for name in ("gum", "gap", "litbank") for split in ("dev", "test")]
+_TESTED_ON = {
+    "en": ("gum", "gap", "litbank"), "fr": ("democrat", "ancor"), "de": ("gerdracor",),
+    "es": ("ancora",), "nl": ("openboek",), "no": ("narc",),
+}  # fmt: skip
 _IN_A_TEST_SET = "11_alices_adventures_in_wonderland"  # the corpus `fantasy` has it whole
 
+Shares = dict[str, tuple[Callable[[Path], readers.Texts], int]]
+
 # Each source's reader, and the most thousands of words to take, so that no genre swamps the rest.
-RAW: dict[str, tuple[Callable[[Path], readers.Texts], int]] = {
+_ENGLISH: Shares = {
     "novels": (readers.novel, 2000),
     "scifi_gutenberg": (readers.squality, 650),
     "oanc_911": (readers.oanc, 200),
@@ -40,16 +45,38 @@ RAW: dict[str, tuple[Callable[[Path], readers.Texts], int]] = {
     "rust_book": (readers.markdown, 150),
     "opensource_guide": (readers.markdown, 50),
 }
+RAW: dict[str, Shares] = {
+    "en": _ENGLISH,
+    "fr": {
+        "novels_fr": (readers.tei, 600),
+        "piaf": (readers.squad, 200),
+        "paris_stories": (readers.treebank, 50),
+        "guide_fr": (readers.markdown, 50),
+    },
+    "de": {
+        "novels_de": (readers.tei, 250),
+        "xquad_de": (readers.squad, 50),
+        "guide_de": (readers.markdown, 50),
+    },
+    "es": {
+        "novels_es": (readers.tei, 200),
+        "xquad_es": (readers.squad, 50),
+        "guide_es": (readers.markdown, 50),
+    },
+    "nl": {"novels_nl": (readers.novel, 250), "guide_nl": (readers.markdown, 50)},
+    "no": {"novels_no": (readers.tei, 80)},
+}
 
 
-def raw() -> Iterator[Document]:
-    """Tokenised pieces of every raw source, the same each time. A transcript's have speakers."""
-    held_out = {run for name in _HELD_OUT for each in corefkit.read(name) for run in _runs(each)}
-    for source, (read, thousands) in RAW.items():
+def raw(language: str = "en") -> Iterator[Document]:
+    """Tokenised pieces of its raw sources, the same each time. A transcript's have speakers."""
+    splits = (f"{name}:{split}" for name in _TESTED_ON[language] for split in ("dev", "test"))
+    held_out = {run for name in splits for each in corefkit.read(name) for run in _runs(each)}
+    for source, (read, thousands) in RAW[language].items():
         paths = _training_novels() if source == "novels" else files(source)
         words = 1000 * thousands
         for name, text in _in_turn(each for path in paths for each in read(path)):
-            document = from_text(text, "en", f"{source}/{name}", None)
+            document = from_text(text, language, f"{source}/{name}", None)
             if held_out.isdisjoint(_runs(document)):
                 if (words := words - len(text.split())) < 0:
                     break

@@ -4,7 +4,7 @@ import bz2
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -95,6 +95,25 @@ def wikipedia_dump(path: Path) -> Texts:
         code = re.sub(r"\{\{convert\|([^|}]+)\|([^|}]+)[^}]*\}\}", r"\1 \2", code)
         text = re.sub(r" ?\([ ,;]*\)", "", mwparserfromhell.parse(code).strip_code())
         yield page.findtext("{*}title", ""), _prose(text.splitlines())
+
+
+def squad(path: Path) -> Texts:
+    """Read the paragraphs that the questions are about, which are not always neighbours."""
+    for article in json.loads(_read(path))["data"]:
+        paragraphs = (each["context"].lstrip("\ufeff") for each in article["paragraphs"])
+        yield article["title"], _prose(paragraphs)
+
+
+def tei(path: Path) -> Texts:
+    paragraphs = ElementTree.parse(path).iterfind("{*}text/{*}body//{*}p")
+    yield path.stem, [" ".join("".join(each.itertext()).split()) for each in paragraphs]
+
+
+def treebank(path: Path) -> Texts:
+    """Gather sentences into texts by their ids, which end in a number."""
+    sentences = re.findall(r"(?ms)^# sent_id = (\S+)_\d+\w*$.*?^# text = (.*?)$", _read(path))
+    for name, own in groupby(sentences, lambda each: each[0]):
+        yield name, [" ".join(text for _, text in own)]
 
 
 def casino(path: Path) -> Texts:

@@ -15,6 +15,11 @@ _OANC = "free for any use", "the Open American National Corpus, anc.org"
 _OANC_TECHNICAL = "ucsd-cse15l-f22/docsearch", "199942693961d3b467c35b581639ffd610680932"
 _OANC_WRITTEN = "ucsd-cse15l-w23/skill-demo1-data", "590801d0eef26c9d333c066e7a2b3cc31e985e3a"
 _WIKIPEDIA = "CC BY-SA 3.0", "Wikipedia's contributors"
+_ELTEC = "public domain", "ELTeC, by the COST Action Distant Reading"
+_XQUAD = "google-deepmind/xquad", "7d30520c717524000f0d9d2f9c10a069acd9d285"
+_XQUAD_TERMS = "CC BY-SA 4.0", "Wikipedia's contributors, from XQuAD (Artetxe et al. 2020)"
+_GUIDES = "github/opensource.guide", "ebc9678e39b55ff5e5c8801d1960904692188e90"
+_GUIDES_TERMS = "CC BY 4.0", "the authors of github.com/github/opensource.guide"
 
 SOURCES = {
     "craft": Source(
@@ -86,9 +91,43 @@ SOURCES = {
         "rust-lang/book", "917544888a55e4da7109bdba8c88c893c0da70f4",
         "src/ch*.md", "MIT or Apache-2.0", "The Rust Project Developers",
     ),
-    "opensource_guide": Source(
-        "github/opensource.guide", "ebc9678e39b55ff5e5c8801d1960904692188e90",
-        "_articles/*.md", "CC BY 4.0", "the authors of github.com/github/opensource.guide",
+    "opensource_guide": Source(*_GUIDES, "_articles/*.md", *_GUIDES_TERMS),
+    **{
+        f"guide_{code}": Source(*_GUIDES, f"_articles/{code}/*.md", *_GUIDES_TERMS)
+        for code in ("de", "es", "fr", "nl")
+    },
+    "xquad_de": Source(*_XQUAD, "xquad.de.json", *_XQUAD_TERMS),
+    "xquad_es": Source(*_XQUAD, "xquad.es.json", *_XQUAD_TERMS),
+    "piaf": Source(
+        "etalab-ia/piaf-code", "86948a73b26498948e70ad92e4b9b0231eac81f7", "piaf-v1.0.json",
+        "CC BY-SA 3.0", "Wikipedia's contributors, from PIAF (Keraron et al. 2020)",
+    ),
+    "paris_stories": Source(
+        "UniversalDependencies/UD_French-ParisStories", "c549ab63a3ac2af92ad9e87fff2b4f45742f2d42",
+        "fr_parisstories-ud-*.conllu", "CC BY-SA 4.0", "ParisStories, by Gerdes, Kahane, Mahamdi",
+    ),
+    # None of these is among Democrat's dev and test texts.
+    "novels_fr": Source(
+        "COST-ELTeC/ELTeC-fra", "83f0a43fdb967cd1db646027a1a237307e4924a1",
+        "level1/FRA0[3567]*.xml", *_ELTEC,
+    ),
+    "novels_de": Source(
+        "COST-ELTeC/ELTeC-deu", "d1eed488bd579ee95151b1a291a0056a90c36fa4",
+        "level1/DEU0[0135]*.xml", *_ELTEC,
+    ),
+    "novels_es": Source(
+        "COST-ELTeC/ELTeC-spa", "83e2a22d5ef66f96e59f47f7ef810358c4236322",
+        "level1/SPA4*.xml", *_ELTEC,
+    ),
+    "novels_no": Source(
+        "COST-ELTeC/ELTeC-nor", "78bf7c179d863908be2f932a89b0e793cb4d6f03",
+        "level1/NOR000*.xml", *_ELTEC,
+    ),
+    # The rest of the books whose openings are in OpenBoek's training split.
+    "novels_nl": Source(
+        "andreasvc/openboek", "23f79692e336e073792cdf870341643c71335f4c",
+        "original/Conan*.txt original/Hugo*.txt original/Multatuli*.txt original/Verne*.txt",
+        "CC BY 4.0", "Project Gutenberg, from OpenBoek",
     ),
 }  # fmt: skip
 

@@ -3,6 +3,7 @@
 import bz2
 import json
 import subprocess
+from itertools import chain
 from random import Random
 from zipfile import ZipFile
 
@@ -80,7 +81,9 @@ def test_a_folder_without_its_files_is_refused(put):
 
 
 def test_every_source_is_read_and_credited():
-    assert {*pieces.RAW, "craft", "winogrande", "quotations"} == set(sources.CREDITS)
+    assert {*chain(*pieces.RAW.values()), "craft", "winogrande", "quotations"} == set(
+        sources.CREDITS
+    )
 
 
 def test_craft_keeps_whole_mentions_of_chains_in_openly_licensed_articles(put):
@@ -162,7 +165,7 @@ def corpora(monkeypatch):
 def test_twelve_shared_words_drop_a_piece_and_eleven_do_not(
     put, corpora, monkeypatch, corpus, split
 ):
-    monkeypatch.setattr(pieces, "RAW", {"wikipedia_topics": (readers.plain, 1)})
+    monkeypatch.setitem(pieces.RAW, "en", {"wikipedia_topics": (readers.plain, 1)})
     corpora[f"{corpus}:{split}"] = [
         tokenise("One two three four 5 6 7 8 9 ten eleven twelve", "en")
     ]
@@ -176,7 +179,7 @@ def test_twelve_shared_words_drop_a_piece_and_eleven_do_not(
 
 
 def test_only_training_novels_are_read_and_each_has_its_turn(put, corpora, monkeypatch):
-    monkeypatch.setattr(pieces, "RAW", {"novels": (readers.novel, 3)})
+    monkeypatch.setitem(pieces.RAW, "en", {"novels": (readers.novel, 3)})
     books = {"1_long": 400, "2_short": 20, "3_dev": 20, "11_alices_adventures_in_wonderland": 20}
     for title, length in books.items():
         put(f"novels/original/{title}.txt", ("It _was_\nlate. " * 10 + "\n\n") * length)
@@ -189,7 +192,7 @@ def test_only_training_novels_are_read_and_each_has_its_turn(put, corpora, monke
 
 
 def test_a_chat_has_speakers(put, corpora, monkeypatch):
-    monkeypatch.setattr(pieces, "RAW", {"casino_chat": (readers.casino, 1)})
+    monkeypatch.setitem(pieces.RAW, "en", {"casino_chat": (readers.casino, 1)})
     said = ["Do you need\nthe wood?", "I need all of it."] * 8 + ["Submit-Deal"]
     turns = [{"id": f"agent_{n % 2 + 1}", "text": text} for n, text in enumerate(said)]
     chats = json.dumps([{"dialogue_id": 7, "chat_logs": turns}])
@@ -253,3 +256,25 @@ def test_a_wikipedia_dump_loses_its_markup(put):
     page = f"<page><title>Ayr</title><revision><text>{code}</text></revision></page>"
     path = put("dump.bz2", bz2.compress(f'<mediawiki xmlns="wiki">{page}</mediawiki>'.encode()))
     assert list(readers.wikipedia_dump(path)) == [("Ayr", ["Ayr is a town."])]
+
+
+def test_other_languages_are_read_from_novels_questions_and_a_treebank(put, corpora, monkeypatch):
+    said = "Elle dort bien. " * 30
+    shares = {name: pieces.RAW["fr"][name] for name in ("novels_fr", "piaf", "paris_stories")}
+    monkeypatch.setitem(pieces.RAW, "fr", shares)
+    put(
+        "novels_fr/level1/FRA03001.xml",
+        '<TEI xmlns="http://www.tei-c.org/ns/1.0"><teiHeader><p>Une licence.</p></teiHeader>'
+        f"<text><body><div><head>I</head><p><hi>Anne</hi>\n rit. {said}</p></div></body></text>"
+        "</TEI>",
+    )
+    article = {"title": "Anne", "paragraphs": [{"context": "Anne rit."}, {"context": said}]}
+    put("piaf/piaf-v1.0.json", json.dumps({"data": [article]}))
+    sentences = ("a_1", "Anne rit."), ("a_2bis", said.strip()), ("b_1", "Trop court.")
+    rows = "".join(f"# sent_id = {name}\n# text = {text}\n1\t_\n\n" for name, text in sentences)
+    put("paris_stories/fr_parisstories-ud-dev.conllu", rows)
+    found = list(sources.raw("fr"))
+    assert [(each.corpus, each.language) for each in found] == [(name, "fr") for name in shares]
+    assert all(each.text.split() == f"Anne rit. {said}".split() for each in found)
+    corpora["democrat:test"] = [tokenise(said, "fr")]
+    assert not list(sources.raw("fr"))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from corefkit.document import Unmarked
-from pipelines.teaching import completed
+from pipelines.teaching import completed, with_lessons
 from tests.documents import chains, in_text
 
 
@@ -16,3 +16,12 @@ def test_only_mentions_that_fit_among_the_marked_ones_are_added():
     whole = completed(document, answer)
     assert chains(whole) == [["The old man", "his"], ["his hat"], ["the park"]]
     assert whole.unmarked == Unmarked()
+
+
+def test_a_model_takes_only_the_lessons_in_its_own_languages_and_schemes():
+    def document(name, language, scheme):
+        return replace(in_text("[1Il] dort."), name=name, language=language, scheme=scheme)
+
+    lessons = [("a", "fr", "democrat"), ("b", "fr", "gum"), ("c", "de", "democrat")]
+    found = with_lessons([document("gold", "fr", "democrat")], [document(*d) for d in lessons])
+    assert [each.name for each in found] == ["gold", "a"]
