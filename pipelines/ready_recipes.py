@@ -140,14 +140,15 @@ _FRENCH = _GOING_ON | {
 }  # fmt: skip
 
 _IN_FRENCH = "democrat", "ancor-glozz"
+# It labels only short pieces, and whole documents would take it twice as long to learn.
+_IN_PIECES = LARGE_TUNED | {"example_tokens": 1100, "excerpts": 0.05, "epochs": 2}
 _LARGE_MULTI = {
     "frozen": Stage(
         _NETWORK | {"encoder": "FacebookAI/xlm-roberta-large", "max_span": 50, "epochs": 4},
         _IN_FRENCH,
     ),
-    "french": Stage(LARGE_TUNED | {"epochs": 2, "mix": "ancor-glozz:2"}, _IN_FRENCH),
-    "tuned": Stage(LARGE_TUNED | {
-        "epochs": 3,
+    "french": Stage(_IN_PIECES | {"mix": "ancor-glozz:2"}, _IN_FRENCH),
+    "tuned": Stage(_IN_PIECES | {
         "mix": "narc:0.4 democrat:0.35 ancor-glozz:1.5 gerdracor:0.25 openboek:1.2 ancora:2.5 "
         "gum:0.8 litbank:0.2 written:0.15",
     }),
