@@ -16,7 +16,7 @@ from corefkit.corpora import hold_out
 from pipelines import sources, written
 from pipelines.sources.pieces import RAW
 from pipelines.swapping import Names, swapped
-from pipelines.teaching import borrowing
+from pipelines.teaching import borrowing, mending
 
 Data = tuple[list[Document], list[Document]]  # to learn from, and held out
 
@@ -29,6 +29,7 @@ _COPIES = {"written": 3, "gap": 1}  # with other names, beside each original
 class Stage(NamedTuple):
     options: Mapping[str, object]
     corpora: Sequence[str] = ()  # if not all
+    preparing: Callable[..., Data] | None = None  # from the data, and the folder of the stages
 
 
 class Recipe(NamedTuple):
@@ -112,6 +113,11 @@ LARGE_TUNED = _TUNED | {
     "epochs": 5, "patience": 2,  # of a million tokens each
     "mix": "gum:2.2 litbank:1 gap:0.27 written:0.2 tne:0.16 craft:0.08 winogrande:0.55",
 }  # fmt: skip
+# By then it takes clauses of short texts for mentions, since no such text has said otherwise.
+_LARGE_MENDED = LARGE_TUNED | {
+    "lora_learning_rate": 1e-4, "learning_rate": 3e-4, "epochs": 1,
+    "mix": "gum:0.7 litbank:0.3 tne:0.02 craft:0.01",
+}  # fmt: skip
 
 _TAUGHT_CORPORA = "gum", "ontogum", "litbank", "gap", "written", "tne", "winogrande", "taught"
 _TAUGHT = _NETWORK | _TUNED | {
@@ -170,7 +176,11 @@ RECIPES = {
     "en-fast": _taught(encoder_layers=3, epochs=5),
     "en-large": Recipe(
         english,
-        {"frozen": LARGE_FROZEN, "tuned": Stage(LARGE_TUNED)},
+        {
+            "frozen": LARGE_FROZEN,
+            "tuned": Stage(LARGE_TUNED),
+            "mended": Stage(_LARGE_MENDED, preparing=mending),
+        },
         raw=english_raw,
         **_ENGLISH_DEV,
     ),

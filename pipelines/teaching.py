@@ -6,10 +6,14 @@ take the start of a short text, such as *Ann told her brother*, for one.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
+import corefkit
 from corefkit import Document, Entity, Mention
 from corefkit.document import Unmarked
 from corefkit.postprocess.heads import HeadFinder
+
+_MENDED = {"written": 7, "gap": 11, "winogrande": 4}  # one in so many of each corpus
 
 
 def with_lessons(gold: Sequence[Document], lessons: Sequence[Document]) -> list[Document]:
@@ -25,6 +29,46 @@ def with_lessons(gold: Sequence[Document], lessons: Sequence[Document]) -> list[
         return completed(document, answer) if answer else document
 
     return [*map(taught, gold), *waiting.values()]
+
+
+def mending(
+    train: Sequence[Document], held_out: Sequence[Document], stages: Path
+) -> tuple[list[Document], list[Document]]:
+    """Replace the partly marked texts by a share of them in full, for a teacher's last stage."""
+    chosen = [d for name, n in _MENDED.items() for d in [d for d in train if d.corpus == name][::n]]
+    chosen += (checks := [d for d in held_out if d.corpus == "written"])
+    if not (kept := stages / "mending.jsonl").exists():
+        corefkit.write(_in_full(chosen, stages), kept)
+    mended = [
+        replace(new, corpus=old.corpus, scheme="gum")
+        for old, new in zip(chosen, corefkit.read(kept), strict=True)
+    ]
+    train, held_out = ([d for d in part if d.corpus not in _MENDED] for part in (train, held_out))
+    return [*train, *mended[: -len(checks)]], [*held_out, *mended[-len(checks) :]]
+
+
+def _in_full(documents: Sequence[Document], stages: Path) -> list[Document]:
+    """The first stage never read such texts, and finds their mentions. The second knows links."""
+    finder, linker = (
+        corefkit.load(stages / name, options={"compile": False}) for name in ("frozen", "tuned")
+    )
+    linked = iter(linker.predict([d for d in documents if d.unmarked.others]))
+    return [
+        agreed(d, found, next(linked)) if d.unmarked.others else completed(d, found)
+        for d, found in zip(documents, finder.predict(documents), strict=True)
+    ]
+
+
+def agreed(document: Document, found: Document, linked: Document) -> Document:
+    """With the linked entities, less each mention that is neither marked nor found."""
+    known = {each.hull for each in (*document.mentions, *found.mentions)}
+    entities = (
+        [Mention(m.spans, extra=m.extra) for m in entity if m.hull in known]
+        for entity in linked.entities
+    )
+    return replace(
+        document, entities=tuple(Entity(each) for each in entities if each), unmarked=Unmarked()
+    )
 
 
 def borrowing(chains: Document, full: Document) -> Document:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from corefkit.document import Unmarked
-from pipelines.teaching import completed, with_lessons
+from pipelines.teaching import agreed, completed, with_lessons
 from tests.documents import chains, in_text
 
 
@@ -25,3 +25,12 @@ def test_a_model_takes_only_the_lessons_in_its_own_languages_and_schemes():
     lessons = [("a", "fr", "democrat"), ("b", "fr", "gum"), ("c", "de", "democrat")]
     found = with_lessons([document("gold", "fr", "democrat")], [document(*d) for d in lessons])
     assert [each.name for each in found] == ["gold", "a"]
+
+
+def test_a_linked_mention_stays_only_if_it_is_marked_or_another_model_finds_it():
+    marked = replace(in_text("[1Tom] sold [1his] car. It was old."), unmarked=Unmarked(others=True))
+    found = in_text("Tom sold [1his car]. [2It] was old.")
+    linked = in_text("[3[1Tom] sold [2[1his] car]]. [2It] was [4old].")
+    whole = agreed(marked, found, linked)
+    assert chains(whole) == [["Tom", "his"], ["his car", "It"]]
+    assert whole.unmarked == Unmarked()
