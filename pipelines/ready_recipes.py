@@ -75,7 +75,8 @@ def english_raw() -> Iterator[Document]:
 
 
 def other_raw() -> Iterator[Document]:
-    return (each for language in RAW if language != "en" for each in sources.raw(language))
+    yield from (*written.documents(), *written.documents("fr"))
+    yield from (each for language in RAW if language != "en" for each in sources.raw(language))
 
 
 def french() -> Data:
@@ -131,10 +132,8 @@ _MULTI = _NETWORK | _TUNED | {
     "mix": "narc:0.6 democrat:0.6 ancor-glozz:2 gerdracor:0.35 openboek:1.5 ancora:3 litbank:0.3 "
     "written:0.3",
 }  # fmt: skip
-_MULTI_CORPORA = (
-    "gum", "narc", "gerdracor", "litbank", "written", "openboek", "ancora", "democrat",
-    "ancor-glozz",
-)  # fmt: skip
+_IN_FRENCH = "democrat", "ancor-glozz"
+_MARKED_IN_FULL = "gum", "narc", "gerdracor", "litbank", "openboek", "ancora", *_IN_FRENCH
 _GOING_ON = _TUNED | {"learning_rate": 5e-4, "lora_learning_rate": 3e-4}
 _MULTI_TAUGHT = _GOING_ON | {
     "dropout": 0.1, "epochs": 3,
@@ -145,7 +144,6 @@ _FRENCH = _GOING_ON | {
     "dropout": 0.1, "epochs": 3, "mix": "taught:0.35 democrat:0.6 ancor-glozz:2 written:2",
 }  # fmt: skip
 
-_IN_FRENCH = "democrat", "ancor-glozz"
 # It labels only short pieces, and whole documents would take it twice as long to learn.
 _IN_PIECES = LARGE_TUNED | {"example_tokens": 1100, "excerpts": 0.05, "epochs": 2}
 _LARGE_MULTI = {
@@ -156,8 +154,8 @@ _LARGE_MULTI = {
     "french": Stage(_IN_PIECES | {"mix": "ancor-glozz:2"}, _IN_FRENCH),
     "tuned": Stage(_IN_PIECES | {
         "mix": "narc:0.4 democrat:0.35 ancor-glozz:1.5 gerdracor:0.25 openboek:1.2 ancora:2.5 "
-        "gum:0.8 litbank:0.2 written:0.15",
-    }),
+        "gum:0.8 litbank:0.2",
+    }, _MARKED_IN_FULL),
 }  # fmt: skip
 
 _ENGLISH_DEV = {
@@ -187,7 +185,7 @@ RECIPES = {
     "multi-large": Recipe(multilingual, _LARGE_MULTI, raw=other_raw),  # only a teacher
     "multi": Recipe(
         multilingual,
-        {"tuned": Stage(_MULTI, _MULTI_CORPORA), "taught": Stage(_MULTI_TAUGHT)},
+        {"tuned": Stage(_MULTI, (*_MARKED_IN_FULL, "written")), "taught": Stage(_MULTI_TAUGHT)},
         teacher="multi-large",
         calibration=(f"gum:dev/{FREE}", "democrat:dev"),
     ),

@@ -22,13 +22,11 @@ def with_lessons(gold: Sequence[Document], lessons: Sequence[Document]) -> list[
     Those of the everyday texts only complete their own labels.
     """
     languages, schemes = {d.language for d in gold}, {d.scheme for d in gold}
-    waiting = {d.name: d for d in lessons if d.language in languages and d.scheme in schemes}
-
-    def taught(document: Document) -> Document:
-        answer = document.corpus == "written" and waiting.pop(f"{document.name}.gum", None)
-        return completed(document, answer) if answer else document
-
-    return [*map(taught, gold), *waiting.values()]
+    own = [d for d in lessons if d.language in languages and d.scheme in schemes]
+    answers = {d.name.rpartition(".")[0]: d for d in own}
+    whole = [completed(d, answers[d.name]) if d.corpus == "written" else d for d in gold]
+    used = {d.name for d in gold if d.corpus == "written"}
+    return [*whole, *(d for d in own if d.name.rpartition(".")[0] not in used)]
 
 
 def mending(

@@ -79,6 +79,13 @@ def test_the_texts_that_were_once_resolved_wrongly(en):
     assert found == list(right.values())
 
 
+@pytest.mark.parametrize("name", ["en", "en-fast"])
+def test_no_clause_of_a_short_text_is_a_mention(name, en):
+    """Learning much from texts that mark only some mentions makes a model take those too."""
+    [document] = corefkit.load(name).predict("Tom sold his car because it was old.")
+    assert {each.text for each in document.mentions} == {"Tom", "his", "his car", "it"}
+
+
 def test_an_expletive_is_no_entity(en):
     [document] = en.predict("The report says that there is a problem with the bridge.")
     assert [(m.text, m.non_referring_type) for m in document.non_referring] == [
