@@ -58,8 +58,9 @@ def _in_full(documents: Sequence[Document], stages: Path) -> list[Document]:
 
 
 def agreed(document: Document, found: Document, linked: Document) -> Document:
-    """With the linked entities, less each mention that is neither marked nor found."""
+    """With the linked entities' mentions that are marked, found, or one word in a chain."""
     known = {each.hull for each in (*document.mentions, *found.mentions)}
+    known |= {m.hull for e in linked.entities if len(e) > 1 for m in e if m.end - m.start == 1}
     entities = (
         [Mention(m.spans, extra=m.extra) for m in entity if m.hull in known]
         for entity in linked.entities

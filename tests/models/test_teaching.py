@@ -27,9 +27,9 @@ def test_a_model_takes_only_the_lessons_in_its_own_languages_and_schemes():
     assert [each.name for each in found] == ["gold", "a"]
 
 
-def test_a_linked_mention_stays_only_if_it_is_marked_or_another_model_finds_it():
+def test_a_linked_mention_stays_only_if_it_is_marked_found_or_a_word_in_a_chain():
     marked = replace(in_text("[1Tom] sold [1his] car. It was old."), unmarked=Unmarked(others=True))
-    found = in_text("Tom sold [1his car]. [2It] was old.")
+    found = in_text("Tom sold [1his car]. It was old.")
     linked = in_text("[3[1Tom] sold [2[1his] car]]. [2It] was [4old].")
     whole = agreed(marked, found, linked)
     assert chains(whole) == [["Tom", "his"], ["his car", "It"]]
