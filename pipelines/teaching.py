@@ -58,7 +58,7 @@ def _in_full(documents: Sequence[Document], stages: Path) -> list[Document]:
 
 
 def agreed(document: Document, found: Document, linked: Document) -> Document:
-    """With the linked entities' mentions that are marked, found, or one word in a chain."""
+    """Keep each linked mention that is marked, found, or one word in a chain."""
     known = {each.hull for each in (*document.mentions, *found.mentions)}
     known |= {m.hull for e in linked.entities if len(e) > 1 for m in e if m.end - m.start == 1}
     entities = (
