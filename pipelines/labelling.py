@@ -8,7 +8,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ from corefkit.backends.batching import batches
 from corefkit.cli import terminal
 from corefkit.models import ready
 from corefkit.models.trained import in_scheme
+from pipelines import sources
 from pipelines.ready_recipes import RECIPES
 
 CORPUS = "taught"
@@ -53,12 +54,13 @@ def labelled(teacher: str, home: Path) -> list[Document]:
 
 
 def label(teacher: str, home: Path) -> Path:
-    folder, texts = home / "labelled" / teacher, RECIPES[teacher].raw
+    folder, recipe = home / "labelled" / teacher, RECIPES[teacher]
     if (folder / "done").exists():
         return folder
     folder.mkdir(parents=True, exist_ok=True)
     model, paths = corefkit.load(teacher_folder(teacher, home)), []
-    for number, part in zip(count(), batches(texts(), lambda each: len(each.tokens))):
+    texts = chain(recipe.sparse(), *map(sources.raw, recipe.raw))
+    for number, part in enumerate(batches(texts, lambda each: len(each.tokens))):
         paths.append(path := folder / f"{number:04}.jsonl")
         with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
             if not path.exists():

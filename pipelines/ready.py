@@ -65,9 +65,7 @@ def install(folder: Path, name: str) -> None:
     if teacher := RECIPES[name].teacher:
         taught = read_card(teacher_folder(teacher, folder.parents[1])).training_data
         # Even `fr` has learned from the other languages' raw text, through `multi`.
-        raw = (
-            each for code in RAW if (code == "en") == (teacher == "en-large") for each in RAW[code]
-        )
+        raw = (source for language in RECIPES[teacher].raw for source in RAW[language])
         data["corpora"] = [*taught.corpora, *({"name": source} for source in raw)]
         data["documents"] = taught.documents
     for corpus in data["corpora"]:
@@ -86,6 +84,8 @@ def install(folder: Path, name: str) -> None:
 @click.option("--out", type=click.Path(path_type=Path), help="[default: reports/NAME]")
 @click.option("--install", "installs", is_flag=True, help="Put it in the package.")
 def main(name: str, out: Path | None, installs: bool) -> None:
+    if installs and name not in ready.MODELS:
+        raise click.UsageError(f"{name} is only a teacher. Leave out --install.")
     last = trained(RECIPES[name], out or Path("reports", name))
     shrink(folder := shutil.copytree(last, last.with_name("ready"), dirs_exist_ok=True))
     calibrate(folder, RECIPES[name])

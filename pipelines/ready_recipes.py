@@ -37,7 +37,8 @@ class Recipe(NamedTuple):
     stages: Mapping[str, Stage]  # each goes on from the one before
     init: str | None = None  # the ready model that the first goes on from
     teacher: str | None = None  # the recipe whose model labels raw text for it
-    raw: Callable[[], Iterable[Document]] = list  # what it labels, as a teacher
+    raw: Sequence[str] = ()  # the languages whose raw text it labels, as a teacher
+    sparse: Callable[[], Iterable[Document]] = list  # and the texts that mark too little
     calibration: Sequence[str] = ()  # corpora that join the held-out documents for that
     leaning: Sequence[str] = ()  # dev data for each scheme whose leaning is fitted
 
@@ -68,15 +69,8 @@ def english() -> Data:
     return [*train, *corefkit.read("tne:train"), *sources.craft(), *sources.winogrande()], held_out
 
 
-def english_raw() -> Iterator[Document]:
-    """Yield what the teacher labels: raw text, and the corpora that mark too little of theirs."""
-    yield from (d for d in english()[0] if d.corpus in ("written", "gap", "winogrande", "tne"))
-    yield from sources.raw()
-
-
-def other_raw() -> Iterator[Document]:
-    yield from (*written.documents(), *written.documents("fr"))
-    yield from (each for language in RAW if language != "en" for each in sources.raw(language))
+def english_sparse() -> Iterator[Document]:
+    return (d for d in english()[0] if d.corpus in ("written", "gap", "winogrande", "tne"))
 
 
 def french() -> Data:
@@ -179,10 +173,16 @@ RECIPES = {
             "tuned": Stage(LARGE_TUNED),
             "mended": Stage(_LARGE_MENDED, preparing=mending),
         },
-        raw=english_raw,
+        raw=["en"],
+        sparse=english_sparse,
         **_ENGLISH_DEV,
     ),
-    "multi-large": Recipe(multilingual, _LARGE_MULTI, raw=other_raw),  # only a teacher
+    "multi-large": Recipe(  # only a teacher
+        multilingual,
+        _LARGE_MULTI,
+        raw=[language for language in RAW if language != "en"],
+        sparse=lambda: [*written.documents(), *written.documents("fr")],
+    ),
     "multi": Recipe(
         multilingual,
         {"tuned": Stage(_MULTI, (*_MARKED_IN_FULL, "written")), "taught": Stage(_MULTI_TAUGHT)},

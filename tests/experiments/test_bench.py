@@ -105,7 +105,7 @@ def test_a_ready_model_s_calibration_data_is_noted(here, sample):
         assert report.count("model was calibrated on 3 of these documents") == count
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", ready.MODELS)
 def test_a_ready_model_records_the_dev_splits_that_its_recipe_calibrates_on(name):
     recorded, recipe = read_card(ready.HOME / name).calibration_data, RECIPES[name]
     corpora = {each.partition(":")[0] for each in (*recipe.calibration, *recipe.leaning)}
