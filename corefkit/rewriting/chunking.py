@@ -18,6 +18,7 @@ CHUNK_SIZE = 1000  # characters
 
 _REST_OF_WORD = re.compile(r"(?:['’]?\w)+")  # as in I'm, or the firm's
 _SEPARATOR = re.compile(r"\W*")  # which a splitter may drop, as it may a line of dashes
+_MARKUP = re.compile(r"<[^<>]*>|\]\([^()]*\)")  # a tag, or the address of a Markdown link
 
 Splitter = Callable[[str], Iterable[str]]
 
@@ -80,7 +81,7 @@ def _is_replaced(
 
 
 def _for_splitting(document: Document) -> str:
-    """Give a text of the same length, in which no *Mr.* or wrapped line seems to end a sentence."""
+    """Give a text of the same length, in which no *Mr.*, wrapped line or tag invites a cut."""
     text, offsets = document.text or "", document.offsets
     characters = list(text.encode(errors="replace").decode())  # it refuses a lone surrogate
     for start, end in document.sentences:
@@ -89,6 +90,9 @@ def _for_splitting(document: Document) -> str:
                 characters[last - 1] = "_"
             if (gap := text[last : following.start]).isspace():
                 characters[last : following.start] = " " * len(gap)
+    for (_, last), (first, _) in pairwise([(0, 0), *offsets, (len(text), 0)]):
+        for markup in _MARKUP.finditer(text, last, first):
+            characters[markup.start() : markup.end()] = "_" * len(markup[0])
     return "".join(characters)
 
 

@@ -85,6 +85,21 @@ def test_no_chunk_ends_at_an_abbreviation_or_a_wrapped_line():
         assert [chunk.text for chunk in found] == ["It was late.", second]
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "markup", "after"),
+    [
+        ("a.html", "<p>Ann read ", '<a href="a?b" title="Why. Not">', "the report</a> twice.</p>"),
+        ("a.html", "<p>Ann read it.</p>", '<img alt="A cat. A dog.">', ""),
+        ("a.md", "Ann read [the report", '](a?b "Why. Not")', " twice."),
+    ],
+)
+def test_no_chunk_ends_within_markup_that_fits_in_one(tmp_path, name, before, markup, after):
+    (tmp_path / name).write_text(before + markup + after)
+    [document] = corefkit.read(tmp_path / name)
+    for size in range(len(markup) + 8, len(document.text)):
+        assert any(markup in chunk.text for chunk in corefkit.chunks(document, size)), size
+
+
 def test_french():
     document = in_text("[1Paul Roux] arrive.\n\n[1Le maire] parle.\n\n[1Il] part.", "fr")
     assert resolved(document)[1:] == ["Le maire (Paul Roux) parle.", "Paul Roux part."]
