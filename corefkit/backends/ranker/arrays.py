@@ -19,7 +19,8 @@ def beside(other: Array, array: NDArray[Any]) -> Array:
     """Put the array on the other's device, without waiting for that device."""
     if isinstance(other, np.ndarray):
         return array
-    return namespace(other).from_numpy(array).to(other.device, non_blocking=True)
+    tensor = namespace(other).from_numpy(array)
+    return (tensor.pin_memory() if other.is_cuda else tensor).to(other.device, non_blocking=True)
 
 
 def on_host(array: Array) -> NDArray[Any]:

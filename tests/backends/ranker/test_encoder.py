@@ -1,4 +1,5 @@
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from hypothesis import strategies as st
 
 from corefkit import CorefkitError, CorefkitWarning
 from corefkit.backends.ranker.inputs.subwords import windows
-from corefkit.backends.ranker.network import devices, hub
+from corefkit.backends.ranker.network import devices, hub, packing
 from corefkit.backends.ranker.network import encoder as encoding
 from corefkit.backends.ranker.network.encoder import Encoder, pinned_spec
 from corefkit.backends.ranker.options import RankerOptions
@@ -138,6 +139,18 @@ def test_a_bare_vocabulary_keeps_its_case(encoder, tmp_path, monkeypatch, words,
     spec = pinned_spec(RankerOptions(encoder="some/encoder", window=60, overlap=10), "en")
     upper, lower = Encoder(spec, "float32", "cpu").encode([["The", "Hague"], ["the", "hague"]])
     assert torch.equal(upper, lower) != is_cased
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])
+@pytest.mark.parametrize("seed", range(3))
+def test_packing_changes_no_vector(spec, loaded, monkeypatch, device, seed):
+    monkeypatch.setattr(encoding, "_SUBWORDS_PER_GPU", 200)
+    draws, packer = random.Random(seed), Encoder(spec, "float32", device)
+    packer.first_position = packing.first_position(packer.network.config)
+    assert packer.first_position is not None
+    texts = [draws.choices(encoding.TYPICAL_TEXT, k=draws.choice([1, 3, 9, 90])) for _ in range(20)]
+    for found, expected in zip(packer.encode(texts), loaded.encode(texts), strict=True):
+        torch.testing.assert_close(found.cpu(), expected, atol=5e-3, rtol=5e-3)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)])

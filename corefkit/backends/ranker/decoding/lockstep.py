@@ -35,7 +35,8 @@ from corefkit.backends.ranker.spans.stages import (
     Stages,
 )
 
-_SLOTS_AT_ONCE = 2**23  # lanes × spans × slots, which bounds the memory of a group of lanes
+# A group's most lanes × spans × slots, which bounds its memory, and how unlike its lanes may be.
+_CPU_GROUPS, _GPU_GROUPS = (2**23, 8), (2**26, 10_000)
 
 
 class Lane(NamedTuple):
@@ -260,10 +261,11 @@ def decided_lanes(
     """Decode lanes, by their numbers. Those of like length go together, as far as they fit."""
     waiting = sorted(range(len(lanes)), key=lambda n: -len(lanes[n].spans))
     decided: dict[int, Decided] = {}
+    slots, ratio = _CPU_GROUPS if str(scored.vectors.device) == "cpu" else _GPU_GROUPS
     while waiting:
         longest = len(lanes[waiting[0]].spans)
-        room = _SLOTS_AT_ONCE // (longest * (longest + min(options.candidates, 1000)))
-        count = max(1, min(room, sum(8 * len(lanes[n].spans) >= longest for n in waiting)))
+        room = slots // (longest * (longest + min(options.candidates, 1000)))
+        count = max(1, min(room, sum(ratio * len(lanes[n].spans) >= longest for n in waiting)))
         group, waiting = waiting[:count], waiting[count:]
         lockstep = Lockstep(network, effects, options, scored, [lanes[n] for n in group])
         decided.update(zip(group, lockstep.decode(), strict=True))

@@ -1,19 +1,20 @@
 """The pretrained encoder: a vector for each token from each of its last layers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from corefkit._util import note
 from corefkit.backends.ranker.arrays import beside
 from corefkit.backends.ranker.inputs import Layout, Specials, Subwords, Text
 from corefkit.backends.ranker.model import EncoderSpec
-from corefkit.backends.ranker.network import hub, tuned_weights
+from corefkit.backends.ranker.network import hub, packing, tuned_weights
 from corefkit.backends.ranker.network.devices import fastest
 from corefkit.backends.ranker.network.tuned_weights import TunedWeights
 from corefkit.backends.ranker.options import (
@@ -28,6 +29,8 @@ _LEAST_COSINE = 0.99  # between the output in fewer bits and in float32
 _LENGTH_STEP = 8  # windows are padded to a multiple of this
 _MOST_PADDING = 0.15  # of a group of windows
 _SUBWORDS_PER_THREAD, _SUBWORDS_PER_GPU = 1024, 32_768  # in such a group
+# Not cuDNN's, which is planned anew for each shape of input.
+_ATTENTION = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 _PROBE = ("Élodie", "told", "her", "brother", "that", "it", "was", "raining", ".")
 _TYPICAL = (
     '" I do not mind , " he said , and the two of them walked to the station , where 12 trains '
@@ -71,6 +74,7 @@ class Encoder:
             raise wrong_size(spec) from error
         network.to(device)
         self.device = device
+        self.first_position = packing.first_position(network.config) if device == "cuda" else None
         self.spec = replace(spec, precision=self._reduce(wanted))
 
     def _reduce(self, wanted: Precision | None) -> Precision:
@@ -111,8 +115,23 @@ class Encoder:
 
     def encode(self, texts: Sequence[Text]) -> Iterator[Tensor]:
         """Give each text's (tokens, layers, encoder width), in float16."""
-        layouts = self.layouts(texts)
-        return (each.half() for each in map(pooled, layouts, self.run(layouts)))
+        return (each.half() for each in self.vectors(self.layouts(texts)))
+
+    def vectors(
+        self, layouts: Sequence[Layout], before: Callable[[list[int]], None] = lambda _: None
+    ) -> Iterator[Tensor]:
+        """Give the same in float32. On a GPU all go in one pass, or else as `run` has it."""
+        if self.first_position is None:
+            return map(pooled, layouts, self.run(layouts, before))
+        table, joined = packing.packed(layouts, self.subwords.specials.padding)
+        rows = beside(next(self.network.parameters()), table)
+        states = [
+            self._states(ids, own[:, None, :, None] == own[:, None, None], position_ids=positions)
+            for ids, within, own in rows.split(_SUBWORDS_PER_GPU // rows.shape[2], dim=1)
+            for positions in [within + self.first_position]
+        ]
+        lengths = [len(layout.starts) for layout in layouts]
+        return iter(torch.split(pooled(joined, torch.cat(states)), lengths))
 
     def probe(self) -> Tensor:
         """Encode one short text, by which a model notices that its encoder has changed."""
@@ -152,8 +171,12 @@ class Encoder:
         padded = [w + [self.subwords.specials.padding] * (length - len(w)) for w in windows]
         arrays = np.array(padded), np.arange(length) < np.array([[len(w)] for w in windows])
         ids, mask = (beside(next(self.network.parameters()), a.astype(np.int64)) for a in arrays)
-        states = self.network(ids, attention_mask=mask, output_hidden_states=True).hidden_states
-        return torch.stack([states[layer] for layer in self.spec.layers], dim=2)
+        return self._states(ids, mask)
+
+    def _states(self, ids: Tensor, mask: Tensor, **more: Tensor) -> Tensor:
+        with sdpa_kernel(_ATTENTION) if self.device == "cuda" else nullcontext():
+            output = self.network(ids, attention_mask=mask, output_hidden_states=True, **more)
+        return torch.stack([output.hidden_states[layer] for layer in self.spec.layers], dim=2)
 
 
 def _subwords(tokeniser: Any) -> Subwords:

@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 from corefkit._util import digest, to_json
 from corefkit.backends.ranker.inputs import Text
 from corefkit.backends.ranker.model import EncoderSpec
-from corefkit.backends.ranker.network import Encoder, TunedWeights, int8, pooled
+from corefkit.backends.ranker.network import Encoder, TunedWeights, int8
 from corefkit.backends.ranker.network.devices import has_bfloat16
 from corefkit.backends.ranker.network.encoder import TYPICAL_TEXT
 from corefkit.backends.ranker.options import RankerOptions
@@ -60,7 +60,7 @@ class TunedEncoder(nn.Module):
         names = [f"{prefix}.{number}." for number in range(depth)]
 
         self.cache: Cache | None = None
-        if frozen > 1:
+        if frozen > 1 and device != "cuda":  # which runs them sooner than a disk reads
             self._kept = [*(n for n in spec.layers if n < frozen), frozen]
             # With one layer to spare, since some encoders normalise their last layer's output.
             lower_spec = replace(spec, layers=(*self._kept, frozen + 1))
@@ -98,8 +98,7 @@ class TunedEncoder(nn.Module):
                 self._below = below.to(device, non_blocking=True)
 
         with torch.autocast(device, torch.bfloat16, enabled=self._reduced):
-            states = self._encoder.run(layouts, fetch)
-        return list(map(pooled, layouts, states))
+            return list(self._encoder.vectors(layouts, fetch))
 
     def _windows(self, texts: Sequence[Text]) -> Iterator[Tensor]:
         """Give what is cached of each text (windows, subwords, kept layers, encoder width)."""
