@@ -6,6 +6,7 @@ ARRAU's free parts are too small to teach what a predicate or a coordination is.
 syntax, which GUM has. The labels are rough, and `arrau.toml` goes on from them to ARRAU's own.
 """
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,8 +20,15 @@ from corefkit.postprocess.heads import with_heads
 
 _QUANTIFIERS = {
     "all", "any", "each", "every", "few", "many", "most", "no", "none", "what", "which", "who",
+    "both", "either", "how", "more", "neither", "too", "whatever",
     *(a + b for a in ("any", "every", "no", "some") for b in ("body", "one", "thing")),
 }  # fmt: skip
+# Fixed phrases, with brackets round the noun phrase in them that refers to nothing.
+_IDIOMS = """
+    for [example]; for [instance]; by [the way]; in [a way]; on [the other hand]; in [other words];
+    from [time] to; time to [time]; sort of [thing]; kind of [thing]; wait [a minute];
+    [all of a sudden]; or [something like that]
+"""
 
 
 def _children(document: Document) -> dict[tuple[int | None, str], list[int]]:
@@ -41,6 +49,16 @@ def _coordinations(document: Document) -> Iterator[Span]:
             yield Span(first.start, others[-1].end)
 
 
+def _idioms(document: Document) -> Iterator[Span]:
+    words = [token.lower() for token in document.tokens]
+    for idiom in _IDIOMS.split(";"):
+        before, noun, after = (part.split() for part in re.split(r"[][]", idiom))
+        whole = [*before, *noun, *after]
+        for start in range(len(words)):
+            if words[start : start + len(whole)] == whole:
+                yield Span(start + len(before), start + len(before) + len(noun))
+
+
 def as_arrau(document: Document) -> Document:
     document = with_heads(with_expletives(document), parse=True, anew=True)
     children, types = _children(document), {}
@@ -52,6 +70,7 @@ def as_arrau(document: Document) -> Document:
             elif len(entity) == 1 and document.tokens[mention.start].lower() in _QUANTIFIERS:
                 types[mention.hull] = "quantifier"
     types |= dict.fromkeys(_coordinations(document), "coordination")
+    types |= dict.fromkeys(_idioms(document), "idiom")
     types |= {mention.hull: "expletive" for mention in document.non_referring}
     entities = ([m for m in entity if m.hull not in types] for entity in document.entities)
     return replace(
@@ -67,8 +86,8 @@ def as_arrau(document: Document) -> Document:
 def main(out: str) -> None:
     train, dev = ([*map(as_arrau, corefkit.read(f"gum:{split}"))] for split in ("train", "dev"))
     with terminal.reporting():
-        options = {"epochs": 4, "tuned_layers": 6, "lora_rank": 16}
-        corefkit.train("cluster-rank", train, dev=dev, preset="thorough", options=options).save(out)
+        options = {"epochs": 6}
+        corefkit.train("cluster-rank", train, dev=dev, preset="large", options=options).save(out)
 
 
 if __name__ == "__main__":

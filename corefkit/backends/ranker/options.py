@@ -43,17 +43,17 @@ _THOROUGH = _ACCURATE | {
     "agreement_feature": True,
     "averaging": 0.5,
 }
-_LARGE = {
-    "encoder": "FacebookAI/roberta-large",
+_LARGE = _THOROUGH | {
+    "encoder_layers": None,
     "tuned_layers": "all",
-    "gradient_checkpointing": True,
-    "encoder_learning_rate": 2e-5,
-    "window": 510,
-    "overlap": 128,
-    "width": 512,
-    "shortlist": 50,
-    "learning_rate": 5e-4,
-    "epochs": 25,
+    "lora_rank": 32,
+    "lora_learning_rate": 4e-4,
+    "width": 384,
+    "hidden": 256,
+    "lstm_layers": 0,
+    "learning_rate": 1e-3,
+    "dropout": 0.2,
+    "batch_tokens": 2048,
 }
 
 
