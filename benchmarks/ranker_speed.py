@@ -39,6 +39,8 @@ def rows(models: tuple[str, ...], corpus: str, device: str, rounds: int) -> Iter
         model = corefkit.load(name, device=device)
         model.predict(texts[0])
         systems[name, model._model.encoder_spec.precision] = partial(model.predict, texts)
+    for run in systems.values() if device != "cpu" else ():
+        run()  # a GPU loads each kernel when it is first used
     spent = Counter[tuple[str, str]]()
     for _ in range(rounds):
         for system, run in systems.items():

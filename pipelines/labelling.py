@@ -10,7 +10,6 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import click
 from filelock import FileLock, Timeout
@@ -21,11 +20,12 @@ from corefkit._util import note
 from corefkit.backends.batching import batches
 from corefkit.cli import terminal
 from corefkit.models import ready
-from corefkit.models.trained import in_scheme
+from corefkit.models.trained import answers, in_scheme
 from pipelines import sources
 from pipelines.ready_recipes import RECIPES
 
 CORPUS = "taught"
+_PART = 100_000  # tokens, which fill a GPU
 # Every text is labelled in its language's scheme, and one in so many of a source's in another too.
 _ALSO = {
     "litbank": {"novels": 1, "scifi_gutenberg": 2, "masc": 4, "wikipedia_topics": 4},
@@ -49,8 +49,8 @@ def labelled(teacher: str, home: Path) -> list[Document]:
     folder = label(teacher, home)
     if not (folder / "done").exists():
         raise click.ClickException(f"another process is still labelling in {folder}.")
-    answers = (each for path in sorted(folder.glob("*.jsonl")) for each in corefkit.read(path))
-    return [replace(each, corpus=CORPUS) for each in answers]
+    lessons = (each for path in sorted(folder.glob("*.jsonl")) for each in corefkit.read(path))
+    return [replace(each, corpus=CORPUS) for each in lessons]
 
 
 def label(teacher: str, home: Path) -> Path:
@@ -60,36 +60,28 @@ def label(teacher: str, home: Path) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     model, paths = corefkit.load(teacher_folder(teacher, home)), []
     texts = chain(recipe.sparse(), *map(sources.raw, recipe.raw))
-    for number, part in enumerate(batches(texts, lambda each: len(each.tokens))):
+    for number, part in enumerate(batches(texts, lambda d: len(d.tokens), on_cpu=_PART)):
         paths.append(path := folder / f"{number:04}.jsonl")
         with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
             if not path.exists():
-                corefkit.write(list(_answers(model, part)), path)
+                corefkit.write(list(_lessons(model, part)), path)
                 note(f"Labelled part {number}, of {part[-1].corpus}.")
     if all(path.exists() for path in paths):
         (folder / "done").touch()
     return folder
 
 
-def _answers(model: TrainedModel, texts: Sequence[Document]) -> Iterator[Document]:
-    """Label texts in each of their schemes. The encoder, which knows of none, runs only once."""
-    graphs, outputs = model._model.predictor.network._graphs, dict[bytes, Any]()
-    encoder = graphs["encoder"]
-
-    def remembering(window: Any) -> Any:
-        if (key := window.tobytes()) not in outputs:
-            outputs[key] = encoder(window)
-        return outputs[key]
-
-    graphs["encoder"] = remembering
-    labels = model._model.predictor.labels
-    for each in model.predict(texts):
+def _lessons(model: TrainedModel, texts: Sequence[Document]) -> Iterator[Document]:
+    """Label texts in each of their schemes, with singletons in all, as the gold texts have them."""
+    backend = model._model
+    labels = backend.predictor.labels._replace(chains_only=(), leanings={})
+    backend.predictor = backend.predictor._replace(labels=labels)
+    for each in answers(model, texts, explain=False):
         yield _lesson(each, labels.first_schemes.get(each.language, labels.schemes[0]))
     for scheme, one_in in _ALSO.items():
         own = [d for n, d in enumerate(texts) if d.corpus in one_in and n % one_in[d.corpus] == 0]
-        answers = in_scheme(model, scheme).predict(own) if own else ()
-        yield from (_lesson(each, scheme) for each in answers)
-    graphs["encoder"] = encoder
+        found = answers(in_scheme(model, scheme), own, explain=False) if own else ()
+        yield from (_lesson(each, scheme) for each in found)
 
 
 def _lesson(answer: Document, scheme: str) -> Document:

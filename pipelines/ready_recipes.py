@@ -97,59 +97,53 @@ _NETWORK = {
     "expletives": True, "agreement_feature": True, "genre_feature": False, "dropout": 0.2,
     "averaging": 0.3,
 }  # fmt: skip
-_TUNED = {"tuned_layers": "all", "quick_tuning": True, "speaker_headings": True}
+_TUNED = {"tuned_layers": "all", "quick_tuning": True, "speaker_headings": True, "patience": 0}
 
 # The network first learns on the frozen encoder, which is cheap. Then it and LoRA learn together.
 LARGE_FROZEN = Stage(
     _NETWORK | {"encoder": "FacebookAI/roberta-large", "epochs": 4}, ("gum", "ontogum", "litbank")
 )
 LARGE_TUNED = _TUNED | {
-    "lora_rank": 32, "lora_learning_rate": 3e-4, "learning_rate": 5e-4, "excerpts": 0.15,
-    "epochs": 5, "patience": 2,  # of a million tokens each
-    "mix": "gum:2.2 litbank:1 gap:0.27 written:0.2 tne:0.16 craft:0.08 winogrande:0.55",
+    "lora_rank": 32, "lora_learning_rate": 4e-4, "learning_rate": 6e-4, "excerpts": 0.15,
+    "batch_tokens": 3072, "epochs": 8,  # of a million tokens each
+    "mix": "gum:1.6 litbank:1 gap:0.3 written:0.22 tne:0.2 craft:0.12 winogrande:0.7",
 }  # fmt: skip
 # By then it takes clauses of short texts for mentions, since no such text has said otherwise.
 _LARGE_MENDED = LARGE_TUNED | {
-    "lora_learning_rate": 1e-4, "learning_rate": 3e-4, "epochs": 1,
+    "lora_learning_rate": 1e-4, "learning_rate": 3e-4, "batch_tokens": 1024, "epochs": 1,
     "mix": "gum:0.7 litbank:0.3 tne:0.02 craft:0.01",
 }  # fmt: skip
 
 _TAUGHT_CORPORA = "gum", "ontogum", "litbank", "gap", "written", "tne", "winogrande", "taught"
-_TAUGHT = _NETWORK | _TUNED | {
-    "encoder_learning_rate": 1e-4, "learning_rate": 1e-3, "dropout": 0.1, "averaging": 0.05,
-    "batch_tokens": 1536, "excerpts": 0.08, "patience": 0, "epochs": 7,  # of 2.7 million tokens
-    "mix": "taught:0.25 gum:0.8 litbank:0.6 gap:0.3 written:0.2 tne:0.25 winogrande:0.4",
+_STUDENT = _NETWORK | _TUNED | {
+    "learning_rate": 1e-3, "dropout": 0.1, "averaging": 0.1, "batch_tokens": 6144, "excerpts": 0.08,
+}  # fmt: skip
+_TAUGHT = _STUDENT | {
+    "encoder_learning_rate": 1e-4, "epochs": 8,  # of 4.5 million tokens
+    "mix": "taught:0.45 gum:1 litbank:0.8 gap:0.35 written:0.25 tne:0.3 winogrande:0.5",
 }  # fmt: skip
 
-_MULTI = _NETWORK | _TUNED | {
-    "max_span": 50, "lora_rank": 32, "learning_rate": 1e-3, "excerpts": 0.08, "epochs": 5,
-    "mix": "narc:0.6 democrat:0.6 ancor-glozz:2 gerdracor:0.35 openboek:1.5 ancora:3 litbank:0.3 "
-    "written:0.3",
-}  # fmt: skip
 _IN_FRENCH = "democrat", "ancor-glozz"
 _MARKED_IN_FULL = "gum", "narc", "gerdracor", "litbank", "openboek", "ancora", *_IN_FRENCH
-_GOING_ON = _TUNED | {"learning_rate": 5e-4, "lora_learning_rate": 3e-4}
-_MULTI_TAUGHT = _GOING_ON | {
-    "dropout": 0.1, "epochs": 3,
-    "mix": "taught:0.4 narc:0.25 democrat:0.2 gerdracor:0.15 openboek:0.5 ancora:2 gum:0.5 "
-    "litbank:0.15 written:0.15",
-}  # fmt: skip
-_FRENCH = _GOING_ON | {
-    "dropout": 0.1, "epochs": 3, "mix": "taught:0.35 democrat:0.6 ancor-glozz:2 written:2",
-}  # fmt: skip
-
-# It labels only short pieces, and whole documents would take it twice as long to learn.
-_IN_PIECES = LARGE_TUNED | {"example_tokens": 1100, "excerpts": 0.05, "epochs": 2}
 _LARGE_MULTI = {
     "frozen": Stage(
         _NETWORK | {"encoder": "FacebookAI/xlm-roberta-large", "max_span": 50, "epochs": 4},
         _IN_FRENCH,
     ),
-    "french": Stage(_IN_PIECES | {"mix": "ancor-glozz:2"}, _IN_FRENCH),
-    "tuned": Stage(_IN_PIECES | {
-        "mix": "narc:0.4 democrat:0.35 ancor-glozz:1.5 gerdracor:0.25 openboek:1.2 ancora:2.5 "
-        "gum:0.8 litbank:0.2",
+    "tuned": Stage(LARGE_TUNED | {
+        "excerpts": 0.05, "epochs": 4,
+        "mix": "narc:0.8 democrat:1.1 ancor-glozz:2.5 gerdracor:0.6 openboek:1.8 ancora:3 "
+        "litbank:0.4",
     }, _MARKED_IN_FULL),
+}  # fmt: skip
+_MULTI = _STUDENT | {
+    "max_span": 50, "lora_rank": 32, "lora_learning_rate": 8e-4, "epochs": 5,
+    "mix": "taught:0.8 narc:0.9 democrat:0.9 ancor-glozz:2.5 gerdracor:0.6 openboek:1.8 ancora:4 "
+    "litbank:0.4 written:0.4",
+}  # fmt: skip
+_FRENCH = _TUNED | {
+    "learning_rate": 5e-4, "lora_learning_rate": 4e-4, "batch_tokens": 4096, "epochs": 2,
+    "mix": "democrat:1.5 ancor-glozz:5 written:4",
 }  # fmt: skip
 
 _ENGLISH_DEV = {
@@ -165,7 +159,7 @@ def _taught(**options: object) -> Recipe:
 
 RECIPES = {
     "en": _taught(),
-    "en-fast": _taught(encoder_layers=3, epochs=5),
+    "en-fast": _taught(encoder_layers=3, encoder_learning_rate=1.5e-4),
     "en-large": Recipe(
         english,
         {
@@ -185,7 +179,7 @@ RECIPES = {
     ),
     "multi": Recipe(
         multilingual,
-        {"tuned": Stage(_MULTI, (*_MARKED_IN_FULL, "written")), "taught": Stage(_MULTI_TAUGHT)},
+        {"taught": Stage(_MULTI)},
         teacher="multi-large",
         calibration=(f"gum:dev/{FREE}", "democrat:dev"),
     ),
