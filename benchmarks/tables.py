@@ -300,17 +300,25 @@ def non_referring() -> str:
 
 @part
 def ablations() -> str:
-    full = [float(row["conll"]) for row in read("ablations", variant="history=true,epochs=6")]
-    rows = [["The full model, three seeds", ", ".join(map(percent, full)), "", ""]]
-    for title, variant, paper in [
-        ("No position in the cluster", "history=true,position_feature=false,epochs=6", "-0.7"),
-        ("No cluster size", "history=true,size_feature=false,epochs=6", "-0.4"),
-        ("No history", "epochs=6", "-1.0"),
-        ("System clusters", "history=true,epochs=6,clusters=system", "-0.6"),
+    def seeds(corpus: str, variant: str) -> list[float]:
+        return [float(row["conll"]) for row in read("ablations", corpus=corpus, variant=variant)]
+
+    rows = []
+    for corpus, title, variant, paper in [
+        ("gum", "The default model", "default", ""),
+        ("gum", "With history", "history=true", "+1.0"),
+        ("gum", "No position in the cluster", "position_feature=false", "-0.7"),
+        ("gum", "No cluster size", "size_feature=false", "-0.4"),
+        ("gum", "No comparison with members", "member_feature=false", ""),
+        ("gum", "System clusters", "clusters=system", "-0.6"),
+        ("litbank", "The default model", "default", ""),
+        ("litbank", "With history", "history=true", "+1.0"),
     ]:
-        conll = float(one("ablations", variant=variant)["conll"])
-        rows.append([title, percent(conll), f"{100 * (conll - mean(full)):+.1f}", paper])
-    return table(["", "CoNLL", "Change", "The paper's"], rows)
+        own = seeds(corpus, variant)
+        change = f"{100 * (mean(own) - mean(seeds(corpus, 'default'))):+.1f}"
+        scores = ", ".join(map(percent, own))
+        rows.append([f"`{corpus}`", title, scores, change * (variant != "default"), paper])
+    return table(["Corpus", "", "CoNLL, by seed", "Change", "The paper's"], rows, 2)
 
 
 @part
