@@ -236,7 +236,7 @@ _METRICS = {
     "CoNLL": "conll", "MUC": "muc_f1", "B³": "bcub_f1", "CEAF-e": "ceafe_f1",
     "BLANC": "blanc_f1", "No singletons": "conll_no_singletons",
 }  # fmt: skip
-_FROM_GUM = "history=true,{},epochs=8,init=models/gum".format
+_FROM_GUM = "{},epochs=8,init=models/gum".format
 _FROM_PARSES = (
     "thorough,filtering=hybrid,epochs=6,learning_rate=0.001,tuned_layers=6,lora_rank=16,"
     "init=models/gum-as-arrau"
@@ -251,7 +251,7 @@ _ARRAU = {  # with the paper's three figures
 
 
 def _system(row: Row) -> str:
-    preset = row["variant"].removesuffix("history=true").rstrip(",") or "default"
+    preset = row["variant"]
     return f"`{row['backend']}{f' --preset {preset}' * (preset != 'default')}`"
 
 
@@ -265,7 +265,7 @@ def ranker() -> str:
     rows = (
         [
             *(f"`{r['corpus']}`", _system(r), *_scores(r), percent(r["mentions_f1"])),
-            f"{figure(float(r['train_seconds']) / 60, 0)} min",
+            f"{figure(float(r['train_seconds']) / 60)} min",
         ]
         for r in runs
     )
