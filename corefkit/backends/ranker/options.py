@@ -200,7 +200,7 @@ class TrainingOptions:
     )
     batch_tokens: int | None = option(
         None,
-        "Texts share a step, up to this many tokens. auto: 4096 on a GPU, 512 if tuning, else 1.",
+        "Texts share a step, up to this many tokens. auto: 1, 512 if tuning, up to 4096 on a GPU.",
         1,
         on_init="reset",
     )

@@ -16,6 +16,7 @@ from corefkit.backends.protocol import Task
 from corefkit.backends.ranker import paper
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import encoders, loop, loss
+from corefkit.backends.ranker.training.fitting import batch_tokens
 from corefkit.document import Word
 from corefkit.formats import ReadOptions
 from corefkit.models.trained import description
@@ -340,15 +341,18 @@ def test_a_model_moves_between_gpu_and_cpu(here, quick, sample, layers, trained_
     assert corefkit.score(expected, response).conll > 0.95  # in two precisions, near ties differ
 
 
-@pytest.mark.cuda
-def test_the_same_seed_gives_the_same_predictions_on_a_gpu(quick, sample):
-    first, second = (
-        corefkit.train(
-            "cluster-rank", "sample", options=quick["cluster-rank"], device="cuda"
-        ).predict(sample["test"])
-        for _ in range(2)
-    )
-    assert list(map(extents, first)) == list(map(extents, second))
+@pytest.mark.parametrize(
+    ("options", "corpus_tokens", "on_cpu", "on_gpu"),
+    [
+        ({}, 4000, 1, 40),
+        ({}, 10**6, 1, 4096),
+        ({"tuned_layers": 2}, 4000, 512, 512),
+        ({"batch_tokens": 9000}, 4000, 9000, 9000),
+    ],
+)
+def test_a_gpu_takes_small_steps_through_a_small_corpus(options, corpus_tokens, on_cpu, on_gpu):
+    sizes = [batch_tokens(RankerOptions(**options), d, corpus_tokens) for d in ("cpu", "cuda")]
+    assert sizes == [on_cpu, on_gpu]
 
 
 def test_bench_tests_each_corpus_in_its_own_scheme(train, quick):

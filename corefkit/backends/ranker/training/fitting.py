@@ -31,6 +31,7 @@ from corefkit.errors import CorefkitError
 from corefkit.scoring import Scores
 
 _TUNING_BATCH_TOKENS, _GPU_BATCH_TOKENS = 512, 4096
+_GPU_STEPS = 100  # in an epoch, so that a small corpus is not learned in too few
 
 
 class Fitted(NamedTuple):
@@ -89,8 +90,7 @@ class _Training:
             if options.tuned_layers
             else CachedEncoder(encoder, self.tuned)
         )
-        on_cpu = _TUNING_BATCH_TOKENS if options.tuned_layers else 1
-        size = options.batch_tokens or (_GPU_BATCH_TOKENS if encoder.device == "cuda" else on_cpu)
+        size = batch_tokens(options, encoder.device, sum(len(each.tokens) for each in train))
         self.mixer = Mixer(examples(train, self.predictor(self.source)), mix, size, task.seed)
         self.judgements: dict[float, tuple[Scores, list[float] | None]] = {}
 
@@ -178,6 +178,13 @@ class _Training:
         system = [to_json(self.options), to_json(self.encoder.spec), self.task, [*map(sums, start)]]
         data = [fingerprint(documents), [document.corpus for document in documents]]
         return digest([__version__, system, data, self.encoder.device])
+
+
+def batch_tokens(options: RankerOptions, device: str, corpus_tokens: int) -> int:
+    """Choose how many tokens share a step."""
+    on_cpu = _TUNING_BATCH_TOKENS if options.tuned_layers else 1
+    on_gpu = max(on_cpu, min(_GPU_BATCH_TOKENS, corpus_tokens // _GPU_STEPS))
+    return options.batch_tokens or (on_gpu if device == "cuda" else on_cpu)
 
 
 def _recalibrated(
