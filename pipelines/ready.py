@@ -66,8 +66,11 @@ def install(folder: Path, name: str) -> None:
         taught = read_card(teacher_folder(teacher, folder.parents[1])).training_data
         # Even `fr` has learned from the other languages' raw text, through `multi`.
         raw = (source for language in RECIPES[teacher].raw for source in RAW[language])
-        data["corpora"] = [*taught.corpora, *({"name": source} for source in raw)]
-        data["documents"] = taught.documents
+        own = (corpus for corpus in data["corpora"] if corpus["name"] != CORPUS)
+        data["corpora"] = [*taught.corpora, *own, *({"name": source} for source in raw)]
+        schemes = card["state"]["schemes"]  # a lesson's name ends with one
+        gold = (tuple(d) for d in data["documents"] if d[0].rpartition(".")[2] not in schemes)
+        data["documents"] = list(dict.fromkeys([*taught.documents, *gold]))
     for corpus in data["corpora"]:
         if corpus["name"] in CREDITS:
             corpus["licence"], corpus["credit"] = CREDITS[corpus["name"]]
