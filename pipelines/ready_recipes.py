@@ -105,7 +105,7 @@ LARGE_FROZEN = Stage(
 )
 LARGE_TUNED = _TUNED | {
     "lora_rank": 32, "lora_learning_rate": 4e-4, "learning_rate": 6e-4, "excerpts": 0.15,
-    "batch_tokens": 3072, "epochs": 8,  # of a million tokens each
+    "batch_tokens": 4096,
     "mix": "gum:1.6 litbank:1 gap:0.3 written:0.22 tne:0.2 craft:0.12 winogrande:0.7",
 }  # fmt: skip
 # By then it takes clauses of short texts for mentions, since no such text has said otherwise.
@@ -164,7 +164,7 @@ RECIPES = {
         english,
         {
             "frozen": LARGE_FROZEN,
-            "tuned": Stage(LARGE_TUNED),
+            "tuned": Stage(LARGE_TUNED | {"steps": 750}),  # 3.9 million tokens
             "mended": Stage(_LARGE_MENDED, preparing=mending),
         },
         raw=["en"],

@@ -19,14 +19,18 @@ from tests.conftest import SHARED, needs_shared
 from tests.documents import chains
 from tests.test_corpora import unpack
 
-FREE_GENRES = {"academic", "bio", "court", "interview", "news", "voyage"}
+FREE_GENRES = {
+    "academic", "bio", "court", "interview", "news", "speech", "textbook", "vlog", "voyage",
+}  # fmt: skip
+# GAP's and TNE's, which have no list of their splits, then CRAFT's and WinoGrande's.
+UNLISTED = r"development-\d+|r\d+|\d{8}|3[0-9A-Z]{29}-[12]"
 
 
 @pytest.mark.parametrize("name", ready.MODELS)
 def test_they_learned_only_from_free_training_documents(name):
     card = read_card(ready.folder(name))
     corpora = [each["name"] for each in card.training_data.corpora]
-    splits = [CATALOGUE[each].splits for each in corpora if each not in ("written", "taught")]
+    splits = [CATALOGUE[each].splits for each in corpora if each in CATALOGUE]
     allowed = {name for each in splits for name, folds in each.items() if folds[0] == "train"}
     allowed |= {document.name for document in written.documents()}
     if name == "fr":  # a card also lists the documents that chose the epoch
@@ -35,10 +39,8 @@ def test_they_learned_only_from_free_training_documents(name):
     names = {document for document, _ in card.training_data.documents}
     assert len(names) > 100
     names = {re.sub(r"(\.conll)?_0$", "", each) for each in names}  # a CoNLL file's first part
-    # These two corpora have no list of their splits. TNE's are told apart by the next test.
-    assert [
-        each for each in names - allowed if not re.fullmatch(r"development-\d+|r\d+", each)
-    ] == []
+    # TNE's splits are told apart by the next test.
+    assert [each for each in names - allowed if not re.fullmatch(UNLISTED, each)] == []
     assert {document.split("_")[1] for document in names if "GUM_" in document} <= FREE_GENRES
     assert set(card.state["genres"]) <= {*FREE_GENRES, "OTG", "bokmaal", "nynorsk"}
     assert card.scheme == {"fr": "democrat", "multi": None}.get(name, "gum")
