@@ -107,6 +107,12 @@ def tiny(sample, quick):
 
 
 @pytest.fixture(scope="session")
+def matcher(sample):
+    """It links equal words, on any processor. What `tiny` finds depends on the rounding."""
+    return corefkit.train("string-match", sample["train"], options={"max_span": 1})
+
+
+@pytest.fixture(scope="session")
 def en():
     """The ready model. Its encoder is the tests' one download, and is then used offline."""
     with contextlib.suppress(corefkit.CorefkitError):

@@ -181,8 +181,8 @@ def test_a_row_for_each_mention(here):
 
 
 @pytest.fixture
-def predict(command, tiny):
-    tiny.save("model")
+def predict(command, matcher):
+    matcher.save("model")
     return lambda *arguments: command("predict", "--model", "model", *arguments)
 
 

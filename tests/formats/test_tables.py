@@ -26,7 +26,7 @@ from corefkit.formats.views import document_table
 from tests.documents import in_text
 from tests.test_docs import examples
 
-TEXTS = ["Zoé 😀 said that she left. She ran.", None, "Ann said that she left."]
+TEXTS = ["Zoé 😀 said that she left. She ran.", None, "She said that she left."]
 STORY = in_text("[1[2Zoé's] van] 😀 leaks.\n\n[0It] seems that [2she] sold [1it].")
 OURS = ["doc_key", "text", "language", "genre", "entities", "non_referring"]
 COLUMNS = {
@@ -57,18 +57,18 @@ def save(path="a.parquet", *, options=None, **columns):
 
 
 @pytest.fixture
-def predict(command, tiny, tmp_path):
-    tiny.save(tmp_path / "model")
+def predict(command, matcher, tmp_path):
+    matcher.save(tmp_path / "model")
     return partial(command, "predict", "--model", tmp_path / "model")
 
 
 @pytest.mark.parametrize("way", ["command", "convert", "python"])
-def test_columns_keep_their_types(command, predict, tiny, monkeypatch, way):
+def test_columns_keep_their_types(command, predict, matcher, monkeypatch, way):
     monkeypatch.setattr(parquet, "BATCH_ROWS", 2)
     monkeypatch.setattr(document_table, "GROUP_ROWS", 2)
     before = pq.read_table(save(text=TEXTS, **COLUMNS))
     if way == "python":
-        corefkit.write(tiny.predict(corefkit.read("a.parquet")), "b.parquet")
+        corefkit.write(matcher.predict(corefkit.read("a.parquet")), "b.parquet")
     elif way == "convert":
         assert command("convert", "a.parquet", "b.parquet")[0] == 0
     else:
@@ -231,8 +231,8 @@ def test_without_pyarrow(predict, monkeypatch):
 
 
 @pytest.mark.parametrize("dtype", [object, "string", "category", pd.ArrowDtype(pa.string())])
-def test_a_series_with_missing_values(tiny, dtype):
-    documents = tiny.predict(pd.Series(TEXTS, [7, 3, 7], dtype))
+def test_a_series_with_missing_values(matcher, dtype):
+    documents = matcher.predict(pd.Series(TEXTS, [7, 3, 7], dtype))
     assert [(d.text, d.fields["index"]) for d in documents] == [*zip(TEXTS, [7, 3, 7], strict=True)]
     assert (documents[1].entities, corefkit.resolve(documents[1])) == ((), "")
 
@@ -246,9 +246,9 @@ def test_a_series_with_missing_values(tiny, dtype):
         pd.MultiIndex.from_tuples([("a", 1), ("a", 2), ("b", 1)], names=["shop", None]),
     ],
 )
-def test_mentions_join_the_frame_that_they_came_from(here, tiny, index):
+def test_mentions_join_the_frame_that_they_came_from(here, matcher, index):
     frame = pd.DataFrame({"text": TEXTS}, index)
-    documents = tiny.predict(frame)
+    documents = matcher.predict(frame)
     table = corefkit.mentions(documents)
     joined = table.join(frame, on=list(frame.reset_index().columns[:-1]))
     assert set(joined.text) == {TEXTS[0], TEXTS[2]}
