@@ -5,7 +5,7 @@ which a share is held out to choose the epoch. The dev splits calibrate, and som
 """
 
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
@@ -69,8 +69,10 @@ def english() -> Data:
     return [*train, *corefkit.read("tne:train"), *sources.craft(), *sources.winogrande()], held_out
 
 
-def english_sparse() -> Iterator[Document]:
-    return (d for d in english()[0] if d.corpus in ("written", "gap", "winogrande", "tne"))
+def english_sparse() -> list[Document]:
+    train, originals = english()[0], {each.name for each in written.documents()}
+    chosen = [d for d in train if d.corpus in ("gap", "tne") or d.name in originals]
+    return [*chosen, *[d for d in train if d.corpus == "winogrande"][::4]]
 
 
 def french() -> Data:
@@ -114,13 +116,14 @@ _LARGE_MENDED = LARGE_TUNED | {
     "mix": "gum:0.7 litbank:0.3 tne:0.02 craft:0.01",
 }  # fmt: skip
 
-_TAUGHT_CORPORA = "gum", "ontogum", "litbank", "gap", "written", "tne", "winogrande", "taught"
+_GOLD_CORPORA = "gum", "ontogum", "litbank", "gap", "written", "tne", "winogrande"
 _STUDENT = _NETWORK | _TUNED | {
     "learning_rate": 1e-3, "dropout": 0.1, "averaging": 0.1, "batch_tokens": 6144, "excerpts": 0.08,
 }  # fmt: skip
+_GOLD = _STUDENT | {"mix": "gum:1 litbank:0.8 gap:0.35 written:0.25 tne:0.3 winogrande:0.5"}
 _TAUGHT = _STUDENT | {
-    "encoder_learning_rate": 1e-4, "epochs": 8,  # of 4.5 million tokens
-    "mix": "taught:0.45 gum:1 litbank:0.8 gap:0.35 written:0.25 tne:0.3 winogrande:0.5",
+    "learning_rate": 6e-4, "batch_tokens": 2048, "epochs": 1,
+    "mix": "taught:0.25 gum:1 litbank:1 gap:0.6 written:0.4 tne:0.1 winogrande:0.4",
 }  # fmt: skip
 
 _IN_FRENCH = "democrat", "ancor-glozz"
@@ -152,14 +155,20 @@ _ENGLISH_DEV = {
 }
 
 
-def _taught(**options: object) -> Recipe:
-    stages = {"taught": Stage(_TAUGHT | options, _TAUGHT_CORPORA)}
+def _taught(layers: int, gold_steps: int, rate: float) -> Recipe:
+    """A student learns from the annotated texts, and then from those and its teacher's."""
+    gold = _GOLD | {"encoder_layers": layers, "encoder_learning_rate": rate, "steps": gold_steps}
+    taught = _TAUGHT | {"encoder_learning_rate": 0.7 * rate}
+    stages = {
+        "gold": Stage(gold, _GOLD_CORPORA),
+        "taught": Stage(taught, (*_GOLD_CORPORA, "taught")),
+    }
     return Recipe(english, stages, teacher="en-large", **_ENGLISH_DEV)
 
 
 RECIPES = {
-    "en": _taught(),
-    "en-fast": _taught(encoder_layers=3, encoder_learning_rate=1.5e-4),
+    "en": _taught(layers=6, gold_steps=753, rate=1e-4),
+    "en-fast": _taught(layers=3, gold_steps=840, rate=1.5e-4),
     "en-large": Recipe(
         english,
         {

@@ -19,12 +19,17 @@ _MENDED = {"written": 7, "gap": 11, "winogrande": 4}  # one in so many of each c
 def with_lessons(gold: Sequence[Document], lessons: Sequence[Document]) -> list[Document]:
     """Add a teacher's documents, in the languages and schemes that the others have.
 
-    Those of the everyday texts only complete their own labels.
+    Those of the everyday texts only complete their own labels, and their renamed copies'.
     """
     languages, schemes = {d.language for d in gold}, {d.scheme for d in gold}
     own = [d for d in lessons if d.language in languages and d.scheme in schemes]
     answers = {d.name.rpartition(".")[0]: d for d in own}
-    whole = [completed(d, answers[d.name]) if d.corpus == "written" else d for d in gold]
+    whole = [
+        completed(d, answers.get(d.name) or answers[d.name.rpartition(".")[0]])
+        if d.corpus == "written"
+        else d
+        for d in gold
+    ]
     used = {d.name for d in gold if d.corpus == "written"}
     return [*whole, *(d for d in own if d.name.rpartition(".")[0] not in used)]
 
