@@ -33,13 +33,13 @@ _LICENCES = {"gum": _GUM, "ontogum": _GUM, "ancor-glozz": "CC BY-SA", "written":
 def trained(recipe: Recipe, out: Path) -> Path:
     """Train the stages that are not there yet, and give the folder of the last."""
     earlier = recipe.init and ready.HOME / recipe.init
-    for name, (options, corpora, preparing) in recipe.stages.items():
+    for name, (options, corpora, preparing, choosing) in recipe.stages.items():
         if not (out / name).exists():
             with terminal.reporting():
                 train, dev = recipe.data()
                 train, dev = preparing(train, dev, out) if preparing else (train, dev)
                 if recipe.teacher and (not corpora or CORPUS in corpora):
-                    train = with_lessons(train, labelled(recipe.teacher, out.parent))
+                    train = with_lessons(train, choosing(labelled(recipe.teacher, out.parent)))
                 train, dev = (
                     [d for d in p if not corpora or d.corpus in corpora] for p in (train, dev)
                 )

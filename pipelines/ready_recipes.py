@@ -16,7 +16,7 @@ from corefkit.corpora import hold_out
 from pipelines import sources, written
 from pipelines.sources.pieces import RAW
 from pipelines.swapping import Names, swapped
-from pipelines.teaching import borrowing, mending
+from pipelines.teaching import borrowing, mending, rich_in_pronouns
 
 Data = tuple[list[Document], list[Document]]  # to learn from, and held out
 
@@ -30,6 +30,7 @@ class Stage(NamedTuple):
     options: Mapping[str, object]
     corpora: Sequence[str] = ()  # if not all
     preparing: Callable[..., Data] | None = None  # from the data, and the folder of the stages
+    choosing: Callable[[Sequence[Document]], list[Document]] = list  # among the teacher's
 
 
 class Recipe(NamedTuple):
@@ -125,6 +126,7 @@ _TAUGHT = _STUDENT | {
     "learning_rate": 6e-4, "batch_tokens": 2048, "epochs": 1,
     "mix": "taught:0.25 gum:1 litbank:1 gap:0.6 written:0.4 tne:0.1 winogrande:0.4",
 }  # fmt: skip
+_PRONOUNS = {"mix": "gum:1 litbank:1.5 gap:1 written:1 tne:0.1 winogrande:0.7"}
 
 _IN_FRENCH = "democrat", "ancor-glozz"
 _MARKED_IN_FULL = "gum", "narc", "gerdracor", "litbank", "openboek", "ancora", *_IN_FRENCH
@@ -162,6 +164,9 @@ def _taught(layers: int, gold_steps: int, rate: float) -> Recipe:
     stages = {
         "gold": Stage(gold, _GOLD_CORPORA),
         "taught": Stage(taught, (*_GOLD_CORPORA, "taught")),
+        "pronouns": Stage(
+            taught | _PRONOUNS, (*_GOLD_CORPORA, "taught"), choosing=rich_in_pronouns
+        ),
     }
     return Recipe(english, stages, teacher="en-large", **_ENGLISH_DEV)
 

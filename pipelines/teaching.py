@@ -4,6 +4,7 @@ Such a text never says that a span is no mention. A model that learns much from 
 take the start of a short text, such as *Ann told her brother*, for one.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +13,9 @@ import corefkit
 from corefkit import Document, Entity, Mention
 from corefkit.document import Unmarked
 from corefkit.postprocess.heads import HeadFinder
+from pipelines.sources.pieces import RAW
 
+_PERSONAL = {"he", "him", "his", "she", "her"}
 _MENDED = {"written": 7, "gap": 11, "winogrande": 4}  # one in so many of each corpus
 
 
@@ -32,6 +35,21 @@ def with_lessons(gold: Sequence[Document], lessons: Sequence[Document]) -> list[
     ]
     used = {d.name for d in gold if d.corpus == "written"}
     return [*whole, *(d for d in own if d.name.rpartition(".")[0] not in used)]
+
+
+def rich_in_pronouns(lessons: Sequence[Document]) -> list[Document]:
+    """Keep the quarter of each raw source in which *he* and *she* are commonest, and all else."""
+
+    def share(document: Document) -> float:
+        return sum(token.lower() in _PERSONAL for token in document.tokens) / len(document.tokens)
+
+    by_source = defaultdict(list)
+    for lesson in lessons:
+        by_source[lesson.name.partition("/")[0]].append(lesson)
+    for source in by_source.keys() & RAW["en"].keys():
+        own = sorted(by_source[source], key=share, reverse=True)
+        by_source[source] = own[: len(own) // 4]
+    return [lesson for own in by_source.values() for lesson in own]
 
 
 def mending(
