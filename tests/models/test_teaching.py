@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from corefkit.document import Unmarked
-from pipelines.teaching import agreed, completed, with_lessons
+from pipelines.teaching import agreed, completed, rich_in_pronouns, with_lessons
 from tests.documents import chains, in_text
 
 
@@ -34,3 +34,25 @@ def test_a_linked_mention_stays_only_if_it_is_marked_found_or_a_word_in_a_chain(
     whole = agreed(marked, found, linked)
     assert chains(whole) == [["Tom", "his"], ["his car", "It"]]
     assert whole.unmarked == Unmarked()
+
+
+def test_a_renamed_copy_is_completed_from_its_original_s_lesson():
+    def everyday(name, text):
+        return replace(in_text(text), name=name, corpus="written", language="en", scheme="gum")
+
+    gold = everyday("a", "[1Tom] sold [1his] car."), everyday("a.1", "[1Ann] sold [1her] car.")
+    found = with_lessons(gold, [everyday("a.gum", "[1Tom] sold [2[1his] car].")])
+    assert [chains(each) for each in found] == [
+        [["Tom", "his"], ["his car"]],
+        [["Ann", "her"], ["her car"]],
+    ]
+
+
+def test_each_raw_source_keeps_its_own_richest_quarter():
+    texts = {
+        "novels/a": "He ran.", "novels/b": "She saw him.", "novels/c": "He ran far.",
+        "novels/d": "He sat.", "masc/a": "It ran.", "masc/b": "We ran.",
+        "masc/c": "A dog ran to her.", "masc/d": "Go.", "development-1": "It fell.",
+    }  # fmt: skip
+    found = rich_in_pronouns([replace(in_text(text), name=name) for name, text in texts.items()])
+    assert [each.name for each in found] == ["novels/b", "masc/c", "development-1"]
