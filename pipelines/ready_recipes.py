@@ -71,6 +71,7 @@ def english() -> Data:
 
 
 def english_sparse() -> list[Document]:
+    """To save labelling, the everyday texts' copies and most of WinoGrande are left out."""
     train, originals = english()[0], {each.name for each in written.documents()}
     chosen = [d for d in train if d.corpus in ("gap", "tne") or d.name in originals]
     return [*chosen, *[d for d in train if d.corpus == "winogrande"][::4]]
@@ -158,7 +159,7 @@ _ENGLISH_DEV = {
 
 
 def _taught(layers: int, gold_steps: int, rate: float) -> Recipe:
-    """A student learns from the annotated texts, and then from those and its teacher's."""
+    """A student learns from gold, then with its teacher's texts, then with the richest of them."""
     gold = _GOLD | {"encoder_layers": layers, "encoder_learning_rate": rate, "steps": gold_steps}
     taught = _TAUGHT | {"encoder_learning_rate": 0.7 * rate}
     stages = {
