@@ -110,24 +110,26 @@ LARGE_FROZEN = Stage(
 LARGE_TUNED = _TUNED | {
     "lora_rank": 32, "lora_learning_rate": 4e-4, "learning_rate": 6e-4, "excerpts": 0.15,
     "batch_tokens": 4096,
-    "mix": "gum:1.6 litbank:1 gap:0.3 written:0.22 tne:0.2 craft:0.12 winogrande:0.7",
+    "mix": "gum:1.6 litbank:1.3 gap:0.3 written:0.22 tne:0.2 craft:0.12 winogrande:0.7",
 }  # fmt: skip
 # By then it takes clauses of short texts for mentions, since no such text has said otherwise.
 _LARGE_MENDED = LARGE_TUNED | {
     "lora_learning_rate": 1e-4, "learning_rate": 3e-4, "batch_tokens": 1024, "epochs": 1,
-    "mix": "gum:0.7 litbank:0.3 tne:0.02 craft:0.01",
+    "mix": "gum:0.7 litbank:0.6 tne:0.02 craft:0.01",
 }  # fmt: skip
 
-_GOLD_CORPORA = "gum", "ontogum", "litbank", "gap", "written", "tne", "winogrande"
+_STUDENT_CORPORA = "taught", "gum", "ontogum", "litbank", "gap", "written", "tne", "winogrande"
 _STUDENT = _NETWORK | _TUNED | {
     "learning_rate": 1e-3, "dropout": 0.1, "averaging": 0.1, "batch_tokens": 6144, "excerpts": 0.08,
 }  # fmt: skip
-_GOLD = _STUDENT | {"mix": "gum:1 litbank:0.8 gap:0.35 written:0.25 tne:0.3 winogrande:0.5"}
 _TAUGHT = _STUDENT | {
-    "learning_rate": 6e-4, "batch_tokens": 2048, "epochs": 1,
-    "mix": "taught:0.25 gum:1 litbank:1 gap:0.6 written:0.4 tne:0.1 winogrande:0.4",
+    "batch_tokens": 8192, "epochs": 3,
+    "mix": "gum:3 litbank:3 gap:1.5 written:1.5 tne:0.5 winogrande:1.5",
 }  # fmt: skip
-_PRONOUNS = {"mix": "gum:1 litbank:1.5 gap:1 written:1 tne:0.1 winogrande:0.7"}
+_PRONOUNS = _STUDENT | {
+    "learning_rate": 4e-4, "epochs": 1,
+    "mix": "taught:0.7 gum:2.5 litbank:2.5 gap:1 written:1 tne:0.1 winogrande:1",
+}  # fmt: skip
 
 _IN_FRENCH = "democrat", "ancor-glozz"
 _MARKED_IN_FULL = "gum", "narc", "gerdracor", "litbank", "openboek", "ancora", *_IN_FRENCH
@@ -142,11 +144,8 @@ _LARGE_MULTI = {
         "litbank:0.4",
     }, _MARKED_IN_FULL),
 }  # fmt: skip
-_MULTI = _STUDENT | {
-    "max_span": 50, "lora_rank": 32, "lora_learning_rate": 8e-4, "epochs": 5,
-    "mix": "taught:0.8 narc:0.9 democrat:0.9 ancor-glozz:2.5 gerdracor:0.6 openboek:1.8 ancora:4 "
-    "litbank:0.4 written:0.4",
-}  # fmt: skip
+_MULTI = _STUDENT | {"max_span": 50, "lora_rank": 32, "lora_learning_rate": 8e-4}
+_MULTI_MIX = "narc:0.9 democrat:0.9 ancor-glozz:2.5 gerdracor:0.6 openboek:1.8 ancora:3 litbank:0.4"
 _FRENCH = _TUNED | {
     "learning_rate": 5e-4, "lora_learning_rate": 4e-4, "batch_tokens": 4096, "epochs": 2,
     "mix": "democrat:1.5 ancor-glozz:5 written:4",
@@ -158,28 +157,25 @@ _ENGLISH_DEV = {
 }
 
 
-def _taught(layers: int, gold_steps: int, rate: float) -> Recipe:
-    """A student learns from gold, then with its teacher's texts, then with the richest of them."""
-    gold = _GOLD | {"encoder_layers": layers, "encoder_learning_rate": rate, "steps": gold_steps}
-    taught = _TAUGHT | {"encoder_learning_rate": 0.7 * rate}
+def _taught(layers: int, rate: float) -> Recipe:
+    """A student learns from gold with all its teacher's texts, then with the richest of them."""
+    first = _TAUGHT | {"encoder_layers": layers, "encoder_learning_rate": rate}
+    last = _PRONOUNS | {"encoder_learning_rate": 0.4 * rate}
     stages = {
-        "gold": Stage(gold, _GOLD_CORPORA),
-        "taught": Stage(taught, (*_GOLD_CORPORA, "taught")),
-        "pronouns": Stage(
-            taught | _PRONOUNS, (*_GOLD_CORPORA, "taught"), choosing=rich_in_pronouns
-        ),
+        "taught": Stage(first, _STUDENT_CORPORA),
+        "pronouns": Stage(last, _STUDENT_CORPORA, choosing=rich_in_pronouns),
     }
     return Recipe(english, stages, teacher="en-large", **_ENGLISH_DEV)
 
 
 RECIPES = {
-    "en": _taught(layers=6, gold_steps=753, rate=1e-4),
-    "en-fast": _taught(layers=3, gold_steps=840, rate=1.5e-4),
+    "en": _taught(layers=6, rate=1.2e-4),
+    "en-fast": _taught(layers=3, rate=1.8e-4),
     "en-large": Recipe(
         english,
         {
             "frozen": LARGE_FROZEN,
-            "tuned": Stage(LARGE_TUNED | {"steps": 750}),  # 3.9 million tokens
+            "tuned": Stage(LARGE_TUNED | {"steps": 2000}),
             "mended": Stage(_LARGE_MENDED, preparing=mending),
         },
         raw=["en"],
@@ -190,11 +186,14 @@ RECIPES = {
         multilingual,
         _LARGE_MULTI,
         raw=[language for language in RAW if language != "en"],
-        sparse=lambda: [*written.documents(), *written.documents("fr")],
+        sparse=lambda: [d for d in multilingual()[0] if d.corpus == "written"],
     ),
     "multi": Recipe(
         multilingual,
-        {"taught": Stage(_MULTI)},
+        {
+            "gold": Stage(_MULTI | {"epochs": 3, "mix": _MULTI_MIX}, _MARKED_IN_FULL),
+            "taught": Stage(_MULTI | {"epochs": 4, "mix": f"{_MULTI_MIX} written:0.4"}),
+        },
         teacher="multi-large",
         calibration=(f"gum:dev/{FREE}", "democrat:dev"),
     ),
