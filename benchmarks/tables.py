@@ -212,11 +212,11 @@ _BENCHMARKS = {
 @part
 def four_benchmarks(detail: str = "") -> str:
     def cell(**where: str) -> str:
-        [reported] = read("from_reports", study="four-benchmarks", **where) or [{}]
-        conll = reported.get("conll") or one("four-benchmarks", **where)["conll"]
-        if detail and reported.get("low"):
-            return f"{percent(conll)} ({percent(reported['low'])}–{percent(reported['high'])})"
-        return percent(conll)
+        row = read("four-benchmarks", **where)[0]  # each fold has the pooled figures
+        conll, low, high = (
+            percent(row[n]) for n in ("system_score", "interval_low", "interval_high")
+        )
+        return f"{conll} ({low}–{high})" if detail else conll
 
     systems = _SYSTEMS if detail else _SYSTEMS[:-1]
     rows = (
@@ -238,7 +238,7 @@ _METRICS = {
 }  # fmt: skip
 _FROM_GUM = "{},epochs=8,init=models/gum".format
 _FROM_PARSES = (
-    "thorough,filtering=hybrid,epochs=6,learning_rate=0.001,tuned_layers=6,lora_rank=16,"
+    "large,filtering=hybrid,epochs=8,batch_tokens=1024,learning_rate=0.0007,"
     "init=models/gum-as-arrau"
 )
 _ARRAU = {  # with the paper's three figures
@@ -246,7 +246,7 @@ _ARRAU = {  # with the paper's three figures
     _FROM_GUM("non_referring=untyped,filtering=hybrid"): ("Hybrid", 77.9, 71.7, 75.1),
     _FROM_GUM("filtering=hybrid"): ("Hybrid, with types", 77.2, 70.6, 76.3),
     _FROM_GUM("singletons=false,non_referring=none"): ("Learning neither", "", 70.3, ""),
-    _FROM_PARSES: ("Hybrid with types, `thorough`, from parses", 77.2, 70.6, 76.3),
+    _FROM_PARSES: ("Hybrid with types, `large`, from parses", 77.2, 70.6, 76.3),
 }
 
 
@@ -276,7 +276,7 @@ def ranker() -> str:
 def arrau() -> str:
     rows = []
     for variant, (title, *papers) in _ARRAU.items():
-        row = one("from_reports", study="arrau", variant=variant)
+        row = one("arrau_pooled", variant=variant)
         ours = row["conll"], row["conll_no_singletons"], row["non_referring_f1"]
         pairs = zip(ours, papers, strict=True)
         rows.append([title, *(own and f"{percent(own)} ({paper})" for own, paper in pairs)])

@@ -114,14 +114,11 @@ def test_a_ready_model_s_card_has_its_own_scores(name):
 
 def test_figures_copied_from_reports_fit_the_runs():
     """Pooling is no mean of the folds, but a figure far from theirs is of other runs."""
-    for row in tables.read("from_reports"):
-        system = {key: row[key] for key in ("corpus", "given", "backend", "variant")}
-        folds = tables.read(row["study"], **system)
+    for row in tables.read("arrau_pooled"):
+        folds = tables.read("arrau", variant=row["variant"])
         for column in filter(row.get, ["conll", "conll_no_singletons", "non_referring_f1"]):
             average = mean(float(fold[column]) for fold in folds)
             assert float(row[column]) == pytest.approx(average, abs=0.005), row
-        if row["low"]:
-            assert float(row["low"]) < mean(float(f["conll"]) for f in folds) < float(row["high"])
 
 
 def test_many_documents_from_python(here, en):
