@@ -110,12 +110,12 @@ LARGE_FROZEN = Stage(
 LARGE_TUNED = _TUNED | {
     "lora_rank": 32, "lora_learning_rate": 4e-4, "learning_rate": 6e-4, "excerpts": 0.15,
     "batch_tokens": 4096,
-    "mix": "gum:1.6 litbank:1.3 gap:0.3 written:0.22 tne:0.2 craft:0.12 winogrande:0.7",
+    "mix": "gum:1.6 litbank:1 gap:0.3 written:0.22 tne:0.2 craft:0.12 winogrande:0.7",
 }  # fmt: skip
 # By then it takes clauses of short texts for mentions, since no such text has said otherwise.
 _LARGE_MENDED = LARGE_TUNED | {
     "lora_learning_rate": 1e-4, "learning_rate": 3e-4, "batch_tokens": 1024, "epochs": 1,
-    "mix": "gum:0.7 litbank:0.6 tne:0.02 craft:0.01",
+    "mix": "gum:0.7 litbank:0.3 tne:0.02 craft:0.01",
 }  # fmt: skip
 
 _STUDENT_CORPORA = "taught", "gum", "ontogum", "litbank", "gap", "written", "tne", "winogrande"
@@ -123,7 +123,7 @@ _STUDENT = _NETWORK | _TUNED | {
     "learning_rate": 1e-3, "dropout": 0.1, "averaging": 0.1, "batch_tokens": 6144, "excerpts": 0.08,
 }  # fmt: skip
 _TAUGHT = _STUDENT | {
-    "batch_tokens": 8192, "epochs": 3,
+    "batch_tokens": 8192,
     "mix": "gum:3 litbank:3 gap:1.5 written:1.5 tne:0.5 winogrande:1.5",
 }  # fmt: skip
 _PRONOUNS = _STUDENT | {
@@ -139,7 +139,7 @@ _LARGE_MULTI = {
         _IN_FRENCH,
     ),
     "tuned": Stage(LARGE_TUNED | {
-        "excerpts": 0.05, "epochs": 4,
+        "excerpts": 0.05, "steps": 776,
         "mix": "narc:0.8 democrat:1.1 ancor-glozz:2.5 gerdracor:0.6 openboek:1.8 ancora:3 "
         "litbank:0.4",
     }, _MARKED_IN_FULL),
@@ -157,9 +157,9 @@ _ENGLISH_DEV = {
 }
 
 
-def _taught(layers: int, rate: float) -> Recipe:
+def _taught(layers: int, steps: int, rate: float) -> Recipe:
     """A student learns from gold with all its teacher's texts, then with the richest of them."""
-    first = _TAUGHT | {"encoder_layers": layers, "encoder_learning_rate": rate}
+    first = _TAUGHT | {"encoder_layers": layers, "encoder_learning_rate": rate, "steps": steps}
     last = _PRONOUNS | {"encoder_learning_rate": 0.4 * rate}
     stages = {
         "taught": Stage(first, _STUDENT_CORPORA),
@@ -169,13 +169,13 @@ def _taught(layers: int, rate: float) -> Recipe:
 
 
 RECIPES = {
-    "en": _taught(layers=6, rate=1.2e-4),
-    "en-fast": _taught(layers=3, rate=1.8e-4),
+    "en": _taught(layers=6, steps=1902, rate=1.2e-4),
+    "en-fast": _taught(layers=3, steps=2044, rate=1.8e-4),
     "en-large": Recipe(
         english,
         {
             "frozen": LARGE_FROZEN,
-            "tuned": Stage(LARGE_TUNED | {"steps": 2000}),
+            "tuned": Stage(LARGE_TUNED | {"steps": 750}),  # 3.9 million tokens
             "mended": Stage(_LARGE_MENDED, preparing=mending),
         },
         raw=["en"],
@@ -192,7 +192,7 @@ RECIPES = {
         multilingual,
         {
             "gold": Stage(_MULTI | {"epochs": 3, "mix": _MULTI_MIX}, _MARKED_IN_FULL),
-            "taught": Stage(_MULTI | {"epochs": 4, "mix": f"{_MULTI_MIX} written:0.4"}),
+            "taught": Stage(_MULTI | {"steps": 1093, "mix": f"{_MULTI_MIX} written:0.4"}),
         },
         teacher="multi-large",
         calibration=(f"gum:dev/{FREE}", "democrat:dev"),
