@@ -2,8 +2,9 @@
 
     python -m pipelines.speakers [--kept FILE.jsonl]
 
-It rewrites corefkit/books/speakers.json, in about a minute on one core. `en` reads the documents,
-so that the model learns from the entities that it will meet. `--kept` stores those, or reuses them.
+It rewrites corefkit/books/speakers.json, in a few minutes on one core. The ready models have
+learned these documents too well to show the mistakes that they make in a new book. So the entities
+are `en-fast`'s, in a scheme that is not the documents' own. `--kept` stores those, or reuses them.
 """
 
 import argparse
@@ -31,7 +32,7 @@ from corefkit.models import in_scheme
 from pipelines.sources.fetching import files
 
 _ROUNDS = 2  # the first has the right speakers as its history, and the next the model's own
-_PENALTY = 0.003  # on the squared weights, for each example
+_PENALTY = 0.001  # on the squared weights, for each example
 
 Example = list[tuple[set[str], bool]]  # each choice's features, and whether it is right
 
@@ -58,10 +59,10 @@ def gold_of(document: Document) -> Gold:
     return Gold(dict(said), {places[id]: entity for id, entity in rows["COREF"]})
 
 
-def predicted(split: str, model: str, kept: Path | None) -> list[Document]:
+def predicted(split: str, model: str, kept: Path | None, scheme: str = "litbank") -> list[Document]:
     if kept and kept.exists():
         return corefkit.read(kept)
-    loaded = in_scheme(corefkit.load(model, device="cpu"), "litbank")
+    loaded = in_scheme(corefkit.load(model, device="cpu"), scheme)
     documents = loaded.predict(corefkit.read(f"litbank:{split}"))
     if kept:
         corefkit.write(documents, kept)
@@ -140,5 +141,5 @@ def trained(documents: Sequence[Document]) -> dict[str, float]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kept", type=Path)
-    found = trained(predicted("train", "en", parser.parse_args().kept))
+    found = trained(predicted("train", "en-fast", parser.parse_args().kept, "gum"))
     Path(speakers.__file__).with_suffix(".json").write_text(json.dumps(found) + "\n", "utf-8")

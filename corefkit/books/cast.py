@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from corefkit.books.references import GENDERS, Alias, Chapter, Figure, Reference, majority, spelling
+from corefkit.books.references import GENDERS, Alias, Chapter, Figure, Reference, spelling
 from corefkit.books.wording import text_between
 from corefkit.document import Document, Entity, Mention
 from corefkit.languages import Language
 
 IDS, NAMES = "character_ids", "character_names"  # fields, with an item for each entity
 _FEW = 3  # mentions of someone who has no name, or uses of a full name
+_SPEAKING = 20  # a thing is a character if it speaks once in so many mentions
 
 
 @dataclass(frozen=True)
@@ -102,11 +103,13 @@ def _is_character(
         return True
     if not names and not (kinds["description"] and len(references) >= _FEW):
         return False
-    if kind := majority(each.type for each in references):
+    if any(each.type for each in references):
+        # Its names decide. One that the back-end mostly passed over, as "American", has no type.
+        named = [each for each in references if each.name]
+        [(kind, _)] = Counter(each.type for each in named or references).most_common(1)
+        is_being = kind == "person" or (kind == "animal" and any(names))
         is_one = 2 * genders["plural"] <= genders.total()
-        return bool(speeches) or (
-            is_one and (kind == "person" or (kind == "animal" and any(names)))
-        )
+        return is_one and (is_being or _SPEAKING * speeches >= len(references))
     if any(name.title for name in names) or not language.people.is_full:
         return bool(names)
     # Without a neuter, a table is "elle" too, so it takes a name or a noun for a person.

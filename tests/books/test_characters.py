@@ -124,6 +124,18 @@ def test_types_say_who_is_a_character_and_part_a_place_from_a_person():
     assert (found.aliases, found.mentions) == (("Ann York",), 1)
 
 
+def test_a_group_is_no_character_and_a_thing_that_speaks_is_one():
+    text = '" Go , " said [1 the men ] . [1 They ] left , and [1 they ] sang . '
+    text += '" No , " said [2 the Teapot ] . [2 It ] shone .'
+    document = marked(text, language="en")
+    typed = [
+        [replace(mention, extra={"etype": kind}) for mention in entity]
+        for entity, kind in zip(document.entities, ["person", "object"], strict=True)
+    ]
+    found = corefkit.characters(replace(document, entities=typed)).characters
+    assert [each.name for each in found] == ["the Teapot"]
+
+
 def test_with_no_word_lists_a_pronoun_is_nobody_and_titles_part_two_people():
     text = "[1 Eu ] vi [2 o senhor Ortega ] e [2 a senhora Ortega ] ."
     assert cast(text, language="pt").keys() == {"senhor Ortega", "senhora Ortega"}
