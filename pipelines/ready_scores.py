@@ -107,6 +107,9 @@ def rows(name: str, split: str) -> Iterator[dict[str, object]]:
         if trial.corpus in _ONLY_TEST and split != "test":
             continue
         key = corefkit.read(corpus := f"{trial.corpus}:{split}")
+        if trial.input == "zeros given":  # some of GOLEM's languages have none
+            languages = {each.language for each in key if each.empty_nodes}
+            key = [each for each in key if each.language in languages]
         pairs = list(zip(key, predicted(name, key, trial.input), strict=True))
         genres = sorted({each.genre for each in key if each.genre})
         for measure in trial.measures:

@@ -96,7 +96,7 @@ def predict_files(
 def resolve(document: Document, *, min_probability: float | None = None) -> str:
     """The document's text, with third-person pronouns replaced by their entities' names.
 
-    A pronoun stays if its name is less likely than `min_probability` to be right, by default 0.7.
+    A pronoun stays if its name is less likely than `min_probability` to be right, by default 0.65.
     That takes a calibrated model. Only English and French can be rewritten.
     """
     return rewriting.resolve(as_document(document), min_probability)

@@ -16,7 +16,7 @@ from corefkit.languages import LANGUAGES, base_language, guess_language, languag
 from corefkit.rewriting.pronouns import Resolver, changed
 from corefkit.text.standoff import with_text
 
-MIN_PROBABILITY = 0.7  # the highest that still replaces half of the pronouns in GAP's dev split
+MIN_PROBABILITY = 0.65  # the lowest at which nine names in ten are right in GUM's dev split
 
 _TAG, _SPACE = re.compile(r"<(?!br\b)[^>]*>|\]\([^)]*\)"), re.compile(r"\s|&nbsp;|<br")
 

@@ -32,10 +32,10 @@ def test_they_learned_only_from_free_training_documents(name):
     corpora = [each["name"] for each in card.training_data.corpora]
     splits = [CATALOGUE[each].splits for each in corpora if each in CATALOGUE]
     allowed = {name for each in splits for name, folds in each.items() if folds[0] == "train"}
-    allowed |= {document.name for document in written.documents()}
-    if name == "fr":  # a card also lists the documents that chose the epoch
-        democrat = CATALOGUE["democrat"].splits
-        allowed |= {each for each, folds in democrat.items() if folds[0] == "dev"}
+    allowed |= {document.name for code in ("en", "fr") for document in written.documents(code)}
+    for corpus in {"democrat", "openboek", "ancora"}.intersection(corpora):
+        # A card also lists the documents that chose the epoch.
+        allowed |= {each for each, folds in CATALOGUE[corpus].splits.items() if folds[0] == "dev"}
     names = {document for document, _ in card.training_data.documents}
     assert len(names) > 100
     names = {re.sub(r"(\.conll)?_0$", "", each) for each in names}  # a CoNLL file's first part
@@ -57,14 +57,14 @@ def test_none_learned_from_what_tne_holds_out(here, tmp_path):
 
 def test_predict_needs_only_a_text(en, command, here):
     corefkit.load("en-fast")  # which is compiled once, with a message
-    (here / "a.txt").write_text("Ann told her brother that she was late. He thanked her.")
+    (here / "a.txt").write_text("Ann told her brother that she had won. He thanked her.")
     for model in [], ["--model", "en-fast"], ["--language", "English"]:
         status, output, messages = command("predict", "a.txt", "--to", "resolved", *model)
         assert (status, messages) == (0, "")
-        assert output == "Ann told Ann's brother that Ann was late. Ann's brother thanked Ann."
+        assert output == "Ann told Ann's brother that Ann had won. Ann's brother thanked Ann."
 
 
-@pytest.mark.parametrize(("name", "conll", "texts"), [("en", 0.89, 72), ("en-fast", 0.89, 63)])
+@pytest.mark.parametrize(("name", "conll", "texts"), [("en", 0.89, 75), ("en-fast", 0.89, 74)])
 def test_their_scores_keep_above_a_floor(name, conll, texts, en, sample):
     """A little under what they get, since processors round differently."""
     key = sample["test"]
