@@ -88,6 +88,11 @@ def test_no_clause_of_a_short_text_is_a_mention(name, en):
     assert {each.text for each in document.mentions} == {"Tom", "his", "his car", "it"}
 
 
+def test_a_pronoun_is_linked_even_where_its_name_is_too_unsure_to_be_written(en):
+    [document] = en.predict("Ann told her brother that she was late. He thanked her.")
+    assert chains(document) == [["Ann", "her", "she", "her"], ["her brother", "He"]]
+
+
 def test_an_expletive_is_no_entity(en):
     [document] = en.predict("The report says that there is a problem with the bridge.")
     assert [(m.text, m.non_referring_type) for m in document.non_referring] == [

@@ -25,7 +25,7 @@ from corefkit.backends.ranker.onnx.runtime import Graph
 from corefkit.backends.ranker.onnx.tokeniser import write_tokeniser
 from corefkit.errors import reason
 
-_LEAST_COSINE = 0.98  # `fr` is just under 0.99, and loses nothing on dev
+_LEAST_COSINE = 0.985  # `fr` is just under 0.99, and loses nothing on dev
 
 
 class _Exported(nn.Module):
