@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from corefkit._util import digest
-from corefkit.document import Document, Mention
+from corefkit.document import Document, Mention, language_in
 from corefkit.errors import CorefkitError
 from corefkit.given import Given, Prediction, graft, strip
-from corefkit.languages import LANGUAGES, base_language, guess_language
+from corefkit.languages import LANGUAGES
 from corefkit.postprocess.heads import with_heads
 from corefkit.scoring import Match, Scores, Singletons, score
 
@@ -56,9 +56,7 @@ class Task(NamedTuple):
 
     def language_of(self, document: Document) -> str:
         """Give the language that a model takes the document to be in."""
-        if not self.languages:
-            return self.language
-        return base_language(document.language or guess_language(document.tokens))
+        return language_in(document) if self.languages else self.language
 
     def lists_for(self, document: Document) -> str:
         """Give the language whose word lists a model reads the document by, or "" for none."""

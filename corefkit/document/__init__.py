@@ -12,22 +12,19 @@ from corefkit.document.document import (
     Unmarked,
     Word,
     cut_at,
+    language_in,
     with_mentions,
 )
 from corefkit.document.links import Bridge, SplitAntecedent, nearest
 from corefkit.document.mentions import (
     ATTRIBUTE_VALUES,
     Attributes,
-    Category,
     Chain,
-    Definiteness,
     Entity,
     EntityType,
     Extent,
-    Gender,
     Mention,
     NodeId,
-    Number,
     Reason,
     Span,
     merged,

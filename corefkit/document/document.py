@@ -18,6 +18,7 @@ from corefkit.document.mentions import (
     text_order,
 )
 from corefkit.errors import CorefkitError
+from corefkit.languages import base_language, guess_language
 
 
 class Word(NamedTuple):
@@ -194,6 +195,11 @@ def with_mentions(
         split_antecedents=splits_among(source.split_antecedents, ends),
         bridging=bridges_among(source.bridging, ends),
     )
+
+
+def language_in(document: Document) -> str:
+    """Give the code of the language that it states, or else of the one that its words suggest."""
+    return base_language(document.language or guess_language(document.tokens))
 
 
 def cut_at(cuts: Iterable[int], length: int) -> list[Span]:

@@ -7,9 +7,8 @@ from pathlib import Path
 from corefkit._util import from_json, write_text
 from corefkit.document import Document, Extent
 from corefkit.formats.views.viewer import Pane, Shown
-from corefkit.scoring import Singletons
-from corefkit.scoring.analysis import scored_entities
 from corefkit.scoring.mistakes import mistakes
+from corefkit.scoring.scores import Singletons, scored_entities
 from corefkit.scoring.unmarked import judged_pairs
 
 _FILE = "excerpts.json"

@@ -7,9 +7,9 @@ from functools import cache
 
 from corefkit._util import StrPath
 from corefkit.backends.batching import batches
-from corefkit.document import Document
+from corefkit.document import Document, language_in
 from corefkit.given import Given
-from corefkit.languages import base_language, guess_language
+from corefkit.languages import base_language
 from corefkit.models import ready
 from corefkit.models.inputs import Texts, input_documents
 from corefkit.models.saved import SavedModel
@@ -73,7 +73,7 @@ class ModelChoice:
     def name_for(self, document: Document, *, insisted: bool) -> str:
         """Name the first model that has learned the language. Only insisting gets the last."""
         learned: list[str] = []
-        code = base_language(document.language or guess_language(document.tokens))
+        code = language_in(document)
         for name in self.names:
             own = list(map(base_language, self.saved(name).card.all_languages))
             if self.names[1:] and (code in own or not own or not document.tokens):

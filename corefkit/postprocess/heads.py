@@ -7,8 +7,8 @@ CoNLL-U writer ask for it here, and so they agree.
 from dataclasses import replace
 from functools import cached_property
 
-from corefkit.document import Document, Entity, Mention, NodeId
-from corefkit.languages import base_language, guess_language, language_of
+from corefkit.document import Document, Entity, Mention, NodeId, language_in
+from corefkit.languages import language_of
 from corefkit.text.heads import Tree
 
 
@@ -24,7 +24,7 @@ class HeadFinder:
 
     @cached_property
     def _language(self) -> str:
-        return base_language(self._document.language or guess_language(self._document.tokens))
+        return language_in(self._document)
 
     @cached_property
     def _depths(self) -> list[int]:

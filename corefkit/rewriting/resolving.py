@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from corefkit.document import Document, Span
+from corefkit.document import Document, Span, language_in
 from corefkit.errors import CorefkitError
-from corefkit.languages import LANGUAGES, base_language, guess_language, language_name, language_of
+from corefkit.languages import LANGUAGES, language_name, language_of
 from corefkit.rewriting.pronouns import Resolver, changed
 from corefkit.text.standoff import with_text
 
@@ -79,7 +79,7 @@ def edits_by(resolver: Resolver, document: Document) -> Edits:
 
 def checked_language(document: Document) -> str:
     """Give the code of the document's language, or refuse one that has no rules for rewriting."""
-    code = base_language(document.language or guess_language(document.tokens))
+    code = language_in(document)
     known = [code for code, each in LANGUAGES.items() if each.replaceable]
     if document.tokens and code not in known:
         raise CorefkitError(

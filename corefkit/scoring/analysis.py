@@ -8,19 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corefkit.document import Chain, Document, Mention
-from corefkit.languages import (
-    PRONOUN_KINDS,
-    Language,
-    base_language,
-    guess_language,
-    language_of,
-    plain,
-)
+from corefkit.document import Chain, Document, Mention, language_in
+from corefkit.languages import PRONOUN_KINDS, Language, language_of, plain
 from corefkit.scoring import metrics
 from corefkit.scoring.alignment import overlap
 from corefkit.scoring.mistakes import KINDS, mended, mistakes
-from corefkit.scoring.scores import Singletons
+from corefkit.scoring.scores import Singletons, scored_entities
 from corefkit.scoring.unmarked import judged_pairs
 
 ANAPHORS = ("I, we, you", "Other pronouns", "Names", "Other phrases")
@@ -35,10 +28,6 @@ class Analysis(NamedTuple):
     # The key's mentions that have an antecedent, by ANAPHORS and again by DISTANCES.
     anaphors: dict[str, int]
     resolved: dict[str, int]  # those whose antecedent in the response is of the right entity
-
-
-def scored_entities(document: Document, singletons: Singletons) -> list[Chain]:
-    return [each for each in document.entities if len(each) > 1 or singletons == "keep"]
 
 
 def analyse(
@@ -68,7 +57,7 @@ def _tally(key: Sequence[Chain], response: Sequence[Chain]) -> list[float]:
 def _links(
     document: Document, key: Sequence[Chain], response: Sequence[Chain]
 ) -> Iterator[tuple[tuple[str, str], bool]]:
-    language = language_of(base_language(document.language or guess_language(document.tokens)))
+    language = language_of(language_in(document))
     starts = [start for start, _ in document.sentences]
     chosen = {later.extent: earlier.extent for e in response for earlier, later in pairwise(e)}
     for entity in key:

@@ -10,7 +10,7 @@ import numpy as np
 
 from corefkit._util import digest
 from corefkit._version import __version__
-from corefkit.document import Document, Unmarked
+from corefkit.document import Chain, Document, Unmarked
 from corefkit.errors import CorefkitError, counted, unknown, warn
 from corefkit.postprocess.heads import lacks_heads, with_heads
 from corefkit.scoring import metrics
@@ -215,13 +215,16 @@ def _headed(key: Document, response: Document) -> tuple[Document, Document]:
     return ours, theirs
 
 
+def scored_entities(document: Document, singletons: Singletons) -> list[Chain]:
+    return [each for each in document.entities if len(each) > 1 or singletons == "keep"]
+
+
 def _entity_counts(
     key: Document, response: Document, singletons: Singletons, match: Match, *, with_splits: bool
 ) -> list[Counts]:
     if with_splits and (key.split_antecedents or response.split_antecedents):
         return list(map(SplitComparison(key, response, match).together, _COUNTERS))
-    smallest = 1 if singletons == "keep" else 2
-    ours, theirs = ([e for e in side.entities if len(e) >= smallest] for side in (key, response))
+    ours, theirs = scored_entities(key, singletons), scored_entities(response, singletons)
     sides = Side(key, list(chain(*ours))), Side(response, list(chain(*theirs)))
     shared = overlap(ours, theirs, match_mentions(*sides, match))
     return [counter(shared) for counter in _COUNTERS]

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 import corefkit
 from corefkit import Document, Mention
 from corefkit.scoring import significance
-from corefkit.scoring.analysis import analyse, scored_entities
+from corefkit.scoring.analysis import analyse
 from corefkit.scoring.mistakes import KINDS, mended, mistakes
+from corefkit.scoring.scores import scored_entities
 from tests.documents import in_text, marked
 
 KEY = marked(
