@@ -2,9 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
-from typing import Any, cast
 
 from corefkit import corpora, rewriting
 from corefkit._util import StrPath, note
@@ -15,6 +13,7 @@ from corefkit.document import Document
 from corefkit.errors import CorefkitError, counted, some, warn
 from corefkit.formats import Output, ReadOptions
 from corefkit.formats.raw.typed_fields import with_fields
+from corefkit.formats.views.mention_table import named_apart
 from corefkit.models import ModelChoice
 from corefkit.models.suitability import with_given_layers
 
@@ -84,8 +83,7 @@ def run(
 def _in_chunks_of(size: int, output: Output) -> Output:
     if output.format.name != "chunks":
         raise CorefkitError("--chunk-size is for chunks.\nAdd --to chunks, or leave it out.")
-    write = partial(cast(Any, output.format.write), size=size)
-    return output._replace(format=replace(output.format, write=write))
+    return output._replace(format=output.format.writing_with(size=size))
 
 
 def _entries(
@@ -121,10 +119,8 @@ def _with_resolved(document: Document, min_probability: float | None) -> Documen
     """Add the fields `resolved` and `edits`."""
     edits, fields = rewriting.edits(document, min_probability), dict(document.fields)
     ours = {"resolved": rewriting.edited(document, edits), "edits": edits}
-    for name in filter(document.fields.__contains__, ours):
-        free = f"{name}_"
-        while free in fields:
-            free += "_"
-        warn(f'the input has a field "{name}" of its own, which is written as "{free}".')
-        fields[free] = fields[name]
+    for name, free in zip(document.fields, named_apart(list(ours), fields), strict=True):
+        if free != name:
+            warn(f'the input has a field "{name}" of its own, which is written as "{free}".')
+            fields[free] = fields[name]
     return with_fields(document, fields | ours, like=document)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePath
-from typing import IO
+from typing import IO, Any
 
 from corefkit.document import Document
 from corefkit.errors import CorefkitError, unknown
@@ -41,6 +41,14 @@ class Format:
     between: bytes | None = None  # a pattern that ends where a document begins
     is_raw: bool = False  # it is read as text with no annotation
     is_binary: bool = False  # its reader opens the file, and its source has no text
+
+    def writing_with(self, **settings: Any) -> "Format":
+        """Make a copy whose writers of text are given these keyword arguments."""
+        return replace(
+            self,
+            write=self.write and partial(self.write, **settings),
+            write_each=self.write_each and partial(self.write_each, **settings),
+        )
 
 
 _ROWS = {Layer.TOKENS, Layer.CROSSING}
@@ -185,5 +193,5 @@ def for_writing(name: str | None, path: str) -> Format:
         cause = f"{found.name} is only read" if found else f"the format of {path} is not clear"
         raise CorefkitError(f"{cause}.\nChoose one to write with --to: {', '.join(WRITTEN)}.")
     if found.name == "csv" and path.lower().endswith((".tsv", ".tsv.gz")):
-        return replace(found, write=partial(mention_table.write, delimiter="\t"))
+        return found.writing_with(delimiter="\t")
     return found

@@ -6,9 +6,8 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from corefkit._util import StrPath, digest, files, note_input, note_output
 from corefkit._util.inputs import check_not_input, force_advice
@@ -64,12 +63,7 @@ class Output(NamedTuple):
                 "--min-probability is for resolved text.\nAsk for that, or leave it out."
             )
         least = checked_probability(min_probability)
-        writers: dict[str, Any] = {
-            name: partial(write, min_probability=least)
-            for name in ("write", "write_each")
-            if (write := getattr(self.format, name))
-        }
-        return self._replace(format=replace(self.format, **writers))
+        return self._replace(format=self.format.writing_with(min_probability=least))
 
     @property
     def lasting_path(self) -> Path | None:
