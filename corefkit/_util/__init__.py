@@ -14,13 +14,7 @@ from corefkit._util.files import (
     writing,
 )
 from corefkit._util.hashing import digest, file_digest, stamp
-from corefkit._util.inputs import (
-    check_not_input,
-    force_advice,
-    note_input,
-    note_output,
-    sparing_inputs,
-)
+from corefkit._util.inputs import check_not_input, note_input, note_output, sparing_inputs
 from corefkit._util.locations import checkpoint_folder, data_folder, feature_cache
 from corefkit._util.packing import Packed, packed, packed_digest, unpack, unpacked
 from corefkit._util.progress import is_watched, note, track

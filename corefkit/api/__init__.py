@@ -4,8 +4,3 @@ from corefkit.api.comparing import bench, experiments, run_bench, score
 from corefkit.api.documents import mentions, read, read_parsed, show, write
 from corefkit.api.predicting import chunks, edits, load, predict_files, resolve
 from corefkit.api.training import plan_training, train
-
-__all__ = [
-    "bench", "chunks", "edits", "experiments", "load", "mentions", "plan_training", "predict_files",
-    "read", "read_parsed", "resolve", "run_bench", "score", "show", "train", "write",
-]  # fmt: skip

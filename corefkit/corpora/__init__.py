@@ -1,6 +1,6 @@
 """Named corpora: the catalogue, their splits, downloading them, and the sample."""
 
-from corefkit.corpora.catalogue import CATALOGUE, own
+from corefkit.corpora.catalogue import CATALOGUE
 from corefkit.corpora.corpus import Corpus
 from corefkit.corpora.download import fetch
 from corefkit.corpora.references import check_present, is_present, is_public, named, read, stream

@@ -56,7 +56,3 @@ class Language:
         """An index into PRONOUN_KINDS, for a mention of one plain word."""
         kinds = self.pronoun_kinds
         return PRONOUN_KINDS.index(kinds.get(word) or kinds.get(word.lstrip("-"), "none"))
-
-    def first_content(self, words: Sequence[str]) -> str:
-        """The first of a mention's plain words that is no determiner, or else its last."""
-        return next((word for word in words if word not in self.definiteness), words[-1])

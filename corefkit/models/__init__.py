@@ -1,6 +1,6 @@
 """A back-end with what it has learned: training it, storing it, and using it."""
 
-from corefkit.models.card import TrainingData, read_card, token_hash
+from corefkit.models.card import read_card
 from corefkit.models.choice import ModelChoice
 from corefkit.models.folder import check_place, holds_run
 from corefkit.models.saved import SavedModel

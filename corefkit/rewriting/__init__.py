@@ -1,7 +1,6 @@
 """Text that stands alone: names in the place of pronouns, and chunks that keep their names."""
 
 from corefkit.rewriting.chunking import CHUNK_SIZE, Chunk, Splitter, chunks
-from corefkit.rewriting.glosses import NamedEntity
 from corefkit.rewriting.resolving import (
     MIN_PROBABILITY,
     Edits,

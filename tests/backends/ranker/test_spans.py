@@ -57,7 +57,10 @@ def test_two_spans_share_a_key_only_if_their_words_do(code, tokens):
         "string": strings,
         "head": [words[language.head(words)] for words in strings],
         "last_word": [words[-1] for words in strings],
-        "first_content": list(map(language.first_content, strings)),
+        "first_content": [
+            next((word for word in words if word not in language.definiteness), words[-1])
+            for words in strings
+        ],
     }
     for key, values in expected.items():
         numbers = getattr(found, key)

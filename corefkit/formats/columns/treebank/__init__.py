@@ -5,5 +5,5 @@ treebank comes back whole with new coreference in it.
 """
 
 from corefkit.formats.columns.treebank.parser import NEWDOC, Lines, TreebankParser, blocks
-from corefkit.formats.columns.treebank.rows import Row, escape, placeholder, row_order, token_spans
+from corefkit.formats.columns.treebank.rows import Row, escape, row_order, token_spans
 from corefkit.formats.columns.treebank.writer import TreebankWriter

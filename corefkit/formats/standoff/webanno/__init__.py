@@ -2,5 +2,3 @@
 
 from corefkit.formats.standoff.webanno.reader import READER_KEYS, read, recognise
 from corefkit.formats.standoff.webanno.writer import write
-
-__all__ = ["READER_KEYS", "read", "recognise", "write"]
