@@ -59,6 +59,12 @@ def test_another_language_s_pronoun_is_the_last_choice_of_a_name():
     assert best_name(["ham", "it"]).text == "ham"
 
 
+def test_a_thing_keeps_the_name_that_it_has_long_had():
+    assert best_name(["Athens", "it", "Athens", "Old Athens"]).text == "Athens"
+    assert best_name(["New York City", "New York", "New York"]).text == "New York City"
+    assert best_name(["Lee", "Lee", "she", "Ann Lee"]).text == "Ann Lee"
+
+
 def test_a_model_reads_only_by_the_lists_that_it_was_trained_with(sample, here):
     german = [replace(each, language="de") for each in sample["train"]]
     corefkit.train("pairwise-tree", german).save("model")

@@ -61,13 +61,16 @@ def best_name(texts: Sequence[str]) -> Name | None:
     names = [_name(firsts[text], text, is_person) for text in counts if not is_pronoun(text)]
     common = {word for name in names for word in _WORD.findall(name.text) if word.islower()}
     proper = {name: words for name in names if (words := _proper_words(name.text, common))}
+
+    def votes(name: Name, other: Name) -> int:
+        count = counts[texts[other.mention]]
+        # After many mentions of "the House", "the White House" is likely a wrong link.
+        is_late = not is_person and count > 1 and other.mention < name.mention
+        return count * (proper[other] == proper[name] if is_late else proper[other] <= proper[name])
+
     if proper:
-        return max(
-            proper,
-            key=lambda name: sum(
-                counts[texts[other.mention]] for other in proper if proper[other] <= proper[name]
-            ),
-        )._replace(is_proper=True)
+        best = max(proper, key=lambda name: sum(votes(name, other) for other in proper))
+        return best._replace(is_proper=True)
     return min(names, key=_vagueness, default=None)
 
 
