@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from corefkit.books import cast, descriptions, names, narrator, speakers
 from corefkit.books.corrections import Row, corrected
-from corefkit.books.linking import link
+from corefkit.books.linking import adopt_pronouns, link
 from corefkit.books.references import Chapter
 from corefkit.books.wording import Reader
 from corefkit.document import Document
@@ -34,6 +34,7 @@ def identify(chapters: Sequence[Chapter], reader: Reader, weights: Mapping[str, 
     descriptions.anchor_descriptions(chapters, reader.people)
     link(chapters)
     descriptions.join_passing(chapters)
+    adopt_pronouns(chapters)
     for chapter in chapters:
         for speech, found in speakers.choices(chapter):
             speech.speaker = speakers.likeliest(found, weights)

@@ -7,7 +7,7 @@ with the nearest before it in its entity that it agrees with, and each name star
 from collections.abc import Sequence
 from itertools import chain
 
-from corefkit.books.references import Alias, Chapter, Figure, agree
+from corefkit.books.references import GENDERS, Alias, Chapter, Figure, agree
 
 
 def link(chapters: Sequence[Chapter]) -> None:
@@ -32,3 +32,16 @@ def link(chapters: Sequence[Chapter]) -> None:
         alias = next(known, None) or Alias(entity[0].text, Figure(), "passing")
         for each in entity:
             alias = each.alias = each.alias or alias
+
+
+def adopt_pronouns(chapters: Sequence[Chapter]) -> None:
+    """Take a person who is only ever "he" or "she" for the latest figure of that gender."""
+    latest: dict[str | None, Alias] = {}
+    adopted: dict[Alias, Alias] = {}
+    for each in chain.from_iterable(chapter.references for chapter in chapters):
+        if not (alias := each.alias) or each.kind in ("I", "you") or each.is_address:
+            continue
+        is_bare = alias.kind == "passing" and not alias.is_described
+        if is_bare and each.gender in GENDERS and each.type == "person":
+            each.alias = alias = adopted.setdefault(alias, latest.get(each.gender, alias))
+        latest[alias.figure.gender] = alias

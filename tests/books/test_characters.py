@@ -124,6 +124,17 @@ def test_types_say_who_is_a_character_and_part_a_place_from_a_person():
     assert (found.aliases, found.mentions) == (("Ann York",), 1)
 
 
+def test_a_chapter_that_opens_with_a_pronoun_goes_on_with_the_latest_who_fits():
+    texts = "[1 Miss Lee ] met [2 Mr. Fox ] .", "[1 She ] woke , and [1 she ] rose ."
+    person = {"etype": "person"}
+    typed = [
+        replace(d, entities=[[replace(m, extra=person) for m in e] for e in d.entities])
+        for d in (marked(text, text[3], language="en") for text in texts)
+    ]
+    found = corefkit.characters(typed).characters
+    assert {each.name: each.by_chapter for each in found} == {"Miss Lee": (1, 2), "Mr. Fox": (1, 0)}
+
+
 def test_a_group_is_no_character_and_a_thing_that_speaks_is_one():
     text = '" Go , " said [1 the men ] . [1 They ] left , and [1 they ] sang . '
     text += '" No , " said [2 the Teapot ] . [2 It ] shone .'
