@@ -7,6 +7,7 @@ a document's batch can change its result.
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,14 @@ _SLOWER_FUSED = ["SkipLayerNormFusion"]  # its kernel takes four times as long a
 _SPANS_AT_ONCE = 400  # in a stage that gathers each one's tokens, which bounds its memory
 
 
+@cache
+def _share_memory() -> None:
+    """Make one store for all graphs, each of which would else keep the most that it has used."""
+    kind = onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR
+    memory = onnxruntime.OrtMemoryInfo("Cpu", kind, 0, onnxruntime.OrtMemType.DEFAULT)
+    onnxruntime.create_and_register_allocator(memory, onnxruntime.OrtArenaCfg({}))
+
+
 class Graph:
     """One graph, as a function of arrays that gives its output, or a list of them."""
 
@@ -36,6 +45,8 @@ class Graph:
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads, settings.log_severity_level = 1, _ONLY_FATAL
         settings.enable_mem_pattern = False  # it would keep a plan for each length of text
+        _share_memory()
+        settings.add_session_config_entry("session.use_env_allocators", "1")
         source: Path | bytes = path
         # ONNX Runtime refuses weights that a link puts in another folder, as the hub's cache does.
         if (weights := path.with_name(f"{path.name}.data")).is_symlink() or path.is_symlink():
