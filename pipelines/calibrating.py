@@ -34,7 +34,7 @@ def calibrate(folder: Path, recipe: Recipe) -> None:
     dev = [*recipe.data()[1], *(d for each in recipe.calibration for d in corefkit.read(each))]
     # LitBank marks no things, so an "it" that it leaves out may well be named rightly.
     dev = [replace(d, unmarked=_THINGS) if d.scheme == "litbank" else d for d in dev]
-    model = corefkit.load(folder)
+    model = corefkit.load(folder, options=recipe.predicting)
     backend = model._model
     for corpus in recipe.leaning:
         labels = with_leaning(backend.predictor, corefkit.read(corpus))
@@ -42,6 +42,7 @@ def calibrate(folder: Path, recipe: Recipe) -> None:
     answers = model.predict(dev, explain=True)
     predictions = (Prediction(each.entities) for each in answers)
     card = json.loads((folder / FILE_NAME).read_bytes())
+    card["options"] |= recipe.predicting
     languages = (each.language or card["language"] for each in answers)
     card["state"]["calibration"] = calibrated(dev, predictions, languages)
     labels = backend.predictor.labels

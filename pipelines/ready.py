@@ -33,13 +33,14 @@ _LICENCES = {"gum": _GUM, "ontogum": _GUM, "ancor-glozz": "CC BY-SA", "written":
 def trained(recipe: Recipe, out: Path) -> Path:
     """Train the stages that are not there yet, and give the folder of the last."""
     earlier = recipe.init and ready.HOME / recipe.init
-    for name, (options, corpora, preparing, choosing) in recipe.stages.items():
+    for name, (options, corpora, preparing, choosing, varying) in recipe.stages.items():
         if not (out / name).exists():
             with terminal.reporting():
                 train, dev = recipe.data()
                 train, dev = preparing(train, dev, out) if preparing else (train, dev)
                 if recipe.teacher and (not corpora or CORPUS in corpora):
                     train = with_lessons(train, choosing(labelled(recipe.teacher, out.parent)))
+                train = varying(train)
                 train, dev = (
                     [d for d in p if not corpora or d.corpus in corpora] for p in (train, dev)
                 )
@@ -88,7 +89,7 @@ def install(folder: Path, name: str) -> None:
 @click.option("--install", "installs", is_flag=True, help="Put it in the package.")
 def main(name: str, out: Path | None, installs: bool) -> None:
     if installs and name not in ready.MODELS:
-        raise click.UsageError(f"{name} is only a teacher. Leave out --install.")
+        raise click.UsageError(f"{name} is not a ready model. Leave out --install.")
     last = trained(RECIPES[name], out or Path("reports", name))
     shrink(folder := shutil.copytree(last, last.with_name("ready"), dirs_exist_ok=True))
     calibrate(folder, RECIPES[name])

@@ -5,9 +5,10 @@ which a share is held out to choose the epoch. The dev splits calibrate, and som
 """
 
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import corefkit
@@ -15,7 +16,7 @@ from corefkit import Document
 from corefkit.corpora import hold_out
 from pipelines import sources, written
 from pipelines.sources.pieces import RAW
-from pipelines.swapping import Names, swapped
+from pipelines.swapping import Names, neutral, swapped
 from pipelines.teaching import borrowing, mending, rich_in_pronouns
 
 Data = tuple[list[Document], list[Document]]  # to learn from, and held out
@@ -23,6 +24,7 @@ Data = tuple[list[Document], list[Document]]  # to learn from, and held out
 FREE = "academic,bio,court,interview,news,speech,textbook,vlog,voyage"  # of GUM's genres
 _NO_DERIVATIVES = "GUM_court_carpet"  # from the Santa Barbara Corpus
 _HELD_OUT = 0.03
+_HARD = "hard"  # the folder of the everyday texts that only `en-hard` reads
 _COPIES = {"written": 3, "gap": 1}  # with other names, beside each original
 
 
@@ -31,6 +33,7 @@ class Stage(NamedTuple):
     corpora: Sequence[str] = ()  # if not all
     preparing: Callable[..., Data] | None = None  # from the data, and the folder of the stages
     choosing: Callable[[Sequence[Document]], list[Document]] = list  # among the teacher's
+    varying: Callable[[Sequence[Document]], list[Document]] = list  # all, once those are added
 
 
 class Recipe(NamedTuple):
@@ -42,6 +45,7 @@ class Recipe(NamedTuple):
     sparse: Callable[[], Iterable[Document]] = list  # and the texts that mark too little
     calibration: Sequence[str] = ()  # corpora that join the held-out documents for that
     leaning: Sequence[str] = ()  # dev data for each scheme whose leaning is fitted
+    predicting: Mapping[str, object] = {}  # options that it has once it is trained
 
 
 def _split(*parts: Sequence[Document]) -> Data:
@@ -52,19 +56,23 @@ def _split(*parts: Sequence[Document]) -> Data:
     return train, held_out
 
 
+def _copies(documents: Sequence[Document], names: Names) -> Iterator[Document]:
+    draws = random.Random(0)
+    for document in documents:
+        for copy in range(1, _COPIES[document.corpus] + 1):
+            # GAP's people are real, and too much around them tells their gender.
+            reverse = copy % 2 == 1 and document.corpus == "written"
+            other = swapped(document, names, draws, reverse=reverse)
+            yield replace(other, name=f"{document.name}.{copy}")
+
+
 @cache
 def english() -> Data:
     gum = [*corefkit.read(f"gum:train/{FREE}"), *corefkit.read(f"ontogum:train/{FREE}")]
     others = corefkit.read("litbank:train"), corefkit.read("gap:train"), written.documents()
     train, held_out = _split(gum, *others)
     short = [document for document in train if document.corpus in _COPIES]
-    names, draws = Names(short), random.Random(0)
-    for document in short:
-        for copy in range(1, _COPIES[document.corpus] + 1):
-            # GAP's people are real, and too much around them tells their gender.
-            reverse = copy % 2 == 1 and document.corpus == "written"
-            other = swapped(document, names, draws, reverse=reverse)
-            train.append(replace(other, name=f"{document.name}.{copy}"))
+    train += _copies(short, Names(short))
     full = {each.name: each for each in train if each.corpus == "gum"}
     train = [borrowing(d, full[d.name]) if d.corpus == "ontogum" else d for d in train]
     return [*train, *corefkit.read("tne:train"), *sources.craft(), *sources.winogrande()], held_out
@@ -74,7 +82,25 @@ def english_sparse() -> list[Document]:
     """To save labelling, the everyday texts' copies and most of WinoGrande are left out."""
     train, originals = english()[0], {each.name for each in written.documents()}
     chosen = [d for d in train if d.corpus in ("gap", "tne") or d.name in originals]
-    return [*chosen, *[d for d in train if d.corpus == "winogrande"][::4]]
+    winogrande = [d for d in train if d.corpus == "winogrande"][::4]
+    return [*chosen, *winogrande, *written.documents(folder=_HARD)]
+
+
+def with_hard_texts(train: Sequence[Document], held_out: Sequence[Document], _: Path) -> Data:
+    """Add the texts for what a student gets wrong most often, with a tenth held out."""
+    own, checks = hold_out(written.documents(folder=_HARD), 0, 0.1)
+    return [*train, *own, *_copies(own, Names(written.documents()))], [*held_out, *checks]
+
+
+def stressing_hard_texts(train: Sequence[Document]) -> list[Document]:
+    """Keep few other everyday texts but those with groups, and give some a singular *they*."""
+    hard, draws = {each.name for each in written.documents(folder=_HARD)}, random.Random(0)
+    usual = [d for d in train if d.corpus == "written" and d.name.partition(".")[0] not in hard]
+    passages = {f"{d.name}.gum" for d in train if d.corpus == "gap"}  # as the teacher marks them
+    short = [*usual[::31], *[d for d in train if d.name in passages][::8]]
+    copies = [replace(c, corpus="written") for d in short if (c := neutral(d, draws))]
+    dropped = {d.name for d in usual if not d.split_antecedents} - {d.name for d in usual[1::29]}
+    return [*(d for d in train if d.name not in dropped), *copies]
 
 
 def french() -> Data:
@@ -131,6 +157,16 @@ _PRONOUNS = _STUDENT | {
     "mix": "taught:0.7 gum:2.5 litbank:2.5 gap:1 written:1 tne:0.1 winogrande:1",
 }  # fmt: skip
 
+# Shorter windows take a tenth less time, and score the same on dev.
+_HARD_OPTIONS = _STUDENT | {
+    "window": 318, "overlap": 16, "learning_rate": 2e-4, "epochs": 1, "batch_tokens": 2048,
+    "averaging": 0.4, "encoder_learning_rate": 2e-5,
+    "mix": "taught:0.005 gum:0.4 litbank:0.22 gap:0.08 written:0.8 tne:0.005 winogrande:0.1",
+}  # fmt: skip
+_HARD_TEXTS = Stage(
+    _HARD_OPTIONS, _STUDENT_CORPORA, with_hard_texts, rich_in_pronouns, stressing_hard_texts
+)
+
 _IN_FRENCH = "democrat", "ancor-glozz"
 _MARKED_IN_FULL = "gum", "narc", "gerdracor", "litbank", "openboek", "ancora", *_IN_FRENCH
 _LARGE_MULTI = {
@@ -150,6 +186,7 @@ _FRENCH = _TUNED | {
     "learning_rate": 5e-4, "lora_learning_rate": 4e-4, "batch_tokens": 4096, "epochs": 2,
     "mix": "democrat:1.5 ancor-glozz:5 written:4",
 }  # fmt: skip
+_FAR_BACK = {"candidates": 1200}  # in Democrat's long documents, entities return after pages
 
 _ENGLISH_DEV = {
     "calibration": (f"gum:dev/{FREE}", "litbank:dev", "gap:dev"),
@@ -171,6 +208,8 @@ def _taught(layers: int, steps: int, rate: float) -> Recipe:
 RECIPES = {
     "en": _taught(layers=6, steps=1902, rate=1.2e-4),
     "en-fast": _taught(layers=3, steps=2044, rate=1.8e-4),
+    # Not installed: it mends singular *they* and contrasted phrases, and loses a little elsewhere.
+    "en-hard": Recipe(english, {"hard": _HARD_TEXTS}, "en", "en-large", **_ENGLISH_DEV),
     "en-large": Recipe(
         english,
         {
@@ -196,6 +235,8 @@ RECIPES = {
         },
         teacher="multi-large",
         calibration=(f"gum:dev/{FREE}", "democrat:dev"),
+        leaning=["democrat:dev", "ancora:dev"],  # the other schemes' gain nothing
+        predicting=_FAR_BACK,
     ),
     "fr": Recipe(
         french,
@@ -203,5 +244,6 @@ RECIPES = {
         init="multi",
         teacher="multi-large",
         leaning=["democrat:dev"],  # its long documents' entities split too readily
+        predicting=_FAR_BACK,
     ),
 }

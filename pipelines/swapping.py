@@ -1,4 +1,4 @@
-"""Copies of English documents with other first names, or with everyone's gender reversed.
+"""Copies of English documents with other first names, genders reversed, or a singular *they*.
 
 A model that sees each text both ways cannot learn who is meant from a name, or a job's stereotype.
 """
@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from corefkit import Document
+from corefkit import Document, Mention
 from corefkit.languages import language_of
 from corefkit.languages.lists import word_set
 
@@ -41,6 +41,11 @@ _BEGINS_NO_NOUN = _PREPOSITIONS | word_set(  # so before one of these, "her" is 
 )
 _BEFORE_OTHER_NAMES = word_set("mr mrs ms dr professor sergeant judge the in on at")
 _GENDERS = language_of("en").gender
+_THEY = {"he": "they", "him": "them", "his": "their", "himself": "themself"}
+_PLURAL = {"is": "are", "was": "were", "has": "have", "does": "do"}
+_NEAR = 15  # tokens, within which another person would be taken for part of a *they*
+# After "he", a verb in the present, or a word that may stand before one.
+_UNSAFE_ENDINGS = ("s", "ly", "ever", "also", "then", "still", "often", "now", "or", ",")
 
 
 class Names:
@@ -99,6 +104,46 @@ def swapped(document: Document, names: Names, draws: random.Random, *, reverse: 
     tokens = zip(document.tokens, opposites if reverse else document.tokens, strict=True)
     changed = tuple(new.get(token, other or token) for token, other in tokens)
     return replace(document, tokens=changed, text=None, offsets=())
+
+
+def neutral(document: Document, draws: random.Random) -> Document | None:
+    """Make one person's pronouns *they*. None if a verb would not agree, or it could mean two."""
+    words = [token.lower() for token in document.tokens]
+
+    def is_person(mention: Mention) -> bool:
+        last = mention.end - 1
+        is_typed = mention.extra.get("etype", "person") == "person"
+        return words[last] in _OPPOSITES or (is_typed and document.tokens[last].istitle())
+
+    for entity in draws.sample(document.entities, len(document.entities)):
+        pronouns = [m.start for m in entity if m.end - m.start == 1 and words[m.start] in _GENDERS]
+        others = [m for m in entity if m.start not in pronouns or m.end - m.start > 1]
+        shows_gender = any(w in _OPPOSITES for m in others for w in words[m.start : m.end])
+        changes = [_neutral(document, index) for index in pronouns]
+        people = (m for e in document.entities if e is not entity for m in e if is_person(m))
+        is_plural = any(0 < index - m.start < _NEAR for m in people for index in pronouns)
+        if pronouns and others and all(changes) and not (shows_gender or is_plural):
+            new = {index: word for own in changes for index, word in own.items()}
+            tokens = tuple(new.get(n, token) for n, token in enumerate(document.tokens))
+            return replace(
+                document, name=f"{document.name}.they", tokens=tokens, text=None, offsets=()
+            )
+    return None
+
+
+def _neutral(document: Document, index: int) -> dict[int, str]:
+    """The pronoun as *they*, with its verb. Empty where that is more than a change of two words."""
+    token, after = (*document.tokens, ".")[index : index + 2]
+    opposite = (_opposite(document, index) or "").lower()
+    masculine = token.lower() if _GENDERS[token.lower()] == "masculine" else opposite
+    if masculine not in _THEY or "hers" in (token.lower(), opposite):
+        return {}
+    new = {index: _THEY[masculine].capitalize() if token[0].isupper() else _THEY[masculine]}
+    if masculine != "he":
+        return new
+    if after in _PLURAL:
+        return new | {index + 1: _PLURAL[after]}
+    return {} if after.endswith(_UNSAFE_ENDINGS) else new
 
 
 def _opposite(document: Document, index: int) -> str | None:

@@ -21,11 +21,11 @@ _BRACKET = re.compile(r"(\[(?:\d+|-) |\])")
 _GROUP = re.compile(r" \{(\d+)=([\d+]+)\}")
 
 
-def documents(language: str = "en") -> list[Document]:
+def documents(language: str = "en", folder: str = ".") -> list[Document]:
     prefix = f"{language}-" * (language != "en")
     return [
         parsed(line, f"{prefix}{path.stem}-{number}", language)
-        for path in sorted(FOLDER.glob(f"{language}/*.txt"))
+        for path in sorted((FOLDER / language / folder).glob("*.txt"))
         for number, line in enumerate(path.read_text("utf-8").splitlines(), 1)
         if line
     ]

@@ -1,8 +1,12 @@
-"""A teacher's singletons, added to training texts that mark none."""
+"""What training texts are given: a teacher's singletons, and a singular they."""
 
+import random
 from dataclasses import replace
 
+import pytest
+
 from corefkit.document import Unmarked
+from pipelines.swapping import neutral
 from pipelines.teaching import agreed, completed, rich_in_pronouns, with_lessons
 from tests.documents import chains, in_text
 
@@ -56,3 +60,19 @@ def test_each_raw_source_keeps_its_own_richest_quarter():
     }  # fmt: skip
     found = rich_in_pronouns([replace(in_text(text), name=name) for name, text in texts.items()])
     assert [each.name for each in found] == ["novels/b", "masc/c", "development-1"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[1Ann] left. [1She] was with [1her] dog.", "Ann left . They were with their dog ."),
+        ("[1Ann] met [2Bo]. [1She] left.", None),
+        ("[1Bo] said Cy saw [1him] hurt [1himself].", "Bo said Cy saw them hurt themself ."),
+        ("[1Ann] says that [1she] sings.", None),
+        ("[1My sister] said that [1she] sang.", None),
+        ("[1She] said that [1she] sang.", None),
+    ],
+)
+def test_a_person_becomes_they_only_where_the_text_stays_sound(text, expected):
+    copy = neutral(in_text(text), random.Random(0))
+    assert (copy and " ".join(copy.tokens)) == expected
