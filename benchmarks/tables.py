@@ -128,17 +128,17 @@ def card_languages(model: str) -> str:
     """A line for each test set, or for each of its genres where those are languages."""
 
     def line(row: Row) -> list[str]:
-        given = read(
-            "ready", **{k: row[k] for k in ("model", "corpus", "genre")}, input="zeros given"
-        )
+        same = {k: row[k] for k in ("model", "corpus", "genre")}
+        others = read("ready", **same, input="zeros given"), read("ready", **same, measure=people)
         part = f"/{row['genre']}" * (row["genre"] != "all")
-        scores = percent(row["value"]), "".join(percent(each["value"]) for each in given)
+        scores = ("".join(percent(each["value"]) for each in own) for own in ([row], *others))
         return [f"`{row['corpus']}{part}`", row["documents"], *scores]
 
-    divided = "narc:test", "golem:test"
+    divided, people = ("narc:test", "golem:test"), "conll_people"
     rows = read("ready", model=model, input="tokens", measure="conll_head")
     shown = (row for row in rows if (row["genre"] != "all") == (row["corpus"] in divided))
-    return table(["Test set", "Documents", "CoNLL F1", "With zeros given"], map(line, shown))
+    header = ["Test set", "Documents", "CoNLL F1", "With zeros given", "People only"]
+    return table(header, map(line, shown))
 
 
 @part
@@ -228,6 +228,16 @@ def four_benchmarks(detail: str = "") -> str:
         for each in distinct(read("four-benchmarks"), "corpus", "given")
     )
     return table(["Corpus", "Given", *(f"`{system}`" for system in systems)], rows, 2)
+
+
+@part
+def from_ready() -> str:
+    def line(corpus: Row) -> list[str]:
+        row = read("from-ready", **corpus)[0]  # each fold has the pooled figures
+        figures = (percent(row[n]) for n in ("system_score", "interval_low", "interval_high"))
+        return [f"`{row['corpus']}`", "{} ({}–{})".format(*figures)]
+
+    return table(["Corpus", "CoNLL F1"], map(line, distinct(read("from-ready"), "corpus")))
 
 
 # The ranker

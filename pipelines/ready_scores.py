@@ -7,8 +7,9 @@ one. The input "tokens" is its tokens, sentences, speakers, genre and language. 
 its sentences joined by spaces, with no mark of a paragraph or a heading.
 
 `conll` is CoNLL F1 with exact match, without singletons only where the corpus marks none.
-`conll_head` is CorefUD's: head match, and no singletons. `expletives` scores the non-referring
-mentions against the words that GUM's parses mark as such.
+`conll_head` is CorefUD's: head match, and no singletons. `conll_people` is that, with only the
+entities whose type is person. `expletives` scores the non-referring mentions against the words that
+GUM's parses mark as such.
 """
 
 import warnings
@@ -49,8 +50,9 @@ TRIALS = {
     "several": [
         *(
             Trial(corpus, ["conll_head", *["split_antecedents"] * (corpus in ("gum", "narc"))])
-            for corpus in ("gum", "democrat", "narc", "openboek", "gerdracor", "ancora", "golem")
+            for corpus in ("gum", "democrat", "narc", "openboek", "gerdracor", "ancora")
         ),
+        Trial("golem", ["conll_head", "conll_people"]),
         *(Trial(corpus, ["conll_head"], "zeros given") for corpus in ("ancora", "golem")),
     ],
 }
@@ -78,7 +80,12 @@ def figures(
 ) -> dict[str, float]:
     if measure == "types":
         return {measure: type_accuracy(key, response)}
-    if measure == "conll_head":
+    if measure == "conll_people":
+        response = [
+            replace(d, entities=[e for e in d.entities if e.type == "person"], split_antecedents=())
+            for d in response
+        ]
+    if measure in ("conll_head", "conll_people"):
         return {measure: corefkit.score(key, response, singletons="drop", match="head").conll}
     key = list(map(with_expletives, key)) if measure == "expletives" else key
     scores = corefkit.score(key, response, singletons="keep" if has_singletons(key) else "drop")
@@ -113,7 +120,7 @@ def rows(name: str, split: str) -> Iterator[dict[str, object]]:
         pairs = list(zip(key, predicted(name, key, trial.input), strict=True))
         genres = sorted({each.genre for each in key if each.genre})
         for measure in trial.measures:
-            is_by_genre = measure == trial.measures[0] and measure != "pronouns"
+            is_by_genre = measure in (trial.measures[0], "conll_people") and measure != "pronouns"
             for genre in ["all", *genres * is_by_genre]:
                 own = [pair for pair in pairs if genre in ("all", pair[0].genre)]
                 about = {"model": name, "corpus": corpus, "input": trial.input, "genre": genre}
