@@ -24,7 +24,6 @@ Data = tuple[list[Document], list[Document]]  # to learn from, and held out
 FREE = "academic,bio,court,interview,news,speech,textbook,vlog,voyage"  # of GUM's genres
 _NO_DERIVATIVES = "GUM_court_carpet"  # from the Santa Barbara Corpus
 _HELD_OUT = 0.03
-_HARD = "hard"  # the folder of the everyday texts that only `en-hard` reads
 _COPIES = {"written": 3, "gap": 1}  # with other names, beside each original
 
 
@@ -83,18 +82,18 @@ def english_sparse() -> list[Document]:
     train, originals = english()[0], {each.name for each in written.documents()}
     chosen = [d for d in train if d.corpus in ("gap", "tne") or d.name in originals]
     winogrande = [d for d in train if d.corpus == "winogrande"][::4]
-    return [*chosen, *winogrande, *written.documents(folder=_HARD)]
+    return [*chosen, *winogrande, *written.documents(folder=written.HARD)]
 
 
 def with_hard_texts(train: Sequence[Document], held_out: Sequence[Document], _: Path) -> Data:
     """Add the texts for what a student gets wrong most often, with a tenth held out."""
-    own, checks = hold_out(written.documents(folder=_HARD), 0, 0.1)
+    own, checks = hold_out(written.documents(folder=written.HARD), 0, 0.1)
     return [*train, *own, *_copies(own, Names(written.documents()))], [*held_out, *checks]
 
 
 def stressing_hard_texts(train: Sequence[Document]) -> list[Document]:
     """Keep few other everyday texts but those with groups, and give some a singular *they*."""
-    hard, draws = {each.name for each in written.documents(folder=_HARD)}, random.Random(0)
+    hard, draws = {each.name for each in written.documents(folder=written.HARD)}, random.Random(0)
     usual = [d for d in train if d.corpus == "written" and d.name.partition(".")[0] not in hard]
     passages = {f"{d.name}.gum" for d in train if d.corpus == "gap"}  # as the teacher marks them
     short = [*usual[::31], *[d for d in train if d.name in passages][::8]]

@@ -13,6 +13,7 @@ import corefkit
 from corefkit import Document, Entity, Mention
 from corefkit.document import Unmarked
 from corefkit.postprocess.heads import HeadFinder
+from pipelines import written
 from pipelines.sources.pieces import RAW
 
 _PERSONAL = {"he", "him", "his", "she", "her"}
@@ -33,7 +34,9 @@ def with_lessons(gold: Sequence[Document], lessons: Sequence[Document]) -> list[
         else d
         for d in gold
     ]
-    used = {d.name for d in gold if d.corpus == "written"}
+    # The hard texts are labelled with the rest, but a recipe may hold them out or not read them.
+    hard = written.documents(folder=written.HARD)
+    used = {d.name for d in (*gold, *hard) if d.corpus == "written"}
     return [*whole, *(d for d in own if d.name.rpartition(".")[0] not in used)]
 
 

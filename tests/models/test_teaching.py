@@ -31,6 +31,12 @@ def test_a_model_takes_only_the_lessons_in_its_own_languages_and_schemes():
     assert [each.name for each in found] == ["gold", "a"]
 
 
+def test_a_hard_text_that_a_recipe_leaves_out_does_not_return_as_a_lesson():
+    gold = replace(in_text("[1Bo] slept."), name="gold", language="en", scheme="gum")
+    lessons = [replace(gold, name=name) for name in ("they-1.gum", "novels/1.gum")]
+    assert [each.name for each in with_lessons([gold], lessons)] == ["gold", "novels/1.gum"]
+
+
 def test_a_linked_mention_stays_only_if_it_is_marked_found_or_a_word_in_a_chain():
     marked = replace(in_text("[1Tom] sold [1his] car. It was old."), unmarked=Unmarked(others=True))
     found = in_text("Tom sold [1his car]. It was old.")
