@@ -50,6 +50,7 @@ def tab_to(page, focused):
 
 
 def test_by_keyboard_alone(page):
+    expect(page.locator("#text")).to_be_focused()  # which may come a frame after the page's load
     page.keyboard.insert_text(f"{STORY} <img src=x>")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
