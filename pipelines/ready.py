@@ -12,8 +12,10 @@ import shutil
 from pathlib import Path
 
 import click
+from safetensors.torch import load, save_file
 
 import corefkit
+from corefkit.backends.ranker.model import WEIGHTS
 from corefkit.cli import terminal
 from corefkit.models import ready
 from corefkit.models.card import FILE_NAME, read_card
@@ -54,6 +56,22 @@ def trained(recipe: Recipe, out: Path) -> Path:
     return earlier
 
 
+def average(folder: Path, other: Path) -> None:
+    """Move a model's weights halfway to those of another, with the same labels and tuned whole."""
+    own, others = (load((each / WEIGHTS).read_bytes()) for each in (folder, other))
+    save_file({name: own[name].lerp(others[name], 0.5) for name in own}, folder / WEIGHTS)
+
+
+def finish(recipe: Recipe, last: Path) -> Path:
+    """Make the folder `ready` from the last stage's, and give it."""
+    folder = shutil.copytree(last, last.with_name("ready"), dirs_exist_ok=True)
+    if recipe.averaged_with:
+        average(folder, last.with_name(recipe.averaged_with))
+    shrink(folder)
+    calibrate(folder, recipe)
+    return folder
+
+
 def _is_copy(name: str, names: set[str]) -> bool:
     return any(name.rsplit(".", endings)[0] in names for endings in (1, 2) if "." in name)
 
@@ -90,9 +108,7 @@ def install(folder: Path, name: str) -> None:
 def main(name: str, out: Path | None, installs: bool) -> None:
     if installs and name not in ready.MODELS:
         raise click.UsageError(f"{name} is not a ready model. Leave out --install.")
-    last = trained(RECIPES[name], out or Path("reports", name))
-    shrink(folder := shutil.copytree(last, last.with_name("ready"), dirs_exist_ok=True))
-    calibrate(folder, RECIPES[name])
+    folder = finish(RECIPES[name], trained(RECIPES[name], out or Path("reports", name)))
     if installs:
         install(folder, name)
 

@@ -45,6 +45,7 @@ class Recipe(NamedTuple):
     calibration: Sequence[str] = ()  # corpora that join the held-out documents for that
     leaning: Sequence[str] = ()  # dev data for each scheme whose leaning is fitted
     predicting: Mapping[str, object] = {}  # options that it has once it is trained
+    averaged_with: str | None = None  # the stage whose weights are averaged with the last one's
 
 
 def _split(*parts: Sequence[Document]) -> Data:
@@ -98,7 +99,7 @@ def stressing_hard_texts(train: Sequence[Document]) -> list[Document]:
     passages = {f"{d.name}.gum" for d in train if d.corpus == "gap"}  # as the teacher marks them
     short = [*usual[::31], *[d for d in train if d.name in passages][::8]]
     copies = [replace(c, corpus="written") for d in short if (c := neutral(d, draws))]
-    dropped = {d.name for d in usual if not d.split_antecedents} - {d.name for d in usual[1::29]}
+    dropped = {d.name for d in usual if not d.split_antecedents} - {d.name for d in usual[1::10]}
     return [*(d for d in train if d.name not in dropped), *copies]
 
 
@@ -160,7 +161,7 @@ _PRONOUNS = _STUDENT | {
 _HARD_OPTIONS = _STUDENT | {
     "window": 318, "overlap": 16, "learning_rate": 2e-4, "epochs": 1, "batch_tokens": 2048,
     "averaging": 0.4, "encoder_learning_rate": 2e-5,
-    "mix": "taught:0.005 gum:0.4 litbank:0.22 gap:0.08 written:0.8 tne:0.005 winogrande:0.1",
+    "mix": "taught:0.13 gum:1 litbank:1 gap:0.3 written:0.9 tne:0.01 winogrande:0.6",
 }  # fmt: skip
 _HARD_TEXTS = Stage(
     _HARD_OPTIONS, _STUDENT_CORPORA, with_hard_texts, rich_in_pronouns, stressing_hard_texts
@@ -193,7 +194,7 @@ _ENGLISH_DEV = {
 }
 
 
-def _taught(layers: int, steps: int, rate: float) -> Recipe:
+def _taught(layers: int, steps: int, rate: float, **later: Stage) -> Recipe:
     """A student learns from gold with all its teacher's texts, then with the richest of them."""
     first = _TAUGHT | {"encoder_layers": layers, "encoder_learning_rate": rate, "steps": steps}
     last = _PRONOUNS | {"encoder_learning_rate": 0.4 * rate}
@@ -201,14 +202,15 @@ def _taught(layers: int, steps: int, rate: float) -> Recipe:
         "taught": Stage(first, _STUDENT_CORPORA),
         "pronouns": Stage(last, _STUDENT_CORPORA, choosing=rich_in_pronouns),
     }
-    return Recipe(english, stages, teacher="en-large", **_ENGLISH_DEV)
+    return Recipe(english, stages | later, teacher="en-large", **_ENGLISH_DEV)
 
 
 RECIPES = {
-    "en": _taught(layers=6, steps=1902, rate=1.2e-4),
+    "en": _taught(layers=6, steps=1902, rate=1.2e-4, hard=_HARD_TEXTS)._replace(
+        averaged_with="pronouns"
+    ),
+    # On dev, the hard texts cost it more on everyday texts and LitBank than they gain.
     "en-fast": _taught(layers=3, steps=2044, rate=1.8e-4),
-    # Not installed: it mends singular *they* and contrasted phrases, and loses a little elsewhere.
-    "en-hard": Recipe(english, {"hard": _HARD_TEXTS}, "en", "en-large", **_ENGLISH_DEV),
     "en-large": Recipe(
         english,
         {

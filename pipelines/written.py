@@ -17,7 +17,7 @@ from corefkit.document.mentions import text_order
 from corefkit.text.standoff import covering, tokenised
 
 FOLDER = Path(__file__).with_name("texts")
-HARD = "hard"  # a folder of English texts that only the recipe `en-hard` reads
+HARD = "hard"  # a folder of English texts that only the last stage of `en` reads
 _BRACKET = re.compile(r"(\[(?:\d+|-) |\])")
 _GROUP = re.compile(r" \{(\d+)=([\d+]+)\}")
 

@@ -11,6 +11,7 @@ import pytest
 import corefkit
 from benchmarks import link_cases
 from corefkit import CorefkitError
+from corefkit.backends.ranker.decoding.confidence import Features
 from corefkit.corpora import CATALOGUE
 from corefkit.models import ready
 from corefkit.models.card import read_card
@@ -33,6 +34,7 @@ def test_they_learned_only_from_free_training_documents(name):
     splits = [CATALOGUE[each].splits for each in corpora if each in CATALOGUE]
     allowed = {name for each in splits for name, folds in each.items() if folds[0] == "train"}
     allowed |= {document.name for code in ("en", "fr") for document in written.documents(code)}
+    allowed |= {document.name for document in written.documents(folder=written.HARD)}
     for corpus in {"democrat", "openboek", "ancora"}.intersection(corpora):
         # A card also lists the documents that chose the epoch.
         allowed |= {each for each, folds in CATALOGUE[corpus].splits.items() if folds[0] == "dev"}
@@ -91,6 +93,23 @@ def test_no_clause_of_a_short_text_is_a_mention(name, en):
 def test_a_pronoun_is_linked_even_where_its_name_is_too_unsure_to_be_written(en):
     [document] = en.predict("Ann told her brother that she was late. He thanked her.")
     assert chains(document) == [["Ann", "her", "she", "her"], ["her brother", "He"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "linked"),
+    [
+        ("Sam said they would bring their own laptop.", [["Sam", "they", "their"]]),
+        ("Ann met Bo. They left.", []),
+        ("The SECOND PARTY may inspect any goods stored by the FIRST PARTY.", []),
+    ],
+)
+def test_singular_they_is_linked_and_contrasted_phrases_are_not(text, linked, en):
+    assert [each for each in chains(en.predict(text)[0]) if each[1:]] == linked
+
+
+@pytest.mark.parametrize("name", ready.MODELS)
+def test_a_name_is_no_surer_for_being_further_away(name):
+    assert Features(*read_card(ready.folder(name)).state["calibration"]).distance < 0
 
 
 def test_an_expletive_is_no_entity(en):

@@ -4,8 +4,12 @@ import random
 from dataclasses import replace
 
 import pytest
+import torch
+from safetensors.torch import load_file, save_file
 
+from corefkit.backends.ranker.model import WEIGHTS
 from corefkit.document import Unmarked
+from pipelines.ready import average
 from pipelines.swapping import neutral
 from pipelines.teaching import agreed, completed, rich_in_pronouns, with_lessons
 from tests.documents import chains, in_text
@@ -82,3 +86,12 @@ def test_each_raw_source_keeps_its_own_richest_quarter():
 def test_a_person_becomes_they_only_where_the_text_stays_sound(text, expected):
     copy = neutral(in_text(text), random.Random(0))
     assert (copy and " ".join(copy.tokens)) == expected
+
+
+def test_two_stages_are_averaged_in_the_first_folder(tmp_path):
+    folders = tmp_path / "last", tmp_path / "earlier"
+    for folder, values in zip(folders, ([1.0, 4.0], [3.0, 0.0]), strict=True):
+        folder.mkdir()
+        save_file({"weight": torch.tensor(values)}, folder / WEIGHTS)
+    average(*folders)
+    assert [load_file(each / WEIGHTS)["weight"].tolist() for each in folders] == [[2, 2], [3, 0]]

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import product
 
+import numpy as np
+
 from corefkit._util import note, track
 from corefkit.backends.protocol import scheme_of
 from corefkit.backends.ranker.decoding.confidence import Calibration, evidence
@@ -76,20 +78,28 @@ def calibrated(
     from sklearn.linear_model import LogisticRegression
 
     cases = [case for each in zip(dev, explained, languages, strict=True) for case in _cases(*each)]
-    right = [is_right for _, is_right in cases]
+    right = [is_right for _, is_right, _ in cases]
     if min(right.count(True), right.count(False)) < _FEWEST:
         return None
-    regression = LogisticRegression(fit_intercept=False).fit([each for each, _ in cases], right)
+    features, _, weights = zip(*cases, strict=True)
+    scaled = np.divide(weights, np.mean(weights))
+    regression = LogisticRegression(fit_intercept=False).fit(features, right, scaled)
     return [round(float(weight), 4) for weight in regression.coef_[0]]
 
 
 def _cases(
     key: Document, prediction: Prediction, language: str
-) -> Iterator[tuple[tuple[float, ...], bool]]:
+) -> Iterator[tuple[tuple[float, ...], bool, float]]:
+    """Yield each pronoun's features, whether its name is right, and its weight.
+
+    An entity's pronouns are mostly right or wrong together, so each of many counts for less.
+    """
     for entity in prediction.entities:
         probabilities = [mention.probability or 0 for mention in entity]
         found = evidence(entity, probabilities, key.tokens, language_of(language))
+        own = []
         for pronoun, name, features in found:
             assert name is not None
             if (is_right := is_named_rightly(entity[pronoun], entity[name], key)) is not None:
-                yield features, is_right
+                own.append((features, is_right))
+        yield from ((*case, len(own) ** -0.5) for case in own)
