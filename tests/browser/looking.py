@@ -2,6 +2,7 @@
 
 import re
 
+_NEXT_FRAMES = "async () => { for (const _ of [1, 2]) await new Promise(requestAnimationFrame) }"
 _IS_IN_VIEW = """async (node) => {
   for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);  // for late layout
   const box = node.getClientRects()[0];
@@ -11,6 +12,12 @@ _IS_IN_VIEW = """async (node) => {
 
 def texts(page, selector):
     return page.locator(selector).all_text_contents()
+
+
+def rendered(page, selector):
+    """The texts as laid out. A new sheet has none until the browser has found it on screen."""
+    page.evaluate(_NEXT_FRAMES)
+    return page.locator(selector).all_inner_texts()
 
 
 def style(page, selector, name, part=None):

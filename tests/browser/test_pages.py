@@ -14,7 +14,7 @@ from corefkit import Document, Mention
 from corefkit.document import EmptyNode, NodeId, cut_at
 from corefkit.experiments import excerpts
 from corefkit.formats.views import viewer
-from tests.browser.looking import brightness, fits, is_in_view, style, texts
+from tests.browser.looking import brightness, fits, is_in_view, rendered, style, texts
 from tests.documents import in_text
 
 HOSTILE = "</script><!--<img src=x onerror=alert(1)>"
@@ -45,8 +45,8 @@ def test_text_is_shown_as_typed_and_marks_are_not_text(view):
     story = replace(story, name=HOSTILE, text=f"{story.text}[sic]1 {HOSTILE} {'W' * 200}")
     page = view(story, width=360)
     assert page.text_content(".text") == story.text.replace("\r", "")
-    assert page.inner_text(".row").startswith("\"It's ugly,\" she told 😀 Ann's son.\n")
-    assert "\n\tHe kept" in page.inner_text(".text")
+    assert rendered(page, ".row")[0].startswith("\"It's ugly,\" she told 😀 Ann's son.\n")
+    assert "\n\tHe kept" in rendered(page, ".text")[0]
     assert HOSTILE in page.text_content("select.document")
     drawn = [style(page, ".mention", "content", part) for part in ("::before", "::after")]
     assert drawn == ["none", '"1"']
@@ -66,11 +66,11 @@ def test_a_wrapped_text_s_lines_can_be_joined(view):
     page = view(
         replace(in_text("[1Ann] went\nout and\n[1she] ran\n\nThe end"), name="a"), in_text(STORY)
     )
-    assert page.inner_text(".row").startswith("Ann went\nout and\nshe ran")
+    assert rendered(page, ".row")[0].startswith("Ann went\nout and\nshe ran")
     page.check(".reflow input")
-    assert page.locator(".row").all_inner_texts() == ["Ann went out and she ran", "The end"]
+    assert rendered(page, ".row") == ["Ann went out and she ran", "The end"]
     page.select_option("select.document", index=1)  # which is not wrapped
-    assert "\n\tHe kept" in page.inner_text(".text")
+    assert "\n\tHe kept" in rendered(page, ".text")[0]
 
 
 def test_any_mentions_cover_their_own_words(view):
