@@ -2,9 +2,8 @@
 
 import re
 
-_NEXT_FRAMES = "async () => { for (const _ of [1, 2]) await new Promise(requestAnimationFrame) }"
-_IS_IN_VIEW = """async (node) => {
-  for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);  // for late layout
+_LATE_LAYOUT = "async () => { for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame) }"
+_IS_IN_VIEW = """(node) => {
   const box = node.getClientRects()[0];
   return node.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2));
 }"""
@@ -16,7 +15,7 @@ def texts(page, selector):
 
 def rendered(page, selector):
     """The texts as laid out. A new sheet has none until the browser has found it on screen."""
-    page.evaluate(_NEXT_FRAMES)
+    page.evaluate(_LATE_LAYOUT)
     return page.locator(selector).all_inner_texts()
 
 
@@ -31,6 +30,7 @@ def brightness(page, selector, name):
 
 def is_in_view(page, selector):
     """On screen, with nothing over it."""
+    page.evaluate(_LATE_LAYOUT)
     return page.eval_on_selector(selector, _IS_IN_VIEW)
 
 
