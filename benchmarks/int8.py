@@ -12,7 +12,7 @@ import torch
 from onnx import numpy_helper, parser
 from torch import Tensor, nn
 
-from corefkit.backends.ranker.network.int8 import swap, typical_inputs
+from corefkit.backends.ranker.onnx.operators import swap, typical_inputs
 
 _ZERO = 128  # activations are unsigned
 # Added to a float32, this rounds it, and leaves the result, above _ZERO, in its lowest byte.

@@ -242,7 +242,7 @@ class TrainingOptions:
     mixed_precision: bool = option(True, "Train in bfloat16, where the device has it.")
     quick_tuning: bool = option(
         False,
-        "On a CPU, compile the tuned layers, without dropout, and in int8 under LoRA. Needs g++.",
+        "On a CPU, compile the tuned layers, and leave out their dropout. Needs g++.",
         on_init="reset",
     )
     gradient_checkpointing: bool = option(False, "They train in less memory, a third slower.")

@@ -10,7 +10,6 @@ from safetensors.torch import load_file, save
 
 import corefkit
 from corefkit.backends.ranker.network import Encoder, pinned_spec
-from corefkit.backends.ranker.network.int8 import FrozenLinear
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import encoders
 from corefkit.backends.ranker.training.encoders import TunedEncoder
@@ -90,19 +89,6 @@ def test_it_learns_and_is_saved(settings, sample, here, way):
     assert bool(tuned) == (way != "frozen")
     assert all(("lora" in name) == (way == "lora") for name in tuned)
     assert all(each.any() for name, each in tuned.items() if name.endswith("lora_B"))
-
-
-def test_a_frozen_layer_in_int8_gives_nearly_the_same_output_and_gradient():
-    torch.manual_seed(0)
-    linear, sizes = torch.nn.Linear(64, 48).requires_grad_(False), torch.tensor([40.0] + [1] * 63)
-    typical, inputs = torch.randn(2, 2, 30, 64) * sizes + 3
-    results, gradient = [], torch.randn(2, 30, 48)
-    for layer in linear, FrozenLinear(linear, typical):
-        outputs = layer(own := inputs.clone().requires_grad_()).float()
-        outputs.backward(gradient)
-        results.append((outputs.detach(), own.grad))
-    for exact, near in zip(*results, strict=True):
-        assert (near - exact).norm() < 0.02 * exact.norm()
 
 
 def test_quick_tuning_learns_and_leaves_ordinary_adapters(quick, sample, here, monkeypatch):

@@ -58,7 +58,7 @@ def compile_into(folder: Path, ranker: Ranker, encoder: Encoder, network: Networ
         raise store.NotCompiledError(f"compiling failed ({reason(error)[:200]})") from error
 
 
-def compile_encoder(path: Path, encoder: Encoder, *, in_int8: bool) -> bool:
+def compile_encoder(path: Path, encoder: Encoder, *, in_int8: bool, apart: bool = True) -> bool:
     """Export it, and return whether it gives what torch does on other windows."""
     network, layers = encoder.network, encoder.spec.layers
     network.set_attn_implementation("eager")  # type: ignore[operator]
@@ -72,7 +72,7 @@ def compile_encoder(path: Path, encoder: Encoder, *, in_int8: bool) -> bool:
     expected = list(map(states, trials))
     undo = shrink(network, partial(states, typical)) if in_int8 else tuple
     try:
-        _export(path, _Exported(states, network), [typical], [[0]], apart=True)
+        _export(path, _Exported(states, network), [typical], [[0]], apart=apart)
     finally:
         undo()
     graph = Graph(path)

@@ -77,6 +77,12 @@ class CompiledNetwork:
             self._effects = Effects(**stored)
         self._subwords = Subwords(read_tokeniser(folder), manifest.specials)
 
+    def __getattr__(self, stage: str) -> Any:
+        """Any stage that is not written out below is just its graph."""
+        if stage not in vars(self).get("_graphs", ()):
+            raise AttributeError(stage)
+        return self._graphs[stage]
+
     def read(self, batches: Iterable[Batch]) -> Iterator[Read]:
         """Read on every core, a batch ahead of the caller, whose decoding holds Python's lock."""
         workers = threads(psutil.cpu_count(logical=False))
@@ -123,17 +129,8 @@ class CompiledNetwork:
     def span_vectors(self, tokens: Floats, starts: Ints, ends: Ints) -> Any:
         return self._by_spans("span_vectors", tokens, starts, ends)
 
-    def zero_vectors(self, tokens: Floats, words: Ints, deprels: Ints) -> Any:
-        return self._graphs["zero_vectors"](tokens, words, deprels)
-
-    def choices(self, vectors: Floats) -> Any:
-        return self._graphs["choices"](vectors)
-
     def head_word_scores(self, tokens: Floats, vectors: Floats, starts: Ints, ends: Ints) -> Any:
         return self._by_spans("head_word_scores", tokens, starts, ends, vectors)
-
-    def type_scores(self, vectors: Floats) -> Any:
-        return self._graphs["type_scores"](vectors)
 
     def link_parts(self, vectors: Floats, scores: Floats, genres: Ints) -> Any:
         """The graph takes one genre at a time."""
@@ -141,15 +138,6 @@ class CompiledNetwork:
         graph = self._graphs["link_parts"]
         parts = (graph(vectors[a:b], scores[a:b], genres[a : a + 1]) for a, b in runs)
         return tuple(map(np.concatenate, zip(*parts, strict=True)))
-
-    def pair_parts(self, vectors: Floats) -> Any:
-        return self._graphs["pair_parts"](vectors)
-
-    def refinement(self, vectors: Floats, states: Floats, known: Floats) -> Any:
-        return self._graphs["refinement"](vectors, states, known)
-
-    def part_scores(self, vectors: Floats, anaphors: Ints, *parts: Any) -> Any:
-        return self._graphs["part_scores"](vectors, anaphors, *parts)
 
     def _by_spans(self, name: str, tokens: Floats, starts: Ints, ends: Ints, *more: Floats) -> Any:
         """Run a graph on a few spans at a time, with only the tokens that they cover."""

@@ -14,7 +14,7 @@ from torch.utils.checkpoint import checkpoint
 from corefkit._util import digest, to_json
 from corefkit.backends.ranker.inputs import Text
 from corefkit.backends.ranker.model import EncoderSpec
-from corefkit.backends.ranker.network import Encoder, TunedWeights, int8
+from corefkit.backends.ranker.network import Encoder, TunedWeights
 from corefkit.backends.ranker.network.devices import has_bfloat16
 from corefkit.backends.ranker.network.encoder import TYPICAL_TEXT
 from corefkit.backends.ranker.options import RankerOptions
@@ -107,16 +107,13 @@ class TunedEncoder(nn.Module):
             yield states[:, :, :-1].float().clamp(-limit, limit).half()
 
     def _quicken(self, layers: nn.ModuleList) -> None:
-        """Compile the layers, with the weights that stay frozen in int8."""
+        """Compile the layers."""
         try:
             torch.compile(torch.neg)(torch.zeros(1))
         except RuntimeError as error:
             raise CorefkitError(
                 "quick_tuning needs a C++ compiler.\nInstall g++, or leave the option out."
             ) from error
-        typical = int8.typical_inputs(layers, self._trial) if self._reduced else {}
-        frozen = (each for each in typical if not each.weight.requires_grad)
-        int8.swap(layers, {each: int8.FrozenLinear(each, typical[each]) for each in frozen})
         torch._dynamo.config.recompile_limit = 32  # with and without a mask, a gradient, a batch
         torch._functorch.config.activation_memory_budget = 0.68  # what is cheap is worked out again
         for layer in layers:

@@ -22,6 +22,7 @@ from corefkit.backends.ranker.predictor import Predictor
 from corefkit.backends.ranker.training import loss
 from corefkit.backends.ranker.training.calibration import judged, with_leanings
 from corefkit.backends.ranker.training.checkpoint import Checkpoint
+from corefkit.backends.ranker.training.compiled import Int8Encoder, wants_int8
 from corefkit.backends.ranker.training.encoders import CachedEncoder, TunedEncoder, sums
 from corefkit.backends.ranker.training.examples import Example, Mixer, examples, parse_mix
 from corefkit.backends.ranker.training.gold import with_expletives
@@ -85,12 +86,14 @@ class _Training:
         self.words = self.start.vocabulary if self.start else _vocabulary([*train, *dev], options)
         self.network = Network.over(encoder, self.labels, options, self.words, task.seed)
         self.network.requires_grad_()
+        tokens = sum(len(each.tokens) for each in train)
+        in_int8 = wants_int8(options, encoder, tokens)
         self.source = (
             TunedEncoder(encoder.spec, options, encoder.device, self.tuned).eval()
             if options.tuned_layers
-            else CachedEncoder(encoder, self.tuned)
+            else CachedEncoder(Int8Encoder(encoder, self.tuned) if in_int8 else encoder, self.tuned)
         )
-        size = batch_tokens(options, encoder.device, sum(len(each.tokens) for each in train))
+        size = batch_tokens(options, encoder.device, tokens)
         self.mixer = Mixer(examples(train, self.predictor(self.source)), mix, size, task.seed)
         self.judgements: dict[float, tuple[Scores, list[float] | None]] = {}
 
