@@ -68,5 +68,19 @@ def _contexts(lstm: nn.Module, tokens: Tensor, lengths: Sequence[int]) -> Tensor
     parts = list(tokens.split(list(lengths))) if len(lengths) > 1 else [tokens]
     with torch.autocast(tokens.device.type, enabled=False):
         if tokens.device.type == "cpu":  # which is slow on packed sequences
-            return torch.cat([lstm(each)[0] for each in parts])
+            return _on_one_thread(lstm, tokens, parts)
         return torch.cat(unpack_sequence(lstm(pack_sequence(parts, enforce_sorted=False))[0]))
+
+
+def _on_one_thread(lstm: nn.Module, tokens: Tensor, parts: Sequence[Tensor]) -> Tensor:
+    """Threads would wake and meet at every token, which can take ten times as long as the work."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        context = torch.cat([lstm(each)[0] for each in parts])
+    finally:
+        torch.set_num_threads(threads)
+    if tokens.requires_grad:  # the gradient goes the other way
+        context.register_hook(lambda _: torch.set_num_threads(1))
+        tokens.register_hook(lambda _: torch.set_num_threads(threads))
+    return context
