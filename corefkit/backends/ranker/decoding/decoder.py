@@ -212,6 +212,7 @@ class Decoder:
         language, entities, splits = language_of(last.language), [], []
         for entity in memory.entities:
             members, group = entity.members, entity.group
+            entity.members = []  # so that a book's members and mentions are not all held at once
             if len(members) == 1 and entity.doubted_type:
                 memory.non_referring.append((members[0], entity.doubted_type))
             elif len(members) > 1 or (self.options.singletons and not chains_only):

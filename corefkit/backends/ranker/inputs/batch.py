@@ -7,8 +7,8 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from corefkit._util.arrays import Ints
 from corefkit.backends.batching import batches
 from corefkit.backends.ranker.arrays import Array, beside
 from corefkit.backends.ranker.inputs.subwords import Text
@@ -41,7 +41,7 @@ class Passage(NamedTuple):
     start: int
     end: int
     context: int  # tokens before it that the encoder reads too
-    table: Ints  # (columns of Tokens, its tokens)
+    table: NDArray[np.int32]  # (columns of Tokens, its tokens)
     listed: Sequence[Listed]  # those that start in it, in order
 
     @property
@@ -111,7 +111,7 @@ class Batch(NamedTuple):
         """`like` is any of the network's arrays."""
         lengths = [part.length for part in parts]
         edges = [0, *accumulate(lengths)]
-        table = np.concatenate([part.table for part in parts], axis=1)
+        table = np.concatenate([part.table for part in parts], axis=1, dtype=np.int64)
         listed = [
             (start + shift, min(end, part.end) + shift, relation)
             for part, edge in zip(parts, edges, strict=False)

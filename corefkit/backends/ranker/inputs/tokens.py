@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corefkit._util.arrays import Flags, Ints, numbered
 from corefkit.backends.ranker.arrays import Array
@@ -56,7 +57,7 @@ class Tokens(NamedTuple):
     hash_shift: Array  # multiplies that difference, so that the span's place does not matter
 
 
-def token_table(document: Document, setting: Setting) -> Ints:
+def token_table(document: Document, setting: Setting) -> NDArray[np.int32]:
     """Describe a document that has tokens. The result is (columns of Tokens, tokens)."""
     tokens, count = document.tokens, len(document.tokens)
     words, head = list(map(plain, tokens)), language_of(setting.language).head
@@ -98,7 +99,7 @@ def token_table(document: Document, setting: Setting) -> Ints:
         hash_through=hashes,
         hash_shift=np.full(count, _INVERSE).cumprod() * _BASE,
     )
-    table = np.empty((len(columns), count), np.int64)
+    table = np.empty((len(columns), count), np.int32)  # which leaves the hashes modulo 2**32
     for row, column in zip(table, columns, strict=True):
         row[:] = column
     return table

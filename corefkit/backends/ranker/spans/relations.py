@@ -50,7 +50,7 @@ def facts_of(tokens: Tokens, starts: Array, ends: Array, deprels: Array) -> Arra
     head = xp.where((head == lasts) & (lasts > starts), lasts - tokens.heads_pair[lasts - 1], head)
     content = xp.minimum(starts + tokens.to_content[starts], lasts)
     string = (tokens.hash_through[lasts] - tokens.hash_before[starts]) * tokens.hash_shift[starts]
-    keys = string >> 32, tokens.word[head], tokens.word[lasts], tokens.word[content]
+    keys = string, tokens.word[head], tokens.word[lasts], tokens.word[content]
     is_word, is_one = lasts == starts, starts + tokens.to_conjunction[starts] > lasts
     facts = Facts(
         tokens.sentence[starts],
@@ -64,7 +64,7 @@ def facts_of(tokens: Tokens, starts: Array, ends: Array, deprels: Array) -> Arra
         head,
         *(xp.where(is_overt, key, -1 - deprels) for key in keys),
     )
-    return cast(xp.stack(facts), "int32")
+    return cast(xp.stack(facts), "int32")  # which takes the string's hash modulo 2**32
 
 
 class Feature(NamedTuple):
