@@ -118,7 +118,23 @@ def test_a_main_character_and_a_namesake_stay_candidates_and_the_rest_is_forgott
     recalled = memory.recall(table[:, 25:])
     assert recalled.states.owners.tolist() == [0, 1, 21, 22]
     assert recalled.anchors.tolist() == [[True, True, False, False], [True, False, False, False]]
-    assert len(memory._states.owners) == 5
+    assert len(memory._rows) == 5
+
+
+@pytest.mark.parametrize("convert", [np.asarray, torch.as_tensor])
+def test_a_long_text_s_states_reuse_the_rows_of_forgotten_ones(convert):
+    document = marked("[1 it ]")
+    table = np.stack(facts(document))
+    memory = Memory(document.tokens, RankerOptions(candidates=7, largest=0))
+    for count in np.random.default_rng(0).integers(0, 6, 100).tolist():
+        owners = len(memory.entities) + np.arange(count)
+        memory.entities += [GrowingEntity([None]) for _ in owners]
+        arrays = (convert(owners[:, None] + shift) for shift in (0.0, 0.25, 0.5))
+        memory.keep(States(*arrays, owners, np.ones_like(owners), table.T.repeat(count, 0)))
+        states, recent = memory.recall(table).states, list(range(len(memory.entities)))[-7:]
+        assert states.owners.tolist() == states.vectors[:, 0].tolist() == recent
+        assert (states.keys[:, 0] - 0.5).tolist() == recent
+    assert len(memory._store.owners) < 7 + 2 * 5
 
 
 def test_training_has_the_same_entities_in_reach():

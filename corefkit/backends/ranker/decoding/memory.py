@@ -53,7 +53,7 @@ class GrowingEntity:
 
 
 class States(NamedTuple):
-    """Cluster states, oldest first. The first three fields are on the network's device."""
+    """Cluster states. The first three fields are on the network's device."""
 
     vectors: Array  # (states, state width)
     masses: Array  # (states,) the log of the sum of the members' unnormalised attention
@@ -68,7 +68,7 @@ class States(NamedTuple):
 
 
 class Recalled(NamedTuple):
-    """The earlier states that a passage's spans may join."""
+    """The earlier states that a passage's spans may join, oldest first."""
 
     states: States
     latest: Flags  # (states,) whether it is its entity's
@@ -85,23 +85,24 @@ class Memory:
         self.non_referring: list[tuple[Member, str]] = []
         self.empty_nodes: list[EmptyNode] = []  # of the zeros that were found
         self._named: dict[str, set[int]] = defaultdict(set)
-        self._states: States | None = None
+        self._store: States | None = None
+        self._rows = np.zeros(0, np.int64)  # of the store's states that are in play, oldest first
 
     def recall(self, facts: NDArray[np.int32]) -> Recalled | None:
         """Fetch the states that spans with these facts (facts, spans) may join, if any."""
-        if not self._states or not len(self._states.owners):
+        if not self._store or not len(self._rows):
             return None
-        states, spans = self._states, Facts(*facts)
-        latest, recent, largest = self._standing(states)
+        owners, sizes = self._store.owners[self._rows], self._store.sizes[self._rows]
+        spans, (latest, recent, largest) = Facts(*facts), self._standing(owners, sizes)
         anchors = np.tile(largest, (len(spans.end), 1))
-        state_of = {int(states.owners[state]): state for state in np.flatnonzero(latest).tolist()}
+        state_of = {int(owners[state]): state for state in np.flatnonzero(latest).tolist()}
         for span, end in enumerate(spans.end.tolist()):
             if namesakes := self._named.get(self.tokens[end - 1]):
                 ranked = sorted(map(state_of.__getitem__, namesakes), reverse=True)
-                ranked.sort(key=lambda state: -states.sizes[state])
+                ranked.sort(key=lambda state: -sizes[state])
                 anchors[span, ranked[: self.options.namesakes]] = True
         rows = np.flatnonzero(recent | anchors.any(axis=0))
-        states = states.at(rows)
+        states = self._store.at(self._rows[rows])
         return Recalled(states, latest[rows], self._shared(states, spans), anchors[:, rows])
 
     def keep(self, new: States) -> None:
@@ -112,23 +113,23 @@ class Memory:
                 traits.setdefault((name, getattr(facts, name)), size)
             if facts.is_name:
                 self._named[self.tokens[facts.end - 1]].add(owner)
-        if self._states:
-            pairs = zip(self._states, new, strict=True)
-            new = States._make(namespace(old).concatenate([old, own]) for old, own in pairs)
-        latest, recent, largest = self._standing(new)
-        named = np.isin(new.owners, list(set().union(*self._named.values())))
-        self._states = new.at(np.flatnonzero(recent | largest | (latest & named)))
-        for owner in np.setdiff1d(new.owners, self._states.owners).tolist():
+        self._store, added = _stored(new, self._store, self._rows)
+        rows = np.concatenate([self._rows, added])
+        owners = self._store.owners[rows]
+        latest, recent, largest = self._standing(owners, self._store.sizes[rows])
+        named = np.isin(owners, list(set().union(*self._named.values())))
+        kept = recent | largest | (latest & named)
+        self._rows = rows[kept]
+        for owner in np.setdiff1d(owners, owners[kept]).tolist():
             self.entities[owner].traits.clear()
 
-    def _standing(self, states: States) -> tuple[Flags, Flags, Flags]:
+    def _standing(self, owners: Ints, sizes: Ints) -> tuple[Flags, Flags, Flags]:
         """Mark the states that are their entity's latest, are recent, and are the largest's."""
-        sizes = [len(self.entities[owner].members) for owner in states.owners.tolist()]
-        latest = states.sizes == np.array(sizes, dtype=np.int64)
+        latest = sizes == [len(self.entities[owner].members) for owner in owners.tolist()]
         recent, largest = np.zeros((2, len(latest)), dtype=bool)
         recent[np.flatnonzero(latest | self.options.history)[-self.options.candidates :]] = True
         newest_first = np.flatnonzero(latest)[::-1]
-        by_size = newest_first[np.argsort(-states.sizes[newest_first], kind="stable")]
+        by_size = newest_first[np.argsort(-sizes[newest_first], kind="stable")]
         largest[by_size[: self.options.largest]] = True
         return latest, recent, largest
 
@@ -144,6 +145,20 @@ class Memory:
                         known[name, value] = _bits(name, value, spans)
                     row |= known[name, value]
         return shared
+
+
+def _stored(new: States, store: States | None, taken: Ints) -> tuple[States, Ints]:
+    """Add states to a store, and give their rows. Free rows spare copying a book's thousands."""
+    if not store:
+        return new, np.arange(len(new.owners))
+    count, size = len(new.owners), len(store.owners)
+    free, pairs = np.setdiff1d(np.arange(size), taken)[:count], zip(store, new, strict=True)
+    if len(free) < count:
+        grown = States._make(namespace(old).concatenate([old, own]) for old, own in pairs)
+        return grown, size + np.arange(count)
+    for old, own in pairs:
+        old[beside(old, free)] = own
+    return store, free
 
 
 def _bits(name: str, value: int, spans: Facts) -> NDArray[np.uint8]:
