@@ -5,7 +5,7 @@ as they all stood when its passage began. No other state can be reached again, s
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -152,7 +152,8 @@ def _stored(new: States, store: States | None, taken: Ints) -> tuple[States, Int
     if not store:
         return new, np.arange(len(new.owners))
     count, size = len(new.owners), len(store.owners)
-    free, pairs = np.setdiff1d(np.arange(size), taken)[:count], zip(store, new, strict=True)
+    free = np.setdiff1d(np.arange(size), taken)[:count]
+    pairs: Iterable[tuple[Array, Array]] = zip(store, new, strict=True)
     if len(free) < count:
         grown = States._make(namespace(old).concatenate([old, own]) for old, own in pairs)
         return grown, size + np.arange(count)
