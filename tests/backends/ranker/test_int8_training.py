@@ -8,6 +8,7 @@ import torch
 
 from corefkit._util import feature_cache
 from corefkit.backends.ranker.network import Encoder, pinned_spec
+from corefkit.backends.ranker.onnx.runtime import Graph
 from corefkit.backends.ranker.options import RankerOptions
 from corefkit.backends.ranker.training import compiled
 from corefkit.backends.ranker.training.compiled import Int8Encoder, wants_int8
@@ -70,3 +71,12 @@ def test_it_has_its_own_cache_and_a_second_training_compiles_nothing(train, monk
     first, _, again = (each._model.ranker.history for each in models)
     assert (len(calls), len(list(feature_cache().iterdir()))) == (1, 2)
     assert first == again
+
+
+def test_a_model_that_learned_in_int8_predicts_in_it_before_it_is_saved(train, sample, monkeypatch):
+    model, windows, run = train(epochs=1, compile=True, precision="int8"), [], Graph.__call__
+    monkeypatch.setattr(
+        Graph, "__call__", lambda graph, ids: windows.append(ids) or run(graph, ids)
+    )
+    model.predict(sample["test"][:1])
+    assert windows

@@ -87,11 +87,12 @@ class _Training:
         self.network = Network.over(encoder, self.labels, options, self.words, task.seed)
         self.network.requires_grad_()
         tokens = sum(len(each.tokens) for each in train)
-        in_int8 = wants_int8(options, encoder, tokens)
+        in_int8 = not options.tuned_layers and wants_int8(options, encoder, tokens)
+        self.frozen = Int8Encoder(encoder, self.tuned) if in_int8 else encoder
         self.source = (
             TunedEncoder(encoder.spec, options, encoder.device, self.tuned).eval()
             if options.tuned_layers
-            else CachedEncoder(Int8Encoder(encoder, self.tuned) if in_int8 else encoder, self.tuned)
+            else CachedEncoder(self.frozen, self.tuned)
         )
         size = batch_tokens(options, encoder.device, tokens)
         self.mixer = Mixer(examples(train, self.predictor(self.source)), mix, size, task.seed)
@@ -131,7 +132,8 @@ class _Training:
         files = Weights(self.network.state_dict(), self.tuned, encoder.probe(), self.words).files()
         calibration = calibration or (self.earlier.calibration if self.earlier else None)
         ranker = Ranker(encoder.spec, options.encoder, self.labels, history, calibration)
-        return Fitted(ranker._replace(files=files), encoder, scores, fault)
+        predicting = encoder if options.tuned_layers else self.frozen
+        return Fitted(ranker._replace(files=files), predicting, scores, fault)
 
     def steps(self, epoch: int) -> list[Step]:
         return [
