@@ -148,7 +148,10 @@ class Memory:
 
 
 def _stored(new: States, store: States | None, taken: Ints) -> tuple[States, Ints]:
-    """Add states to a store, and give their rows. Free rows spare copying a book's thousands."""
+    """Add states to a store, and return it with their rows.
+
+    They go in rows that are not `taken`, if there are enough, so that the store is seldom copied.
+    """
     if not store:
         return new, np.arange(len(new.owners))
     count, size = len(new.owners), len(store.owners)

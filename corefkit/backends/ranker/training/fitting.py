@@ -87,7 +87,7 @@ class _Training:
         self.network = Network.over(encoder, self.labels, options, self.words, task.seed)
         self.network.requires_grad_()
         tokens = sum(len(each.tokens) for each in train)
-        in_int8 = not options.tuned_layers and wants_int8(options, encoder, tokens)
+        in_int8 = wants_int8(options, encoder, tokens)
         self.frozen = Int8Encoder(encoder, self.tuned) if in_int8 else encoder
         self.source = (
             TunedEncoder(encoder.spec, options, encoder.device, self.tuned).eval()
